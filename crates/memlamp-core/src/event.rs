@@ -1,0 +1,170 @@
+//! What happens in a session, reduced to the cases that memlamp uses. This is also the spool's format.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::clock::Millis;
+use crate::launch::Launch;
+use crate::project::Workspace;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Event {
+    /// Unique, and in order of time as text.
+    pub id: String,
+    pub at: Millis,
+    pub session: String,
+    pub workspace: Workspace,
+    pub cwd: PathBuf,
+    pub transcript: Option<PathBuf>,
+    /// The client's id for the prompt that began the turn.
+    pub prompt_id: Option<String>,
+    /// The subagent that acted, if one did.
+    pub agent: Option<String>,
+    pub withheld: Withheld,
+    /// Whether the client's transcript holds anything that the log must not.
+    pub sensitive: bool,
+    /// Present at the edges of a turn.
+    pub launch: Option<Launch>,
+    pub body: EventBody,
+}
+
+/// The parts of a turn that a pause keeps out of the log.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Withheld {
+    pub everything: bool,
+    pub observations: bool,
+    pub summaries: bool,
+}
+
+impl Withheld {
+    pub const EVERYTHING: Self = Self { everything: true, observations: true, summaries: true };
+
+    pub fn any(self) -> bool {
+        self != Self::default()
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            everything: self.everything || other.everything,
+            observations: self.observations || other.observations,
+            summaries: self.summaries || other.summaries,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EventBody {
+    SessionStart(StartSource),
+    SubagentStart,
+    Prompt {
+        text: String,
+        /// False for text that the client sends on its own, such as a finished task's report.
+        typed: bool,
+    },
+    BeforeTool(ToolCall),
+    AfterTool {
+        call: ToolCall,
+        output: String,
+        failed: bool,
+    },
+    /// The agent tried to write a memory file itself and was refused.
+    Proposal(ToolCall),
+    TurnEnd(TurnEnd),
+    /// A pause began in the middle of a turn. It stands in for the first event that the pause hid.
+    TurnCut,
+    Compaction,
+    SessionEnd,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum StartSource {
+    Startup,
+    Resume,
+    Clear,
+    Compact,
+    Fork,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub name: String,
+    pub id: String,
+    pub kind: ToolKind,
+    /// The call as a person would read it.
+    pub input: String,
+    /// Absolute paths that the call reads or names.
+    pub read: Vec<PathBuf>,
+    pub changed: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolKind {
+    Read,
+    Shell,
+    /// Changes a file in a memory folder.
+    MemoryFileWrite,
+    /// One of memlamp's own tools that changes memory.
+    OwnWrite,
+    /// One of memlamp's own tools that only reads.
+    OwnRead,
+    #[default]
+    Other,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TurnEnd {
+    pub ending: Ending,
+    pub answer: String,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    /// Whether a hook has already made this turn go on once.
+    pub continued: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Answered,
+    Failed,
+    Interrupted,
+}
+
+impl Event {
+    /// Whether the log keeps this event. The hook settled that when it set `withheld`.
+    pub fn is_kept(&self) -> bool {
+        match &self.body {
+            EventBody::TurnCut => true,
+            _ if self.withheld.everything => false,
+            EventBody::BeforeTool(_) | EventBody::SubagentStart => false,
+            // What recall returned is in memory or in the log already.
+            EventBody::AfterTool { call, .. } => !self.withheld.observations && call.kind != ToolKind::OwnRead,
+            _ => true,
+        }
+    }
+}
+
+/// What a hook tells the client.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HookAnswer {
+    /// Text for the model.
+    pub context: Vec<String>,
+    /// Lines for the user.
+    pub messages: Vec<String>,
+    pub decision: Option<Decision>,
+    /// Why memory is not being kept although nothing is paused.
+    pub problem: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    /// Lets a tool run without a permission prompt.
+    Allow,
+    /// Refuses a tool call or the end of a turn, and tells the model why.
+    Refuse(String),
+}

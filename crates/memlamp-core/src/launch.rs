@@ -1,0 +1,29 @@
+//! How to start the client program as the account that a session used.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+pub type Variables = BTreeMap<String, String>;
+
+/// The part that may be stored.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Launch {
+    pub program: Option<PathBuf>,
+    pub variables: Variables,
+    /// A fingerprint of the config folder, the endpoint and the secrets.
+    pub account: String,
+    /// Whether a call needs [`Secrets`] as well.
+    pub needs_secrets: bool,
+}
+
+/// Variables that hold keys. They cross the socket and live in the worker's memory, and are never written down.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Secrets(pub Variables);
+
+impl std::fmt::Debug for Secrets {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_list().entries(self.0.keys()).finish()
+    }
+}

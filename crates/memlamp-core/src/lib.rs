@@ -1,0 +1,29 @@
+//! memlamp's own vocabulary: memories, projects, pauses, settings and redaction.
+//!
+//! Nothing here knows about sockets, SQLite or Claude Code's formats.
+
+pub mod clock;
+mod error;
+pub mod event;
+pub mod file_change;
+pub mod history;
+pub mod launch;
+pub mod limits;
+pub mod log;
+pub mod memory;
+pub mod paths;
+pub mod pause;
+pub mod project;
+pub mod redact;
+pub mod settings;
+pub mod text;
+pub mod words;
+
+pub use error::{AtPath, Error, Result};
+
+/// Property tests try the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

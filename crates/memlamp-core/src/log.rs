@@ -1,0 +1,86 @@
+//! Rows of the session log, and how to ask for them.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantNames};
+use ts_rs::TS;
+
+use crate::clock::Millis;
+use crate::project::Workspace;
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS, Display, EnumString, IntoStaticStr, VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum LogKind {
+    SessionStart,
+    SessionEnd,
+    Prompt,
+    /// Text that the client sent in the user's place.
+    Notification,
+    Tool,
+    ToolFailure,
+    Proposal,
+    Answer,
+    /// A turn that ended in an API error or was interrupted.
+    TurnEnd,
+    Compaction,
+    Summary,
+    Observation,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct LogRow {
+    pub id: i64,
+    pub at: Millis,
+    pub kind: LogKind,
+    /// The tool's name, or the observation's type.
+    pub label: Option<String>,
+    pub text: String,
+    pub project: PathBuf,
+    pub session: String,
+    /// From the top of the project.
+    pub files_read: Vec<String>,
+    pub files_changed: Vec<String>,
+}
+
+/// A row that comes from an export or from another tool.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct ImportedRow {
+    /// The same for the same row each time, so that a second import adds nothing.
+    pub uid: String,
+    pub at: Millis,
+    pub kind: LogKind,
+    pub label: Option<String>,
+    pub text: String,
+    pub session: String,
+    pub files_read: Vec<String>,
+    pub files_changed: Vec<String>,
+}
+
+/// Filters apply before the limit. With `words` the best rows come first, and otherwise the newest.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+#[serde(default)]
+#[ts(optional_fields)]
+pub struct LogQuery {
+    /// Every project if absent.
+    pub workspace: Option<Workspace>,
+    pub words: Option<String>,
+    #[ts(as = "Option<Vec<LogKind>>")]
+    pub kinds: Vec<LogKind>,
+    /// A file or folder, from the top of the project.
+    pub file: Option<String>,
+    pub session: Option<String>,
+    pub since: Option<Millis>,
+    pub until: Option<Millis>,
+    /// Only these rows.
+    #[ts(as = "Option<Vec<i64>>")]
+    pub ids: Vec<i64>,
+    /// The rows of the same session on both sides of this one, oldest first.
+    pub around: Option<i64>,
+    /// For paging: only rows that are older than this one.
+    pub before: Option<i64>,
+    pub limit: Option<u32>,
+}

@@ -1,0 +1,123 @@
+use proptest::prelude::*;
+
+use super::*;
+
+fn parse(bytes: impl AsRef<[u8]>) -> Memory {
+    Memory::parse(Path::new("/m/deploys.md"), Place::Personal, 0, bytes.as_ref())
+}
+
+const CLEAN: &str = "---\nname: deploys\ndescription: \"Deploys: only on Tuesday, see #ops\"\nmetadata:\n  type: feedback\n  \
+    scope: [\"src/**/*.{ts,tsx}\", \"ops/**\"]\n  priority: always\n---\nAsk first.\n---\n[[ops]] 火曜日\n";
+
+#[test]
+fn every_way_of_saving_a_file_reads_the_same() {
+    let expected = parse(CLEAN);
+    assert_eq!(expected.description, "Deploys: only on Tuesday, see #ops");
+    assert_eq!((expected.layer, expected.priority), (Layer::Guidelines, Priority::Always));
+    assert_eq!(expected.scope, ["src/**/*.{ts,tsx}", "ops/**"]);
+    assert_eq!(expected.body, "Ask first.\n---\n[[ops]] 火曜日");
+
+    let scope = "[\"src/**/*.{ts,tsx}\", \"ops/**\"]";
+    let description = "\"Deploys: only on Tuesday, see #ops\"";
+    for variant in [
+        CLEAN.replace('\n', "\r\n"),
+        format!("\u{feff}{CLEAN}"),
+        format!("\n\n{}", CLEAN.replacen("---", "--- ", 2)),
+        CLEAN.replace("metadata:", "metadata: ").replace("\n  ", "\n\t"),
+        CLEAN.replace("metadata:", "originSessionId: 1").replace("\n  ", "\n"),
+        CLEAN.replace("name: deploys\n", ""),
+        CLEAN.replace("type: feedback", "Type: Feedback   # a comment").replace("always", "ALWAYS"),
+        CLEAN.replace(description, "Deploys: only on Tuesday, see #ops"),
+        CLEAN.replace(description, ">-\n  Deploys: only on\n  Tuesday, see #ops"),
+        CLEAN.replace(description, "“Deploys: only on Tuesday, see #ops”"),
+        CLEAN.replace(scope, "[src/**/*.{ts,tsx}, ops/**]"),
+        CLEAN.replace(scope, "src\\**\\*.{ts,tsx}, ./ops/"),
+        CLEAN.replace(scope, "\n  - src/**/*.{ts,tsx}\n  - 'ops/**'"),
+        CLEAN
+            .replace(":\n  type: feedback\n  ", ": {type: feedback, ")
+            .replace("\n  priority: always", ", priority: always}"),
+    ] {
+        assert_eq!(parse(&variant), expected, "{variant}");
+    }
+    let utf16: Vec<u8> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(parse(utf16), expected);
+}
+
+#[test]
+fn a_file_without_frontmatter_is_a_memory() {
+    let memory = parse("# Deploy days\n\nTuesdays.\n");
+    assert_eq!((memory.name.as_str(), memory.description.as_str()), ("deploys", "Deploy days"));
+    assert_eq!(parse("---\nA rule, between rules\n---\nmore").body, "---\nA rule, between rules\n---\nmore");
+}
+
+#[test]
+fn a_change_keeps_unknown_keys_and_line_endings() {
+    let mut document =
+        Document::parse("---\r\nname: a\r\nmetadata: \r\n    node_type: memory\r\nx: 1\r\n---\r\nOld\r\n");
+    document.set_text("priority", Some("always"));
+    document.set_body("New");
+    let expected =
+        "---\r\nname: a\r\nmetadata: \r\n    node_type: memory\r\n    priority: always\r\nx: 1\r\n---\r\nNew\r\n";
+    assert_eq!(document.render(), expected);
+
+    let mut draft = Document::parse("---\nname: b\n---\nDraft\n");
+    draft.keep_from(&document);
+    assert_eq!(
+        draft.render(),
+        "---\r\nname: b\r\nmetadata: \r\n  node_type: memory\r\n  priority: always\r\nx: 1\r\n---\r\nDraft\r\n"
+    );
+}
+
+#[test]
+fn only_bare_markdown_names_are_accepted() {
+    for name in
+        ["../a.md", "/a.md", "a/b.md", r"a\b.md", "C:a.md", "a.txt", ".md", ".a.md", "nul.md", "CLAUDE.md", "a\n.md"]
+    {
+        assert!(MemoryName::new(name).is_err(), "{name}");
+    }
+    assert_eq!(MemoryName::from_text("Use pnpm here, never npm!", None).as_str(), "use-pnpm-never-npm.md");
+}
+
+#[test]
+fn a_full_index_gives_up_its_oldest_generated_line_and_never_a_person_s() {
+    let memory = |name: &str| Memory::parse(&Path::new("/m").join(name), Place::Personal, 0, b"A fact");
+    let generated = |name: &str| Some(index::line_for(&memory(name)));
+    let own = "# Notes\n- [Mine](0.md) — in my own words\n";
+    let lines: String = (1..199).map(|n| generated(&format!("{n}.md")).unwrap() + "\n").collect();
+    let new = [(None, Some(memory("new.md")))];
+
+    let updated = index::update(&format!("{own}{lines}"), &new, generated);
+    assert!(updated.starts_with(&format!("{own}- [2](2.md)")) && updated.ends_with("- [New](new.md) — A fact\n"));
+    assert!(index::fits(&updated));
+
+    let full_of_own_text = "A line of my own\n".repeat(200);
+    assert_eq!(index::update(&full_of_own_text, &new, generated), full_of_own_text);
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn any_file_can_be_read_and_changed(lines in prop::collection::vec("---|metadata:| *(name|type|scope): ?\\PC{0,12}|\\PC{0,9}", 0..12)) {
+        let text = format!("---\n{}", lines.join("\n"));
+        let mut document = Document::parse(&text);
+        document.set_text("description", Some("set"));
+        let (before, after) = (parse(&text), parse(document.render()));
+        prop_assert_eq!((after.description.as_str(), after.body), ("set", before.body));
+    }
+
+    #[test]
+    fn what_is_set_is_read_back(text in "[!-~語]( ?[!-~語]){1,30}", tags in prop::collection::vec("[a-z*:#&]{1,6}", 0..4)) {
+        let mut document = Document::default();
+        document.set_text("description", Some(&text));
+        document.set_list("tags", &tags);
+        let memory = parse(document.render());
+        prop_assert_eq!((memory.description, memory.tags), (text, tags));
+    }
+
+    #[test]
+    fn a_made_name_is_always_valid(text in "\\PC{0,200}") {
+        let name = MemoryName::from_text(&text, None);
+        prop_assert!(MemoryName::new(name.as_str()).is_ok() && !name.is_index());
+    }
+}

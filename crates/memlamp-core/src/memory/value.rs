@@ -1,0 +1,98 @@
+//! One frontmatter value. Real files are often not valid YAML, and YAML silently cuts a description at ` #`, so plain
+//! values are taken as written and only quoted, block and list forms go to the YAML parser.
+
+use yaml_rust2::{Yaml, YamlLoader};
+
+/// `raw` is all that follows the key's colon, continuation lines included.
+pub(super) fn text(raw: &str, may_have_comment: bool) -> Option<String> {
+    let is_marked = raw.trim_start().starts_with(['"', '\'', '|', '>']);
+    let parsed = is_marked.then(|| yaml(raw)).flatten().as_ref().and_then(scalar);
+    let value = parsed.unwrap_or_else(|| unquote(&plain(raw, may_have_comment)).to_owned());
+    let value = crate::text::one_line(&value, usize::MAX);
+    (!["", "~", "null"].contains(&value.as_str())).then_some(value)
+}
+
+/// A YAML list, or values with commas between them.
+pub(super) fn list(raw: &str) -> Vec<String> {
+    if let Some(Yaml::Array(items)) = yaml(raw) {
+        let items: Option<Vec<_>> = items.iter().map(scalar).collect();
+        // An unquoted `{a,b}` in a glob is valid YAML for something else.
+        if let Some(items) = items.filter(|items| items.iter().all(|item| item.contains('{') == item.contains('}'))) {
+            return items;
+        }
+    }
+    let lines = raw.lines().map(|line| plain(line.trim().trim_start_matches("- "), true));
+    let joined = lines.collect::<Vec<_>>().join(",");
+    let joined = joined.trim_matches(',');
+    let inner = joined.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(joined);
+    split_list(inner).into_iter().filter(|item| !["~", "null"].contains(&item.as_str())).collect()
+}
+
+/// Splits at the commas that are outside a glob's braces.
+pub fn split_list(text: &str) -> Vec<String> {
+    let mut depth = 0;
+    let separates = |c: char| {
+        depth += i32::from(c == '{') - i32::from(c == '}');
+        c == ',' && depth <= 0
+    };
+    text.split(separates).map(|item| unquote(item.trim()).to_owned()).filter(|item| !item.is_empty()).collect()
+}
+
+/// The entries of a `{key: value}` map, each written as a line of its own.
+pub(super) fn flow_map_lines(raw: &str) -> Option<Vec<String>> {
+    let Yaml::Hash(map) = raw.trim_start().starts_with('{').then(|| yaml(raw))?? else { return None };
+    let line = |(key, value): (&Yaml, &Yaml)| {
+        let written = match value {
+            Yaml::Array(items) => write_list(&items.iter().map(scalar).collect::<Option<Vec<_>>>()?),
+            Yaml::String(text) => write_text(text),
+            Yaml::Null => String::new(),
+            other => scalar(other)?,
+        };
+        Some(format!("  {}: {written}", scalar(key)?))
+    };
+    map.iter().map(line).collect()
+}
+
+/// Plain where every YAML reader takes it as this text, and quoted otherwise.
+pub(super) fn write_text(text: &str) -> String {
+    let is_plain = text.starts_with(char::is_alphabetic) && yaml(text).as_ref().and_then(Yaml::as_str) == Some(text);
+    let is_word_for_true_or_false = ["yes", "no", "on", "off"].iter().any(|word| text.eq_ignore_ascii_case(word));
+    if is_plain && !is_word_for_true_or_false { text.to_owned() } else { serde_json::Value::from(text).to_string() }
+}
+
+pub(super) fn write_list(items: &[String]) -> String {
+    let quoted: Vec<_> = items.iter().map(|item| serde_json::Value::from(item.as_str()).to_string()).collect();
+    format!("[{}]", quoted.join(", "))
+}
+
+fn yaml(raw: &str) -> Option<Yaml> {
+    // Anchors can make a few lines expand without bound, and no value of ours needs them.
+    if raw.contains('&') && raw.contains('*') && !raw.trim_start().starts_with(['"', '\'', '|', '>']) {
+        return None;
+    }
+    let document = YamlLoader::load_from_str(&format!("value: {}", raw.trim_start_matches([' ', '\t']))).ok()?;
+    Some(document.first()?["value"].clone())
+}
+
+fn scalar(value: &Yaml) -> Option<String> {
+    match value {
+        Yaml::String(text) | Yaml::Real(text) => Some(text.clone()),
+        Yaml::Integer(number) => Some(number.to_string()),
+        Yaml::Boolean(flag) => Some(flag.to_string()),
+        _ => None,
+    }
+}
+
+fn plain(raw: &str, may_have_comment: bool) -> String {
+    let lines = raw.lines().enumerate().filter(|(number, line)| *number == 0 || !line.trim_start().starts_with('#'));
+    let lines = lines.map(|(_, line)| if may_have_comment { line.split(" #").next().unwrap_or(line) } else { line });
+    lines.map(str::trim).collect::<Vec<_>>().join(" ").trim().to_owned()
+}
+
+fn unquote(text: &str) -> &str {
+    let pairs = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
+    let inner = pairs.iter().find_map(|(open, close)| {
+        text.strip_prefix(*open)?.strip_suffix(*close).filter(|inner| !inner.contains(*close))
+    });
+    inner.unwrap_or(text)
+}

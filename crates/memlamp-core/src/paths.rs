@@ -1,0 +1,140 @@
+//! Where memlamp keeps its own state.
+
+use std::fs::DirBuilder;
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+
+use crate::{AtPath, Error, Result, text};
+
+pub const HOME_VARIABLE: &str = "MEMLAMP_HOME";
+
+#[derive(Debug, Clone)]
+pub struct Paths {
+    config: PathBuf,
+    data: PathBuf,
+}
+
+impl Paths {
+    /// Under `MEMLAMP_HOME` when that is set, and in the platform's usual folders otherwise.
+    pub fn from_environment() -> Result<Self> {
+        if let Some(home) = path_variable(HOME_VARIABLE) {
+            return Ok(Self::under(home));
+        }
+        let base = etcetera::base_strategy::choose_native_strategy()
+            .map_err(|_| Error::Invalid(format!("there is no home folder; set {HOME_VARIABLE}")))?;
+        // On Windows the data folder roams between machines, which suits neither a log nor a lock; the local one is
+        // what the library calls the cache. On macOS it calls Preferences the config folder, which is for plists.
+        let data = if cfg!(windows) { base.cache_dir() } else { base.data_dir() };
+        let config = if cfg!(target_os = "macos") { base.data_dir() } else { base.config_dir() };
+        Ok(Self { config: config.join("memlamp"), data: data.join("memlamp") })
+    }
+
+    pub fn under(home: PathBuf) -> Self {
+        Self { config: home.clone(), data: home }
+    }
+
+    pub fn data(&self) -> &Path {
+        &self.data
+    }
+
+    pub fn settings(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    pub fn pauses(&self) -> PathBuf {
+        self.data.join("pauses.json")
+    }
+
+    pub fn markers(&self) -> PathBuf {
+        self.data.join("sessions")
+    }
+
+    /// A session's id is foreign text, so it never becomes a file name itself.
+    pub fn marker(&self, session: &str) -> PathBuf {
+        self.markers().join(text::digest(session))
+    }
+
+    pub fn spool(&self) -> PathBuf {
+        self.data.join("spool")
+    }
+
+    /// A folder of its own, so that watching the data folder does not report every commit.
+    pub fn database(&self) -> PathBuf {
+        self.data.join("db").join("memlamp.db")
+    }
+
+    pub fn global_memories(&self) -> PathBuf {
+        self.data.join("memories")
+    }
+
+    pub fn models(&self) -> PathBuf {
+        self.data.join("models")
+    }
+
+    pub fn diagnostics(&self) -> PathBuf {
+        self.data.join("logs")
+    }
+
+    /// The last error that a hook swallowed, for `status` to show.
+    pub fn hook_error(&self) -> PathBuf {
+        self.data.join("hook-error")
+    }
+
+    /// The socket, the locks and other files that mean nothing once their process is gone.
+    pub fn runtime(&self) -> PathBuf {
+        self.data.join("run")
+    }
+
+    /// An empty folder for model children to run in.
+    pub fn neutral(&self) -> PathBuf {
+        self.runtime().join("neutral")
+    }
+}
+
+/// The absolute path in an environment variable, unless that is unset or empty.
+pub fn path_variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).and_then(|value| std::path::absolute(value).ok())
+}
+
+/// Creates a folder, and its missing parents, for this user alone.
+pub fn create_private(folder: &Path) -> Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).at(folder)
+}
+
+/// Options that open one of our own files to read and write, creating it for this user alone.
+fn private_file() -> std::fs::OpenOptions {
+    let mut options = std::fs::OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).write(true).create(true).truncate(false);
+    options
+}
+
+/// Opens one of our own files, creating it and its folder if need be.
+pub fn open_private(path: &Path) -> Result<std::fs::File> {
+    private_file().open(path).or_else(|_| {
+        create_private(path.parent().unwrap_or(path))?;
+        private_file().open(path).at(path)
+    })
+}
+
+/// Replaces a leading `~` with the user's home folder.
+pub fn expand_home(path: &str) -> PathBuf {
+    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => PathBuf::from(path),
+    }
+}
+
+/// `path` with its symlinks resolved as far as it exists, and `..` taken out of the rest.
+pub fn resolve(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => resolve(parent).join(name),
+        (Some(parent), None) => resolve(parent).parent().unwrap_or(parent).to_owned(),
+        (None, _) => path.to_owned(),
+    })
+}

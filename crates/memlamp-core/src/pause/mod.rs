@@ -1,0 +1,150 @@
+//! Pauses: what they cover, where they are kept, and which turns they touch.
+
+mod file;
+mod marker;
+
+use std::path::{Path, PathBuf};
+
+pub use file::PauseFile;
+pub use marker::{Marker, MarkerFile, Moment};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::clock::{self, Millis};
+use crate::event::Withheld;
+use crate::project;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Reach {
+    Everywhere,
+    /// This folder and all below it.
+    Project(PathBuf),
+    Session(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Everything,
+    /// Tool calls, and the observations that the judge draws from them.
+    Observations,
+    Summaries,
+}
+
+/// What put a pause in place, which decides how it ends.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    User,
+    /// The user chose Quit in the tray.
+    Quit,
+    /// `"CLAUDE_MEM_ENABLED": false` in this settings file.
+    ClientSetting(PathBuf),
+    /// `MEMLAMP_PAUSED` in the session's environment.
+    Environment,
+    /// This setting of ours leaves the project or the session out.
+    Setting(String),
+    /// The pause file cannot be read.
+    UnreadablePauses,
+    /// A setting that protects privacy cannot be read.
+    UnreadableSetting,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Pause {
+    pub reach: Reach,
+    pub part: Part,
+    pub cause: Cause,
+    pub reason: Option<String>,
+    pub start: Option<Millis>,
+    pub end: Option<Millis>,
+}
+
+/// Who is asking whether a pause applies.
+#[derive(Debug, Clone, Copy)]
+pub struct Subject<'a> {
+    pub session: Option<&'a str>,
+    /// The project's root, and any other resolved path that is being worked in.
+    pub paths: &'a [PathBuf],
+}
+
+impl Reach {
+    pub fn covers(&self, subject: Subject<'_>) -> bool {
+        match self {
+            Self::Everywhere => true,
+            Self::Project(root) => subject.paths.iter().any(|path| path.starts_with(root)),
+            Self::Session(id) => subject.session == Some(id),
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Everywhere => "everywhere".to_owned(),
+            Self::Project(root) => format!("in project {}", project::name_of(root)),
+            Self::Session(id) => format!("in session {}", id.chars().take(8).collect::<String>()),
+        }
+    }
+}
+
+impl Part {
+    pub fn withheld(self) -> Withheld {
+        match self {
+            Self::Everything => Withheld::EVERYTHING,
+            Self::Observations => Withheld { observations: true, ..Withheld::default() },
+            Self::Summaries => Withheld { summaries: true, ..Withheld::default() },
+        }
+    }
+}
+
+impl Pause {
+    /// A pause of everything that lasts as long as its cause.
+    pub fn because(cause: Cause, reach: Reach, reason: Option<String>) -> Self {
+        Self { reach, part: Part::Everything, cause, reason, start: None, end: None }
+    }
+
+    pub fn is_total(&self) -> bool {
+        self.reach == Reach::Everywhere && self.part == Part::Everything
+    }
+
+    /// Such as `Recording is paused in project shop until 14:30 (client call)`.
+    pub fn describe(&self) -> String {
+        let mut text = match (&self.cause, self.part) {
+            (Cause::Quit, _) => return "memlamp was quit, so nothing is recorded or recalled".to_owned(),
+            (_, Part::Everything) => format!("Recording is paused {}", self.reach.describe()),
+            (_, Part::Observations) => format!("Observations are paused {}", self.reach.describe()),
+            (_, Part::Summaries) => format!("Summaries are paused {}", self.reach.describe()),
+        };
+        text.extend(self.end.map(|end| format!(" until {}", clock::display(end))));
+        text.extend(self.reason.as_ref().map(|reason| format!(" ({reason})")));
+        text
+    }
+
+    /// How to switch back.
+    pub fn remedy(&self) -> String {
+        match (&self.cause, &self.reach) {
+            (Cause::Environment, _) => "To record, start a new session without MEMLAMP_PAUSED.".to_owned(),
+            (Cause::Setting(key), _) => format!("To record, change the setting {key} with `memlamp config`."),
+            (Cause::UnreadableSetting, _) => "To record, correct that setting in config.toml.".to_owned(),
+            (Cause::Quit, _) => "To resume, start memlamp-tray or run `memlamp resume`.".to_owned(),
+            (_, Reach::Everywhere) => "To resume, run `memlamp resume`.".to_owned(),
+            (_, Reach::Project(root)) => format!("To resume, run `memlamp resume --project {}`.", argument(root)),
+            (_, Reach::Session(id)) => format!("To resume, run `memlamp resume --session {id}`."),
+        }
+    }
+}
+
+/// A path as one word of a command that the user may paste.
+fn argument(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    if cfg!(windows) {
+        return format!("\"{path}\"");
+    }
+    shlex::try_quote(&path).unwrap_or_default().into_owned()
+}
+
+/// The parts that `pauses` keep out of the log for `subject`.
+pub fn withheld(pauses: &[Pause], subject: Subject<'_>) -> Withheld {
+    let covering = pauses.iter().filter(|pause| pause.reach.covers(subject));
+    covering.fold(Withheld::default(), |all, pause| all.union(pause.part.withheld()))
+}

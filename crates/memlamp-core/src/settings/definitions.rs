@@ -1,0 +1,144 @@
+//! Every setting, defined once. The file's template, `memlamp config`, the window's form and the reference follow.
+
+use serde_json::Value;
+use strum::{Display, EnumString, VariantNames};
+
+use super::Definition;
+use super::values::{Patterns, Schedule, SettingValue, Url, choice};
+
+macro_rules! settings {
+    ($($(#[doc = $doc:literal])+ $key:literal $($per_project:ident)? => $field:ident: $type:ty = $default:expr;)+) => {
+        #[derive(Debug, Clone, PartialEq)]
+        pub struct Settings {
+            $($(#[doc = $doc])+ pub $field: $type,)+
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($field: $default.into(),)+ }
+            }
+        }
+
+        pub const DEFINITIONS: &[Definition] = &[$(Definition {
+            key: $key,
+            meaning: concat!($($doc),+),
+            kind: <$type>::KIND,
+            choices: <$type>::CHOICES,
+            per_project: !stringify!($($per_project)?).is_empty(),
+            get: |settings| settings.$field.to_json(),
+            set: |settings, value: &Value| <$type>::from_json(value).map(|value| settings.$field = value),
+        }),+];
+    };
+}
+
+choice!(Writer { Background, Agent });
+choice!(RecordedProjects { All, OptedIn });
+choice!(Unattended { Record, RecallOnly });
+choice!(DraftSource { Auto, Fork, Log });
+choice!(ReadMode { Inject, Block, Off });
+choice!(Escalation { Nudge, Block, Off });
+choice!(StopMode { Checkpoints, Off });
+
+settings! {
+    /// Who writes memories. "background": memlamp judges each turn and drafts them. "agent": no background model
+    /// calls; the agent saves through the remember tool.
+    "writer" per_project => writer: Writer = Writer::Background;
+
+    /// "all" records every project. "opted_in" records only those in recording.opted_in.
+    "recording.projects" => recorded_projects: RecordedProjects = RecordedProjects::All;
+    /// The folders that are recorded when recording.projects is "opted_in", with all below them.
+    "recording.opted_in" => opted_in: Vec<String> = [];
+    /// What happens in sessions that nobody attends (claude -p).
+    "recording.unattended" per_project => unattended: Unattended = Unattended::Record;
+
+    /// Regular expressions whose matches are redacted, besides the built-in secrets. Write each in single quotes.
+    "privacy.patterns" => patterns: Patterns = Patterns::default();
+
+    /// Days after which a row leaves the log. 0 keeps rows until the size cap. Memories never expire.
+    "log.retention_days" => retention_days: u32 = 90u32;
+    /// The size at which the oldest rows leave the log, in megabytes. 0 is no cap.
+    "log.max_megabytes" => log_megabytes: u32 = 500u32;
+
+    /// Write new memories to .memlamp/memories in the repository, for git to carry to the team.
+    "memories.default_shared" per_project => default_shared: bool = false;
+    /// The name on the memories that you share. Empty means git's user.name.
+    "memories.contributor" per_project => contributor: String = "";
+    /// One project's personal memory folder, for when the repository's own settings move it outside the repository.
+    /// Empty means wherever Claude Code keeps it.
+    "memories.folder" per_project => memory_folder: String = "";
+
+    /// The model that decides whether a turn holds anything worth keeping.
+    "judge.model" per_project => judge_model: String = "haiku";
+
+    /// The model that writes memories from the log. A fork uses the session's own model.
+    "draft.model" per_project => draft_model: String = "sonnet";
+    /// What the drafter sees. "auto" forks the session when that is private and cheap, "fork" whenever it is private,
+    /// and "log" never. Two cache misses in a row change "auto" to "log".
+    "draft.source" => draft_source: DraftSource = DraftSource::Auto;
+    /// The largest context that "auto" forks, in tokens.
+    "draft.fork_max_tokens" => fork_max_tokens: u32 = 80_000u32;
+
+    /// Hold every run for your approval.
+    "runs.hold_all" per_project => hold_all: bool = false;
+    /// Seconds after which a model call counts as hung.
+    "runs.timeout_seconds" => timeout_seconds: u32 = 120u32;
+
+    /// An OpenAI-compatible endpoint, such as http://127.0.0.1:11434/v1, to use instead of your claude. Set
+    /// judge.model and draft.model to its models.
+    "provider.url" per_project => provider_url: Url = Url::default();
+    /// The environment variable that holds that endpoint's key, in the shell where you start Claude Code.
+    "provider.key_variable" per_project => provider_key_variable: String = "";
+
+    /// Model calls stop for the day at this cost, in US dollars at list prices.
+    "budget.daily_usd" => daily_usd: f64 = 5.0;
+    /// Model calls stop for the day at this number.
+    "budget.daily_calls" => daily_calls: u32 = 500u32;
+
+    /// Give sessions and subagents memories and recent work at their start.
+    "injection.enabled" per_project => injection: bool = true;
+    /// The room for memories at a session's start, in characters.
+    "injection.max_chars" per_project => injection_chars: u32 = 1_200u32;
+    /// Include your preferences.
+    "injection.preferences" per_project => inject_preferences: bool = true;
+    /// Include guidelines.
+    "injection.guidelines" per_project => inject_guidelines: bool = true;
+    /// Include area context whose priority is always.
+    "injection.area_context" per_project => inject_area_context: bool = true;
+    /// Include technical memories whose priority is always.
+    "injection.technical" per_project => inject_technical: bool = true;
+    /// The room for where work left off, in characters. 0 leaves it out.
+    "injection.recent_work_chars" per_project => recent_work_chars: u32 = 1_000u32;
+
+    /// Bring back up to three memories that fit a prompt.
+    "recall.prompts" per_project => recall_prompts: bool = true;
+    /// Bring back the memory or past fix that matches a failed command.
+    "recall.errors" per_project => recall_errors: bool = true;
+    /// Show one line in Claude Code that says what was recalled.
+    "recall.announce" per_project => announce: bool = true;
+    /// Seconds without use after which the embedding model is released from memory.
+    "recall.model_idle_seconds" => model_idle_seconds: u32 = 900u32;
+
+    /// When a file with scoped memories is used: "inject" hands them over, and "block" refuses the first read so that
+    /// the agent calls recall.
+    "hooks.read.mode" per_project => read_mode: ReadMode = ReadMode::Inject;
+    /// How many reads "block" refuses in one session. After that, memories are injected.
+    "hooks.read.max_blocks" per_project => max_blocks: u32 = 3u32;
+
+    /// With writer = "agent", what a correction brings: a "nudge" to call remember, or a nudge and then a "block" at
+    /// the end of the turn if nothing was saved.
+    "hooks.correction.escalate" per_project => escalation: Escalation = Escalation::Nudge;
+
+    /// With writer = "agent", whether the agent is asked now and then to save what it learned.
+    "hooks.stop.mode" per_project => stop_mode: StopMode = StopMode::Checkpoints;
+    /// When those checkpoints come. "3:9, 5:29, 10" is every 3 turns to turn 9, every 5 to turn 29, then every 10.
+    "hooks.stop.schedule" per_project => schedule: Schedule = Schedule::default();
+
+    /// Notify when memory was updated.
+    "notifications.updated" => notify_updated: bool = true;
+    /// Notify when a run is held for your review.
+    "notifications.held" => notify_held: bool = true;
+    /// Notify when runs start failing.
+    "notifications.failing" => notify_failing: bool = true;
+    /// Notify when a timed pause ends.
+    "notifications.pause_ended" => notify_pause_ended: bool = true;
+}

@@ -1,0 +1,98 @@
+//! `config.toml`. One bad value is named and resets nothing else.
+
+mod definitions;
+mod read;
+mod values;
+mod write;
+
+use std::path::{Path, PathBuf};
+
+pub use definitions::*;
+use serde_json::Value;
+pub use values::SettingKind;
+pub use write::{check, create_file, move_project, reference, set};
+
+use crate::paths::{self, Paths};
+use crate::pause::{Cause, Pause, Reach};
+use crate::{Error, Result, file_change, text};
+
+pub struct Definition {
+    pub key: &'static str,
+    meaning: &'static str,
+    pub kind: SettingKind,
+    pub choices: &'static [&'static str],
+    /// Whether a `[projects."PATH"]` table may set it.
+    pub per_project: bool,
+    pub get: fn(&Settings) -> Value,
+    set: fn(&mut Settings, &Value) -> Result<(), String>,
+}
+
+impl Definition {
+    pub fn named(key: &str) -> Result<&'static Self> {
+        let wanted = key.trim().to_lowercase().replace('-', "_");
+        let found = DEFINITIONS.iter().find(|definition| definition.key == wanted);
+        found.ok_or_else(|| Error::Invalid(format!("there is no setting {key}; `memlamp config` lists them")))
+    }
+
+    pub fn meaning(&self) -> &'static str {
+        self.meaning.trim()
+    }
+}
+
+/// Something in the file that could not be used.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SettingsProblem {
+    pub message: String,
+    /// Whether going on with the default could record or send what the user meant to keep back.
+    pub endangers_privacy: bool,
+}
+
+/// The file as it was read.
+#[derive(Debug, Clone, Default)]
+pub struct SettingsFile {
+    pub general: Settings,
+    overrides: Vec<(PathBuf, String, Value)>,
+    pub problems: Vec<SettingsProblem>,
+}
+
+impl SettingsFile {
+    pub fn load(paths: &Paths) -> Self {
+        match file_change::read(&paths.settings()) {
+            Ok(bytes) => read::parse(&text::decode(&bytes.unwrap_or_default())),
+            Err(error) => {
+                let problem = SettingsProblem { message: error.to_string(), endangers_privacy: true };
+                Self { problems: vec![problem], ..Self::default() }
+            }
+        }
+    }
+
+    /// The general settings, with those of the project at `root` over them.
+    pub fn for_project(&self, root: &Path) -> Settings {
+        let mut settings = self.general.clone();
+        for (_, key, value) in self.overrides.iter().filter(|(project, ..)| paths::resolve(project) == root) {
+            // Both were checked when the file was read.
+            let _ = Definition::named(key).map(|definition| (definition.set)(&mut settings, value));
+        }
+        settings
+    }
+
+    /// The pauses that the settings amount to: everywhere, and in the project at `root` if one is given.
+    pub fn pauses(&self, root: Option<&Path>) -> Vec<Pause> {
+        let unreadable =
+            self.problems.iter().find(|problem| problem.endangers_privacy).map(|problem| {
+                Pause::because(Cause::UnreadableSetting, Reach::Everywhere, Some(problem.message.clone()))
+            });
+        let opted_in = |root: &&Path| {
+            self.general.recorded_projects == RecordedProjects::All
+                || self.general.opted_in.iter().any(|path| root.starts_with(paths::resolve(&paths::expand_home(path))))
+        };
+        let left_out = root.filter(|root| !opted_in(root)).map(|root| {
+            let cause = Cause::Setting("recording.opted_in".to_owned());
+            Pause::because(cause, Reach::Project(root.to_owned()), Some("it has not opted in".to_owned()))
+        });
+        unreadable.into_iter().chain(left_out).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests;

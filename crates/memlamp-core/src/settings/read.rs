@@ -1,0 +1,106 @@
+//! Reads `config.toml`, and saves what it can of one that is not valid TOML.
+
+use serde_json::Value;
+use toml_edit::{Document, Item, TableLike};
+
+use super::{Definition, SettingsFile, SettingsProblem};
+use crate::paths;
+
+/// The beginnings of the keys whose defaults record or send more than the user may have wanted.
+const PRIVACY_KEYS: [&str; 3] = ["recording", "privacy", "provider.url"];
+
+pub(super) fn parse(text: &str) -> SettingsFile {
+    let mut file = SettingsFile::default();
+    match Document::parse(text) {
+        Ok(document) => file.take_table(document.as_table(), &mut Vec::new()),
+        Err(_) => file.take_statements(text),
+    }
+    if !file.general.memory_folder.is_empty() {
+        file.general.memory_folder.clear();
+        file.complain("memories.folder", "can be set only for one project, with `memlamp config --project`");
+    }
+    file
+}
+
+pub(super) fn to_json(value: &toml_edit::Value) -> Value {
+    match value {
+        toml_edit::Value::String(text) => text.value().as_str().into(),
+        toml_edit::Value::Integer(number) => (*number.value()).into(),
+        toml_edit::Value::Float(number) => (*number.value()).into(),
+        toml_edit::Value::Boolean(flag) => (*flag.value()).into(),
+        toml_edit::Value::Array(items) => items.iter().map(to_json).collect(),
+        _ => Value::Null,
+    }
+}
+
+/// Whether a line begins a table or a key, as opposed to continuing a list.
+fn begins_statement(line: &str) -> bool {
+    let is_key = |(key, _): (&str, &str)| key.chars().all(|c| c.is_ascii_alphanumeric() || "_-. \t".contains(c));
+    line.trim_start().starts_with('[') || line.split_once('=').is_some_and(is_key)
+}
+
+impl SettingsFile {
+    fn take_table<'a>(&mut self, table: &'a dyn TableLike, path: &mut Vec<&'a str>) {
+        for (key, item) in table.iter() {
+            path.push(key);
+            match (item.as_table_like(), item) {
+                (Some(inner), _) => self.take_table(inner, path),
+                (None, Item::Value(value)) => self.take_value(path, to_json(value)),
+                (None, _) => self.take_value(path, Value::Null),
+            }
+            path.pop();
+        }
+    }
+
+    fn take_value(&mut self, path: &[&str], value: Value) {
+        let (project, key) = match path {
+            [table, project, key @ ..] if table.eq_ignore_ascii_case("projects") => (Some(*project), key.join(".")),
+            key => (None, key.join(".")),
+        };
+        let Ok(definition) = Definition::named(&key) else { return self.complain(&key, "is not a setting") };
+        let taken = match project {
+            None => (definition.set)(&mut self.general, &value),
+            Some(_) if !definition.per_project => Err("cannot be set for one project".to_owned()),
+            Some(project) => (definition.set)(&mut self.general.clone(), &value)
+                .map(|()| self.overrides.push((paths::expand_home(project), key.clone(), value))),
+        };
+        taken.unwrap_or_else(|rule| self.complain(&key, &rule));
+    }
+
+    /// Reads each statement on its own, under the header above it. Where a key stands twice, the later one holds.
+    fn take_statements(&mut self, text: &str) {
+        let mut statements: Vec<(usize, String)> = Vec::new();
+        for (index, line) in text.lines().enumerate() {
+            match statements.last_mut() {
+                Some((_, open)) if !begins_statement(line) && Document::parse(open.as_str()).is_err() => {
+                    open.extend(["\n", line]);
+                }
+                _ => statements.push((index + 1, line.to_owned())),
+            }
+        }
+        let mut header = "";
+        for (number, statement) in &statements {
+            let is_header = statement.trim_start().starts_with('[');
+            if is_header {
+                header = statement.lines().next().unwrap_or_default();
+            }
+            let alone = if is_header { statement.clone() } else { format!("{header}\n{statement}") };
+            let Err(error) = Document::parse(alone).map(|parsed| self.take_table(parsed.as_table(), &mut Vec::new()))
+            else {
+                continue;
+            };
+            let table = header.split('#').next().unwrap_or_default().trim().trim_matches(['[', ']']);
+            let name = statement.split_once('=').filter(|_| !is_header).map_or("", |(name, _)| name.trim());
+            let key = format!("{table}.{name}");
+            let cause = crate::text::one_line(error.message(), 100);
+            self.complain(key.trim_matches('.'), &format!("on line {number} is not valid TOML ({cause})"));
+        }
+    }
+
+    fn complain(&mut self, key: &str, complaint: &str) {
+        let endangers_privacy = PRIVACY_KEYS.iter().any(|start| key.to_lowercase().contains(start));
+        let subject = if key.is_empty() { "the text" } else { key };
+        self.problems
+            .push(SettingsProblem { message: format!("config.toml: {subject} {complaint}"), endangers_privacy });
+    }
+}

@@ -1,0 +1,140 @@
+//! Writes `config.toml`, keeping the comments that are in it.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use serde_json::Value;
+use toml_edit::{DocumentMut, Item, Table, TableLike};
+
+use super::{DEFINITIONS, Definition, SettingKind, Settings, read};
+use crate::file_change::{self, FileChange};
+use crate::paths::Paths;
+use crate::{Error, Result, text};
+
+const PREAMBLE: &str = "# memlamp's settings. An edit applies at once.\n\
+    # For one project, add a table such as [projects.'~/work/shop'] with a line such as writer = \"agent\".\n";
+const COMMENT_WIDTH: usize = 100;
+
+/// Every setting with its comment and its default.
+pub(super) fn template() -> String {
+    let (mut text, mut section) = (PREAMBLE.to_owned(), "");
+    for definition in DEFINITIONS {
+        let (table, name) = definition.key.rsplit_once('.').unwrap_or(("", definition.key));
+        text += &if table == section { "\n".to_owned() } else { format!("\n[{table}]\n") };
+        section = table;
+        let choices = (!definition.choices.is_empty()).then(|| format!(" One of: {}.", definition.choices.join(", ")));
+        for line in textwrap::wrap(&(definition.meaning().to_owned() + &choices.unwrap_or_default()), COMMENT_WIDTH) {
+            let _ = writeln!(text, "# {line}");
+        }
+        let _ = writeln!(text, "{name} = {}", to_toml(&(definition.get)(&Settings::default())));
+    }
+    text
+}
+
+/// The table of settings in the manual.
+pub fn reference() -> String {
+    let mut table = "| Setting | Default | Per project | Meaning |\n|---|---|---|---|\n".to_owned();
+    for definition in DEFINITIONS {
+        let default = to_toml(&(definition.get)(&Settings::default()));
+        let choices =
+            (!definition.choices.is_empty()).then(|| format!(" One of `{}`.", definition.choices.join("`, `")));
+        let (per_project, meaning) = (if definition.per_project { "yes" } else { "" }, definition.meaning());
+        let choices = choices.unwrap_or_default();
+        let _ = writeln!(table, "| `{}` | `{default}` | {per_project} | {meaning}{choices} |", definition.key);
+    }
+    table
+}
+
+/// Writes the file with every setting, unless there is one.
+pub fn create_file(paths: &Paths) -> Result<()> {
+    match (FileChange { path: paths.settings(), before: None, after: Some(template().into_bytes()) }) {
+        change if change.path.exists() => Ok(()),
+        change => change.apply().or_else(|error| if change.path.exists() { Ok(()) } else { Err(error) }),
+    }
+}
+
+/// `value` as the setting would hold it, or why it cannot. A list may be given as TOML text.
+pub fn check(key: &str, value: &Value, project: Option<&Path>) -> Result<Value> {
+    let definition = Definition::named(key)?;
+    let key = definition.key;
+    if project.is_some() && !definition.per_project {
+        return Err(Error::Invalid(format!("{key} cannot be set for one project")));
+    }
+    let list = value.as_str().filter(|_| definition.kind == SettingKind::List).and_then(|text| text.parse().ok());
+    let value = list.filter(toml_edit::Value::is_array).map_or_else(|| value.clone(), |list| read::to_json(&list));
+    let mut settings = Settings::default();
+    (definition.set)(&mut settings, &value).map_err(|rule| Error::Invalid(format!("{key} {rule}")))?;
+    if project.is_none() && !settings.memory_folder.is_empty() {
+        return Err(Error::Invalid(format!("{key} can be set only for one project")));
+    }
+    Ok((definition.get)(&settings))
+}
+
+/// Sets one value, in general or for the project at `project`.
+pub fn set(paths: &Paths, key: &str, value: &Value, project: Option<&Path>) -> Result<()> {
+    let mut new = to_toml(&check(key, value, project)?);
+    let project = project.map(Path::to_string_lossy);
+    let mut keys: Vec<&str> = project.iter().flat_map(|project| ["projects", project]).collect();
+    keys.extend(Definition::named(key)?.key.split('.'));
+    edit(paths, |document| {
+        let (name, tables) = keys.split_last()?;
+        let mut table: &mut dyn TableLike = document.as_table_mut();
+        for key in tables {
+            let mut empty = Table::new();
+            empty.set_implicit(true);
+            table = table.entry(&spelling(table, key)).or_insert(Item::Table(empty)).as_table_like_mut()?;
+        }
+        let item = table.entry(&spelling(table, name)).or_insert(Item::None);
+        item.as_value().into_iter().for_each(|old| *new.decor_mut() = old.decor().clone());
+        *item = Item::Value(new);
+        Some(())
+    })
+}
+
+/// Makes the settings of a project that moved, and its opt-in, follow it.
+pub fn move_project(paths: &Paths, old: &Path, new: &Path) -> Result<()> {
+    let is_old = |path: &str| crate::paths::resolve(&crate::paths::expand_home(path)) == old;
+    let new = new.to_string_lossy();
+    edit(paths, |document| {
+        if let Some(projects) = document.get_mut("projects").and_then(Item::as_table_like_mut) {
+            let key = projects.iter().map(|(key, _)| key.to_owned()).find(|key| is_old(key));
+            key.and_then(|key| projects.remove(&key)).map(|table| projects.insert(&new, table));
+        }
+        let recording = document.get_mut("recording").and_then(Item::as_table_like_mut);
+        let opted_in = recording.and_then(|table| table.get_mut("opted_in")).and_then(Item::as_array_mut);
+        for path in opted_in.into_iter().flat_map(|list| list.iter_mut()).filter(|v| v.as_str().is_some_and(is_old)) {
+            *path = new.as_ref().into();
+        }
+        Some(())
+    })
+}
+
+/// `key` as the table has it, which may be in another letter case.
+fn spelling(table: &dyn TableLike, key: &str) -> String {
+    let is_same = |own: &&str| *own == key || (!key.contains(['/', '\\']) && own.eq_ignore_ascii_case(key));
+    table.iter().map(|(own, _)| own).find(is_same).unwrap_or(key).to_owned()
+}
+
+fn edit(paths: &Paths, change: impl FnOnce(&mut DocumentMut) -> Option<()>) -> Result<()> {
+    let path = paths.settings();
+    let before = file_change::read(&path)?;
+    let text = before.as_deref().map_or_else(template, |bytes| text::decode(bytes).into_owned());
+    let refusal = |cause: &str| Error::Invalid(format!("correct {} by hand first: {cause}", path.display()));
+    let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
+        let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
+        refusal(&format!("line {line}: {}", text::one_line(error.message(), 100)))
+    })?;
+    change(&mut document).ok_or_else(|| refusal("a value stands where the setting's table belongs"))?;
+    let after = document.to_string().replace("\r\n", "\n");
+    let after = if text.contains("\r\n") { after.replace('\n', "\r\n") } else { after };
+    FileChange { path, before, after: Some(after.into_bytes()) }.apply()
+}
+
+fn to_toml(value: &Value) -> toml_edit::Value {
+    match value {
+        Value::Bool(flag) => (*flag).into(),
+        Value::Number(number) => number.as_i64().map_or_else(|| number.as_f64().unwrap_or(0.0).into(), Into::into),
+        Value::Array(items) => items.iter().map(to_toml).collect(),
+        other => other.as_str().unwrap_or_default().into(),
+    }
+}

@@ -1,0 +1,65 @@
+//! Small operations on text.
+
+use std::borrow::Cow;
+
+use sha2::{Digest, Sha256};
+
+/// A file's bytes as text. A byte order mark chooses the encoding and is dropped.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// A short, stable fingerprint.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(&Sha256::digest(bytes)[..12])
+}
+
+/// `text` in about `limit` bytes: its head and its tail, with a note of what was between them.
+pub fn head_and_tail(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return Cow::Borrowed(text);
+    }
+    // Cutting between words keeps half of a token from slipping past the pattern that matches the whole.
+    let between_words = |at: &usize| text.as_bytes().get(*at).is_some_and(u8::is_ascii_whitespace);
+    let half = limit.saturating_sub(NOTE_ROOM) / 2;
+    let (head, tail) = (text.floor_char_boundary(half), text.ceil_char_boundary(text.len() - half));
+    let head = (head.saturating_sub(half / 8)..=head).rev().find(between_words).unwrap_or(head);
+    let tail = (tail..tail + half / 8).find(between_words).unwrap_or(tail);
+    Cow::Owned(format!("{}\n[… {} bytes left out …]\n{}", &text[..head], tail - head, text[tail..].trim_start()))
+}
+
+const NOTE_ROOM: usize = 40;
+
+/// `text` on one line of at most `limit` characters, without control characters.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    let characters = words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
+    let mut line: Vec<char> = characters.take(limit.saturating_add(1)).collect();
+    if line.len() > limit {
+        let last_space = line.iter().take(limit).rposition(|c| *c == ' ').filter(|at| *at > limit * 2 / 3);
+        line.truncate(last_space.unwrap_or(limit.saturating_sub(1)));
+        line.push('…');
+    }
+    line.into_iter().collect()
+}
+
+/// `1 memory`, `2 memories`.
+pub fn count(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn cut_text_stays_within_its_limit(text in "[a 語\n]{0,600}", limit in 40usize..400) {
+            prop_assert!(head_and_tail(&text, limit).len() <= limit);
+            prop_assert!(one_line(&text, limit).chars().count() <= limit);
+        }
+    }
+}

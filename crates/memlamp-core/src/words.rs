@@ -1,0 +1,103 @@
+//! Splits text into the lowercase words that searches compare. The log's index and the memories' share this.
+
+/// Calls `each` for every word of `text`, in order.
+///
+/// An identifier gives its parts and itself (`refreshToken`: `refresh`, `token`, `refreshtoken`). Chinese, Japanese and
+/// Korean, which put no spaces around words, give every pair of neighbouring characters and then the run's last one.
+pub fn split(text: &str, mut each: impl FnMut(&str)) {
+    let mut lowercase = String::new();
+    let mut emit = |word: &str| {
+        if word.len() <= LONGEST_WORD {
+            lowercase.clear();
+            lowercase.extend(word.chars().flat_map(char::to_lowercase));
+            each(&lowercase);
+        }
+    };
+    let mut rest = text;
+    while let Some((start, first)) = rest.char_indices().find(|(_, c)| c.is_alphanumeric()) {
+        rest = &rest[start..];
+        let unspaced = is_unspaced(first);
+        let end = rest.find(|c: char| !c.is_alphanumeric() || is_unspaced(c) != unspaced).unwrap_or(rest.len());
+        let (run, after) = rest.split_at(end);
+        if unspaced {
+            pairs(run, &mut emit)
+        } else {
+            parts(run, &mut emit)
+        }
+        rest = after;
+    }
+}
+
+/// The words of `text` that say something about its subject.
+pub fn content(text: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    split(text, |word| {
+        if !is_stop_word(word) {
+            words.push(word.to_owned());
+        }
+    });
+    words
+}
+
+/// Anything longer is data, not a word that a person would search for.
+const LONGEST_WORD: usize = 80;
+
+/// Whether `c` belongs to a script that is searched by pairs of characters.
+pub fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{3005}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}'
+        | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9f}' | '\u{20000}'..='\u{2ffff}')
+}
+
+fn pairs(run: &str, emit: &mut impl FnMut(&str)) {
+    for (start, _) in run.char_indices() {
+        let length: usize = run[start..].chars().take(2).map(char::len_utf8).sum();
+        emit(&run[start..start + length]);
+    }
+}
+
+fn parts(run: &str, emit: &mut impl FnMut(&str)) {
+    let (mut start, mut previous) = (0, ' ');
+    let mut characters = run.char_indices().peekable();
+    while let Some((at, c)) = characters.next() {
+        // The second case is the last capital of `HTTPServer`; `URLs` stays whole.
+        let starts_word = || characters.peek().is_some_and(|(next, c)| c.is_lowercase() && &run[*next..] != "s");
+        if at > 0 && c.is_uppercase() && (previous.is_lowercase() || { starts_word }()) {
+            emit(&run[start..at]);
+            start = at;
+        }
+        previous = c;
+    }
+    if start > 0 {
+        emit(&run[start..]);
+    }
+    emit(run);
+}
+
+/// Whether a lowercase English word is too common to tell texts apart.
+pub fn is_stop_word(word: &str) -> bool {
+    STOP_WORDS.binary_search(&word).is_ok()
+}
+
+#[rustfmt::skip]
+const STOP_WORDS: &[&str] = &[
+    "a", "about", "after", "again", "all", "also", "am", "an", "and", "any", "are", "as", "at", "be", "been", "before",
+    "being", "both", "but", "by", "can", "could", "d", "did", "didn", "do", "does", "doesn", "doing", "don", "during",
+    "each", "for", "from", "had", "has", "have", "having", "he", "her", "here", "hers", "him", "his", "how", "i", "if",
+    "in", "into", "is", "isn", "it", "its", "just", "let", "ll", "m", "me", "might", "my", "no", "nor", "not", "now",
+    "of", "on", "or", "our", "please", "re", "s", "she", "should", "so", "some", "such", "t", "than", "that", "the",
+    "their", "them", "then", "there", "these", "they", "this", "those", "to", "too", "us", "ve", "very", "was", "we",
+    "were", "what", "when", "where", "which", "while", "who", "whom", "why", "will", "with", "would", "you", "your",
+];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn identifiers_and_unspaced_scripts_are_split() {
+        assert_eq!(content("the refreshToken"), ["refresh", "token", "refreshtoken"]);
+        assert_eq!(content("HTTPServer URLs max_age"), ["http", "server", "httpserver", "urls", "max", "age"]);
+        assert_eq!(content("用pnpm装依赖。"), ["用", "pnpm", "装依", "依赖", "赖"]);
+        assert!(STOP_WORDS.is_sorted());
+    }
+}

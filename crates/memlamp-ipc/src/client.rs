@@ -1,0 +1,135 @@
+//! A blocking client. It keeps no connection, so it outlives any one worker.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use interprocess::local_socket::Stream;
+use interprocess::local_socket::traits::Stream as _;
+use memlamp_core::limits;
+use memlamp_core::paths::Paths;
+use serde::de::DeserializeOwned;
+
+use crate::{Call, Envelope, Failure, Notice, Request, VERSION, Watch, endpoint, start};
+
+const USUAL_PATIENCE: Duration = Duration::from_secs(60);
+const START_PATIENCE: Duration = Duration::from_secs(10);
+const START_POLL: Duration = Duration::from_millis(2);
+
+#[derive(Debug, thiserror::Error)]
+pub enum ClientError {
+    #[error("the worker is not running")]
+    NotRunning,
+    #[error("the worker did not start: {0}")]
+    CannotStart(String),
+    #[error("the worker did not answer in time; `memlamp doctor` may say why")]
+    TimedOut,
+    #[error("the connection to the worker broke: {0}")]
+    Broken(#[from] io::Error),
+    /// The worker's own message.
+    #[error("{0}")]
+    Refused(String),
+}
+
+#[derive(Debug, Clone)]
+pub struct Client {
+    paths: Paths,
+    starts_worker: bool,
+    patience: Duration,
+}
+
+impl Client {
+    /// A client of the worker that is running, if one is.
+    pub fn new(paths: &Paths) -> Self {
+        Self { paths: paths.clone(), starts_worker: false, patience: USUAL_PATIENCE }
+    }
+
+    /// A client that starts a headless worker when none answers.
+    pub fn starting(paths: &Paths) -> Self {
+        Self { starts_worker: true, ..Self::new(paths) }
+    }
+
+    /// Limits each call to this long, all told.
+    pub fn within(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    pub fn call<C: Call>(&self, request: C) -> Result<C::Reply, ClientError> {
+        self.first_reply(request.into()).map(|(reply, _)| reply)
+    }
+
+    pub fn watch(&self, request: Watch) -> Result<Notices, ClientError> {
+        self.first_reply(request.into()).map(|(first, lines)| Notices { first: Some(first), lines })
+    }
+
+    /// A named pipe has no timeouts, and a frozen worker can block any step, so a thread does the talking.
+    fn first_reply<R>(&self, request: Request) -> Result<(R, BufReader<Stream>), ClientError>
+    where
+        R: DeserializeOwned + Send + 'static,
+    {
+        let mut line =
+            serde_json::to_vec(&Envelope { version: VERSION.to_owned(), request }).map_err(io::Error::from)?;
+        line.push(b'\n');
+        if line.len() > limits::REQUEST {
+            return Err(ClientError::Refused(format!("the request is over the limit of {} MB", limits::REQUEST >> 20)));
+        }
+        let (client, (sender, receiver)) = (self.clone(), mpsc::sync_channel(1));
+        std::thread::Builder::new().spawn(move || sender.send(client.exchange_or_start(&line)))?;
+        receiver.recv_timeout(self.patience).unwrap_or(Err(ClientError::TimedOut))
+    }
+
+    fn exchange_or_start<R: DeserializeOwned>(&self, line: &[u8]) -> Result<(R, BufReader<Stream>), ClientError> {
+        let mut started: Option<Instant> = None;
+        loop {
+            match self.exchange(line) {
+                Err(ClientError::NotRunning) if self.starts_worker => {}
+                outcome => return outcome,
+            }
+            let Some(started) = started else {
+                start::worker(&self.paths).map_err(|error| ClientError::CannotStart(error.to_string()))?;
+                started = Some(Instant::now());
+                continue;
+            };
+            let failure = start::failure(&self.paths);
+            if failure.is_some() || started.elapsed() > START_PATIENCE.min(self.patience) {
+                return Err(failure.map_or(ClientError::TimedOut, ClientError::CannotStart));
+            }
+            std::thread::sleep(START_POLL);
+        }
+    }
+
+    fn exchange<R: DeserializeOwned>(&self, line: &[u8]) -> Result<(R, BufReader<Stream>), ClientError> {
+        let mut stream = endpoint::with_name(&self.paths, Stream::connect).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused => ClientError::NotRunning,
+            _ => ClientError::Broken(error),
+        })?;
+        stream.write_all(line)?;
+        let mut lines = BufReader::new(stream);
+        Ok((read_reply(&mut lines)?, lines))
+    }
+}
+
+fn read_reply<R: DeserializeOwned>(lines: &mut impl BufRead) -> Result<R, ClientError> {
+    let mut line = Vec::new();
+    if lines.read_until(b'\n', &mut line)? == 0 {
+        return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into());
+    }
+    serde_json::from_slice::<Result<R, Failure>>(&line).map_err(io::Error::from)?.map_err(|failure| match failure {
+        Failure::Refused(message) => ClientError::Refused(message),
+        Failure::Stopping => ClientError::NotRunning,
+    })
+}
+
+/// Blocks for each notice, and ends when the worker goes.
+pub struct Notices {
+    first: Option<Notice>,
+    lines: BufReader<Stream>,
+}
+
+impl Iterator for Notices {
+    type Item = Notice;
+
+    fn next(&mut self) -> Option<Notice> {
+        self.first.take().or_else(|| read_reply(&mut self.lines).ok())
+    }
+}

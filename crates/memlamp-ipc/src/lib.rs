@@ -1,0 +1,17 @@
+//! How programs reach the worker: requests and replies, the socket, a small blocking client, and the spool.
+//!
+//! A connection carries one line of JSON each way, or after [`Watch`] a line for each [`Notice`].
+
+mod client;
+pub mod endpoint;
+mod protocol;
+mod replies;
+mod requests;
+pub mod spool;
+mod start;
+
+pub use client::{Client, ClientError, Notices};
+pub use protocol::{Call, Envelope, Failure, Request, VERSION, is_newer, reply_declarations};
+pub use replies::*;
+pub use requests::*;
+pub use start::command_program;

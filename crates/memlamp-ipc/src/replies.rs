@@ -1,0 +1,180 @@
+//! What the worker answers, and what it tells watchers.
+
+use std::path::PathBuf;
+
+use memlamp_core::clock::Millis;
+use memlamp_core::history::{Run, RunTotals, Usage};
+use memlamp_core::memory::Memory;
+use memlamp_core::pause::Pause;
+use memlamp_core::project::Workspace;
+use memlamp_core::settings::SettingKind;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+/// Where several apply, the last one here holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Lamp {
+    /// Green.
+    Recording,
+    /// Green with a mark: a run is under way.
+    Working,
+    /// Green with a red part: some projects, sessions or parts are paused.
+    PartlyPaused,
+    /// Green with an amber mark: there are problems.
+    Warning,
+    /// Red.
+    Paused,
+    /// No lamp.
+    Quit,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Status {
+    /// False if everything is paused for the project and session that were asked about, or else everywhere.
+    pub recording: bool,
+    pub lamp: Lamp,
+    pub pending_runs: u32,
+    pub held_runs: u32,
+    pub worker_pid: Option<u32>,
+    pub problems: Vec<Problem>,
+    pub pauses: Vec<PauseView>,
+    pub today: Usage,
+    pub daily_cap_usd: f64,
+    pub daily_cap_calls: u32,
+    /// The newest change to memory that memlamp made and that is not undone.
+    pub last_update: Option<Run>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Problem {
+    pub kind: ProblemKind,
+    pub message: String,
+    pub remedy: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ProblemKind {
+    /// Runs wait or fail.
+    Runs,
+    OverCap,
+    Held,
+    Plugin,
+    Settings,
+    Storage,
+    Hook,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct PauseView {
+    #[serde(flatten)]
+    pub pause: Pause,
+    pub description: String,
+    /// How to end it.
+    pub remedy: String,
+    /// Whether it covers the project and session that were asked about.
+    pub applies: bool,
+}
+
+impl From<Pause> for PauseView {
+    fn from(pause: Pause) -> Self {
+        Self { description: pause.describe(), remedy: pause.remedy(), applies: true, pause }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+#[allow(clippy::large_enum_variant, reason = "they are few and short-lived")]
+pub enum Notice {
+    /// Sent whenever it differs from the last one sent.
+    Status(Status),
+    /// An entry of the history was added or changed its state.
+    Run(Run),
+    /// A timed pause ran out.
+    PauseEnded(PauseView),
+    /// Memory files changed.
+    Memories,
+    /// Rows were added to the log. Sent at most about once a second.
+    Log,
+    Settings,
+    /// Anything may have changed, as after a purge. Read it again.
+    Everything,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Project {
+    pub name: String,
+    pub workspace: Workspace,
+    pub last_seen: Millis,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct RunPage {
+    /// Newest first.
+    pub runs: Vec<Run>,
+    pub totals: RunTotals,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Purged {
+    pub log_rows: u32,
+    pub sessions: u32,
+    pub runs: u32,
+    /// The memory files whose changes are taken back.
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct MemoryView {
+    #[serde(flatten)]
+    pub memory: Memory,
+    /// The project's root. Absent for a global memory.
+    pub project: Option<PathBuf>,
+    /// Why it may be out of date.
+    pub labels: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct MemoryDetail {
+    #[serde(flatten)]
+    pub view: MemoryView,
+    /// The words that it came from.
+    pub quote: Option<String>,
+    pub last_used: Option<Millis>,
+    pub last_used_why: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Saved {
+    #[serde(flatten)]
+    pub memory: Memory,
+    /// Absent if memory already said this, and nothing changed.
+    pub run: Option<Run>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct SettingView {
+    pub key: String,
+    pub meaning: String,
+    pub kind: SettingKind,
+    pub choices: Vec<String>,
+    pub per_project: bool,
+    pub value: serde_json::Value,
+    pub default: serde_json::Value,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Imported {
+    pub added: u32,
+    /// Those that an earlier import brought.
+    pub present: u32,
+    /// A name and the reason, for each that was left out.
+    pub skipped: Vec<(String, String)>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Relinked {
+    pub memories: u32,
+    pub log_rows: u32,
+}
