@@ -1,0 +1,107 @@
+//! One folder's memories as they were when it was last scanned, with what is derived from them.
+
+use std::collections::HashSet;
+use std::sync::{Arc, OnceLock};
+
+use memlamp_core::memory::{INDEX_NAME, Memory, Place, Priority, index};
+use memlamp_store::folder::{Folder, Listed};
+
+use crate::scopes::Scopes;
+use crate::vector::Vector;
+use crate::word_index::WordIndex;
+
+pub struct Shelf {
+    folder: Folder,
+    listing: Vec<Listed>,
+    /// In the order of `memories`, which is by file name.
+    pub(crate) entries: Vec<Arc<Entry>>,
+    memories: Vec<Arc<Memory>>,
+    standing: Vec<Arc<Memory>>,
+    loaded_links: HashSet<String>,
+    is_index_loaded_whole: bool,
+    scopes: OnceLock<Scopes>,
+    words: OnceLock<WordIndex>,
+    /// Set once the cache of vectors has been asked for this shelf's.
+    pub(crate) restored: OnceLock<()>,
+}
+
+/// A memory and its vector. Later shelves share it for as long as its file is unchanged.
+pub(crate) struct Entry {
+    listed: Listed,
+    pub memory: Arc<Memory>,
+    /// Unset until it is computed, and `None` if it could not be.
+    pub vector: OnceLock<Option<Vector>>,
+}
+
+impl Shelf {
+    /// Reads the files that differ from `previous`, which is itself the answer if none does.
+    pub(crate) fn scan(folder: &Folder, previous: Option<&Arc<Self>>) -> Arc<Self> {
+        let listing = folder.list().inspect_err(|error| tracing::warn!("{error}")).unwrap_or_default();
+        if let Some(previous) = previous.filter(|previous| previous.listing == listing) {
+            return previous.clone();
+        }
+        let known = previous.map_or(&[][..], |previous| &previous.entries);
+        let entry = |listed: &Listed| match known.binary_search_by(|entry| entry.listed.name.cmp(&listed.name)) {
+            Ok(position) if known[position].listed == *listed => Some(known[position].clone()),
+            _ => {
+                let memory = folder.read(listed).inspect_err(|error| tracing::warn!("{error}")).ok()??;
+                Some(Arc::new(Entry { listed: listed.clone(), memory: Arc::new(memory), vector: OnceLock::new() }))
+            }
+        };
+        let entries: Vec<_> = listing.iter().filter_map(entry).collect();
+        let memories: Vec<_> = entries.iter().map(|entry| entry.memory.clone()).collect();
+        let is_standing = |memory: &&Arc<Memory>| memory.priority == Priority::Always || memory.layer.is_rule();
+        // The client loads the index of its own folder, and no other.
+        let has_index = folder.place == Place::Personal && listing.iter().any(|listed| listed.name == INDEX_NAME);
+        let index_text = if has_index { folder.index_text() } else { String::new() };
+        Arc::new(Self {
+            folder: folder.clone(),
+            standing: memories.iter().filter(is_standing).cloned().collect(),
+            loaded_links: index::loaded_lines(&index_text).flat_map(index::links).collect(),
+            is_index_loaded_whole: has_index && index::fits(&index_text),
+            listing,
+            entries,
+            memories,
+            scopes: OnceLock::new(),
+            words: OnceLock::new(),
+            restored: OnceLock::new(),
+        })
+    }
+
+    pub fn folder(&self) -> &Folder {
+        &self.folder
+    }
+
+    /// By file name. `MEMORY.md`'s own text is one of them, if it has any.
+    pub fn memories(&self) -> &[Arc<Memory>] {
+        &self.memories
+    }
+
+    /// The memories whose scope covers a path from the top of the project, the most narrowly scoped first.
+    pub fn scoped_to(&self, relative_path: &str) -> Vec<Arc<Memory>> {
+        self.scopes().covering(relative_path).into_iter().map(|position| self.memories[position].clone()).collect()
+    }
+
+    /// Always-priority memories, preferences and guidelines.
+    pub fn standing(&self) -> &[Arc<Memory>] {
+        &self.standing
+    }
+
+    /// Whether a line of `MEMORY.md` that the client loads links to `memory`.
+    pub fn is_in_loaded_index(&self, memory: &Memory) -> bool {
+        self.loaded_links.contains(&memory.file_name()) && memory.path.parent() == Some(&self.folder.path)
+    }
+
+    /// Whether the client has all of `memory` already.
+    pub(crate) fn is_loaded_whole(&self, memory: &Memory) -> bool {
+        self.is_index_loaded_whole && memory.is_index()
+    }
+
+    pub(crate) fn scopes(&self) -> &Scopes {
+        self.scopes.get_or_init(|| Scopes::new(&self.memories))
+    }
+
+    pub(crate) fn words(&self) -> &WordIndex {
+        self.words.get_or_init(|| WordIndex::new(&self.memories))
+    }
+}

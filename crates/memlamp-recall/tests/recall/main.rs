@@ -1,0 +1,6 @@
+//! The library on real folders, with and without the real model.
+
+mod desk;
+mod meaning;
+mod shelves;
+mod words;
