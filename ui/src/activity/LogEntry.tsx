@@ -1,0 +1,36 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { lastPart, moment, words } from "../format";
+import type { LogRow } from "../protocol";
+
+const SHORT_CHARACTERS = 300;
+const SHORT_LINES = 4;
+
+export function LogEntry({ row }: { row: LogRow }): JSX.Element {
+  const [whole, setWhole] = useState(false);
+  const text = row.text.trimEnd();
+  const short = [...text.split("\n", SHORT_LINES).join("\n")].slice(0, SHORT_CHARACTERS).join("");
+  return (
+    <li class={`entry entry-${row.kind}`}>
+      <div>
+        <p class="kind">{words(row.kind)}</p>
+        {row.label && (
+          <p class="faint clipped" title={row.label}>
+            {row.label}
+          </p>
+        )}
+      </div>
+      <div>
+        <p class="entry-text">{whole || short === text ? text : `${short}…`}</p>
+        {short !== text && (
+          <button type="button" class="link" aria-expanded={whole} onClick={() => setWhole(!whole)}>
+            {whole ? "Show less" : "Show all"}
+          </button>
+        )}
+      </div>
+      <p class="faint" title={`${row.project}\nsession ${row.session}`}>
+        {lastPart(row.project)} · <time>{moment(row.at)}</time>
+      </p>
+    </li>
+  );
+}

@@ -1,0 +1,28 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useState } from "preact/hooks";
+import { showError } from "../shell/Toasts";
+
+interface Props {
+  /** If it returns a promise, the button ignores presses until that settles, and a rejection is shown. */
+  press: () => unknown;
+  look?: "primary" | "danger" | "quiet";
+  /** For a screen reader, where the text alone does not say what the button acts on. */
+  label?: string;
+  children: ComponentChildren;
+}
+
+export function Button({ press, look, label, children }: Props): JSX.Element {
+  const [busy, setBusy] = useState(false);
+  const run = async (): Promise<void> => {
+    if (busy) return;
+    setBusy(true);
+    await Promise.resolve(press()).catch(showError);
+    setBusy(false);
+  };
+  // `disabled` would drop the keyboard's focus.
+  return (
+    <button type="button" class={`button ${look ?? ""}`} aria-label={label} aria-disabled={busy} onClick={run}>
+      {children}
+    </button>
+  );
+}

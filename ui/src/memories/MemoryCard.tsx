@@ -1,0 +1,95 @@
+import { Fragment, type JSX } from "preact";
+import { useState } from "preact/hooks";
+import { call } from "../api";
+import { Button } from "../controls/Button";
+import { Icon } from "../controls/Icon";
+import { capitalized, lastPart, moment, words } from "../format";
+import { useLive } from "../live";
+import type { MemoryDetail, MemoryView, Project } from "../protocol";
+import { showDone } from "../shell/Toasts";
+import { MemoryEditor } from "./MemoryEditor";
+
+interface Props {
+  memory: MemoryView;
+  projects: Project[];
+  choose: (path: string) => void;
+}
+
+export function MemoryCard({ memory: listed, projects, choose }: Props): JSX.Element {
+  // Two Claude Code config folders can hold the same project, and only one of them holds a personal memory.
+  const owners = projects.map(({ workspace }) => workspace).filter(({ root }) => root === listed.project);
+  const workspace = owners.find(({ memory_dir }) => listed.path.startsWith(memory_dir)) ?? owners[0];
+  const memory = { workspace, name: listed.path };
+  const { reply: detail, error } = useLive("ShowMemory", { memory }, ["memories"]);
+  const [editing, setEditing] = useState<MemoryDetail>();
+  const pinned = listed.priority === "always";
+
+  const pin = async (): Promise<void> => {
+    choose(listed.path);
+    const { run } = await call("UpdateMemory", { memory, fields: { priority: pinned ? "normal" : "always" } });
+    showDone(pinned ? "Unpinned." : "Pinned. Every session gets it at its start.", run);
+  };
+  const share = async (): Promise<void> => {
+    const { path, run } = await call("Share", { memory });
+    choose(path);
+    showDone("Moved to `.memlamp/memories`. Commit it to share it with your team.", run);
+  };
+  const forget = async (): Promise<void> => showDone("Forgotten.", (await call("Forget", { memory })).run);
+  const edit = (): void => {
+    choose(listed.path);
+    setEditing(detail);
+  };
+
+  return (
+    <article class="card memory" aria-label={listed.name}>
+      <div class="memory-text">
+        <h2>{listed.description || listed.name}</h2>
+        {listed.labels.map((label) => (
+          <p key={label} class="banner banner-warning">
+            <Icon name="warning" />
+            {capitalized(label)}
+          </p>
+        ))}
+        {error && <p class="error">{error}</p>}
+        {detail && <p class="body">{detail.body}</p>}
+        {detail?.quote && <blockquote>{detail.quote}</blockquote>}
+        {detail && <Facts detail={detail} />}
+      </div>
+      <div class="actions">
+        {detail && <Button press={edit}>Edit</Button>}
+        <Button press={pin}>{pinned ? "Unpin" : "Pin"}</Button>
+        {listed.place === "personal" && <Button press={share}>Share</Button>}
+        <span class="spring" />
+        <Button press={forget}>Forget</Button>
+      </div>
+      {editing && <MemoryEditor original={editing} memory={memory} close={() => setEditing(undefined)} />}
+    </article>
+  );
+}
+
+function Facts({ detail }: { detail: MemoryDetail }): JSX.Element {
+  const recalled = detail.last_used && [moment(detail.last_used), detail.last_used_why].filter(Boolean).join(", ");
+  const facts: [string, string | null, string?][] = [
+    ["Project", detail.project ? lastPart(detail.project) : "Every project", detail.project ?? undefined],
+    ["Layer", words(detail.layer)],
+    ["Place", words(detail.place)],
+    ["Applies to", detail.scope.join(", ")],
+    ["Tags", detail.tags.join(", ")],
+    ["Shared by", detail.contributor],
+    ["Changed", moment(detail.modified)],
+    ["Last recalled", recalled || "Not yet"],
+    ["File", lastPart(detail.path), detail.path],
+  ];
+  return (
+    <dl>
+      {facts
+        .filter(([, value]) => value)
+        .map(([name, value, whole]) => (
+          <Fragment key={name}>
+            <dt>{name}</dt>
+            <dd title={whole}>{value}</dd>
+          </Fragment>
+        ))}
+    </dl>
+  );
+}

@@ -1,0 +1,100 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { call } from "../api";
+import { Button } from "../controls/Button";
+import { Dialog } from "../controls/Dialog";
+import { Select } from "../controls/Select";
+import { capitalized, lastPart } from "../format";
+import type { MemoryDetail, MemoryFields, MemoryRef } from "../protocol";
+import { showDone } from "../shell/Toasts";
+import { LAYERS } from "./names";
+
+interface Props {
+  /** As it was when editing began. The worker refuses the edit if the file has changed since. */
+  original: MemoryDetail;
+  memory: MemoryRef;
+  close: () => void;
+}
+
+export function MemoryEditor({ original, memory, close }: Props): JSX.Element {
+  // Only what the user touched is sent, so the rest of the file stays as it was written.
+  const [fields, setFields] = useState<MemoryFields>({});
+  const [error, setError] = useState<string>();
+  const set = (change: MemoryFields): void => setFields((before) => ({ ...before, ...change }));
+  const list = (text: string): string[] => text.split("\n").flatMap((line) => line.trim() || []);
+
+  const save = async (event: Event): Promise<void> => {
+    event.preventDefault();
+    if (Object.keys(fields).length === 0) return close();
+    try {
+      const { run } = await call("UpdateMemory", { memory, fields, unchanged_since: original.modified });
+      close();
+      showDone("Saved.", run);
+    } catch (refusal) {
+      setError(capitalized(String(refusal)));
+    }
+  };
+
+  return (
+    <Dialog title={`Edit ${lastPart(original.path)}`} close={close} wide>
+      <form onSubmit={save}>
+        <label>
+          Description
+          <input
+            name="description"
+            defaultValue={original.description}
+            onInput={(event) => set({ description: event.currentTarget.value })}
+          />
+        </label>
+        <label>
+          Text
+          <textarea
+            name="text"
+            rows={7}
+            required
+            defaultValue={original.body}
+            onInput={(event) => set({ text: event.currentTarget.value })}
+          />
+        </label>
+        <div class="side-by-side">
+          <label>
+            Applies to, one glob a line
+            <textarea
+              name="scope"
+              rows={2}
+              spellcheck={false}
+              placeholder="The whole project"
+              defaultValue={original.scope.join("\n")}
+              onInput={(event) => set({ scope: list(event.currentTarget.value) })}
+            />
+          </label>
+          <label>
+            Tags, one a line
+            <textarea
+              name="tags"
+              rows={2}
+              defaultValue={original.tags.join("\n")}
+              onInput={(event) => set({ tags: list(event.currentTarget.value) })}
+            />
+          </label>
+        </div>
+        <p class="error" role="alert">
+          {error}
+        </p>
+        <div class="actions">
+          <Select
+            label="Layer"
+            value={fields.layer ?? original.layer}
+            options={LAYERS}
+            change={(layer) => set({ layer })}
+          />
+          <span class="spring" />
+          <Button press={close}>Cancel</Button>
+          <button type="submit" class="button primary">
+            Save
+          </button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,83 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Icon } from "../controls/Icon";
+import { lastPart, words } from "../format";
+import type { MemoryView } from "../protocol";
+
+const ROW_HEIGHT = 56;
+/** Enough to fill a tall screen, with some to spare on both sides. */
+const ROWS_DRAWN = 60;
+const ROWS_ABOVE = 10;
+
+interface Props {
+  memories: MemoryView[];
+  chosen: MemoryView;
+  choose: (path: string) => void;
+}
+
+/** Only the rows near the view exist, so thousands scroll like a few. */
+export function MemoryList({ memories, chosen, choose }: Props): JSX.Element {
+  const list = useRef<HTMLDivElement>(null);
+  const [topRow, setTopRow] = useState(0);
+  const first = Math.max(0, Math.min(topRow - ROWS_ABOVE, memories.length - ROWS_DRAWN));
+  const place = memories.indexOf(chosen);
+
+  useLayoutEffect(() => {
+    const view = list.current;
+    if (!view) return;
+    const top = place * ROW_HEIGHT;
+    view.scrollTop = Math.min(top, Math.max(view.scrollTop, top + ROW_HEIGHT - view.clientHeight));
+  }, [place]);
+
+  const move = (event: KeyboardEvent): void => {
+    const all = memories.length;
+    const step = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: all, Home: -all }[event.key];
+    const next = step && memories[Math.max(0, Math.min(all - 1, place + step))];
+    if (!next) return;
+    event.preventDefault();
+    choose(next.path);
+  };
+
+  return (
+    <div
+      ref={list}
+      class="card memory-list"
+      role="listbox"
+      aria-label="Memories"
+      aria-activedescendant={`memory-${place}`}
+      tabIndex={0}
+      onKeyDown={move}
+      onScroll={(event) => setTopRow(Math.floor(event.currentTarget.scrollTop / ROW_HEIGHT))}
+    >
+      <div style={{ height: `${memories.length * ROW_HEIGHT}px`, paddingTop: `${first * ROW_HEIGHT}px` }}>
+        {memories.slice(first, first + ROWS_DRAWN).map((memory, offset) => (
+          // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the list has the focus and the keys
+          <div
+            key={memory.path}
+            id={`memory-${first + offset}`}
+            role="option"
+            aria-selected={memory === chosen}
+            aria-posinset={first + offset + 1}
+            aria-setsize={memories.length}
+            style={{ height: `${ROW_HEIGHT}px` }}
+            onClick={() => choose(memory.path)}
+          >
+            <p class="clipped">{memory.description || memory.name}</p>
+            <p class="faint">
+              <span class="clipped">
+                {memory.project ? lastPart(memory.project) : "Every project"} · {words(memory.layer)}
+              </span>
+              {memory.place === "shared" && <span class="chip">Shared</span>}
+              {memory.labels.length > 0 && <span class="chip stale">Stale</span>}
+              {memory.priority === "always" && (
+                <span role="img" aria-label="Pinned">
+                  <Icon name="pin" />
+                </span>
+              )}
+            </p>
+          </div>
+        ))}
+      </div>
+    </div>
+  );
+}

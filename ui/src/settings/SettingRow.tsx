@@ -1,0 +1,90 @@
+import type { JSX } from "preact";
+import { useEffect, useId, useState } from "preact/hooks";
+import { call } from "../api";
+import { Icon } from "../controls/Icon";
+import { Select } from "../controls/Select";
+import { Toggle } from "../controls/Toggle";
+import { words } from "../format";
+import { useLive } from "../live";
+import type { JsonValue, SettingView } from "../protocol";
+import { showError } from "../shell/Toasts";
+
+function asText(value: JsonValue): string {
+  return Array.isArray(value) ? value.join("\n") : String(value);
+}
+
+export function SettingRow({ setting, project }: { setting: SettingView; project?: string }): JSX.Element {
+  const { key, kind } = setting;
+  const id = useId();
+  const current = asText(setting.value);
+  // What is typed and not yet saved. It outlasts changes to other settings.
+  const [draft, setDraft] = useState<string>();
+  const [saved, setSaved] = useState(false);
+  const typed = (text: string): JsonValue => (kind === "list" ? text.split("\n") : text);
+  const check = draft === undefined ? null : { key, value: typed(draft), project, dry_run: true };
+  const { error } = useLive("SetSetting", check, []);
+  // A new value from the file replaces what was typed.
+  useEffect(() => setDraft(undefined), [current]);
+
+  const save = async (value: JsonValue): Promise<void> => {
+    await call("SetSetting", { key, value, project, dry_run: false });
+    setSaved(true);
+  };
+  const choose = (value: JsonValue): void => void save(value).catch(showError);
+  const commit = (text: string): void => {
+    if (text === current) setDraft(undefined);
+    else save(typed(text)).catch((refusal: unknown) => String(refusal) !== error && showError(refusal));
+  };
+  const field = {
+    "aria-label": words(key),
+    "aria-describedby": id,
+    "aria-invalid": error !== undefined,
+    spellcheck: false,
+    value: draft ?? current,
+    onInput: (event: { currentTarget: { value: string } }): void => {
+      setSaved(false);
+      setDraft(event.currentTarget.value);
+    },
+    onChange: (event: { currentTarget: { value: string } }): void => commit(event.currentTarget.value),
+    onKeyDown: (event: KeyboardEvent): void => {
+      if (event.key === "Escape") setDraft(undefined);
+    },
+  };
+  const options = setting.choices.map((choice) => [choice, words(choice)] as const);
+
+  return (
+    <div class={`setting setting-${kind}`} data-key={key}>
+      <div>
+        <h3>
+          {words(key.slice(key.indexOf(".") + 1))} <code class="faint">{key}</code>
+        </h3>
+        <div id={id}>
+          <p class="faint">{setting.meaning}</p>
+          <p class="error" role="alert">
+            {error}
+          </p>
+        </div>
+      </div>
+      <span class="saved" role="status">
+        {saved && "Saved"}
+      </span>
+      {current !== asText(setting.default) && (
+        <button
+          type="button"
+          class="button quiet"
+          aria-label={`Reset ${words(key)}`}
+          title={`Reset to ${asText(setting.default) || "empty"}`}
+          onClick={() => choose(setting.default)}
+        >
+          <Icon name="undo" />
+        </button>
+      )}
+      {kind === "switch" && <Toggle label={words(key)} describedBy={id} on={setting.value === true} change={choose} />}
+      {kind === "choice" && (
+        <Select label={words(key)} describedBy={id} value={current} options={options} change={choose} />
+      )}
+      {kind === "list" && <textarea {...field} rows={2} placeholder="One a line" />}
+      {(kind === "text" || kind === "whole" || kind === "amount") && <input {...field} />}
+    </div>
+  );
+}

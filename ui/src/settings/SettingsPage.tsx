@@ -1,0 +1,61 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { Empty, Unreadable } from "../controls/Empty";
+import { Search } from "../controls/Search";
+import { ProjectSelect } from "../controls/Select";
+import { words } from "../format";
+import { useLive } from "../live";
+import type { Project, SettingView } from "../protocol";
+import { AutostartRow } from "./AutostartRow";
+import { SettingRow } from "./SettingRow";
+
+const GENERAL = "general";
+
+function sectionOf({ key }: SettingView): string {
+  return key.includes(".") ? key.slice(0, key.indexOf(".")) : GENERAL;
+}
+
+export function SettingsPage({ projects }: { projects: Project[] }): JSX.Element {
+  const [project, setProject] = useState<Project>();
+  const [search, setSearch] = useState("");
+  const root = project?.workspace.root;
+  const { reply, error } = useLive("ListSettings", { project: root }, ["settings"]);
+  const wanted = search.trim().toLowerCase();
+  const matches = (text: string): boolean => text.toLowerCase().includes(wanted);
+  const shown = (reply ?? []).filter(
+    ({ key, meaning, per_project }) => (per_project || !project) && matches(`${key} ${words(key)} ${meaning}`),
+  );
+  const showsAutostart = reply && !project && matches("start at login autostart");
+  const sections = [...new Set([...(showsAutostart ? [GENERAL] : []), ...shown.map(sectionOf)])];
+  return (
+    <>
+      <header class="toolbar">
+        <h1>Settings</h1>
+        <Search label="Search settings" value={search} change={setSearch} />
+        <ProjectSelect projects={projects} chosen={project} change={setProject} />
+      </header>
+      <div class="scroll">
+        <p class="faint">
+          {project ? `These apply to ${project.name} alone. ` : "Changes apply at once. "}
+          They are kept in <code>config.toml</code>, which you can also edit by hand.
+        </p>
+        {error && <Unreadable error={error} />}
+        {reply && sections.length === 0 && <Empty title="No setting matches" text="Try other words." />}
+        {sections.map((section) => (
+          <section key={section} class="settings">
+            <h2>{words(section)}</h2>
+            <div class="card">
+              {section === GENERAL && showsAutostart && <AutostartRow />}
+              {shown.map(
+                (setting) =>
+                  sectionOf(setting) === section && (
+                    <SettingRow key={`${root} ${setting.key}`} setting={setting} project={root} />
+                  ),
+              )}
+            </div>
+          </section>
+        ))}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,52 @@
+import type { JSX } from "preact";
+import { Icon } from "../controls/Icon";
+import { count, dollars, words } from "../format";
+import type { Page, Status } from "../protocol";
+import { LampSwitch } from "./LampSwitch";
+import { SECTIONS } from "./shortcuts";
+
+export interface ShellProps {
+  status: Status;
+  page: Page;
+  show: (page: Page) => void;
+}
+
+export function Sidebar({ status, page, show }: ShellProps): JSX.Element {
+  const current = page === "review" ? "history" : page;
+  const { today, daily_cap_usd: cap } = status;
+  return (
+    <aside>
+      <LampSwitch lamp={status.lamp} />
+      <nav aria-label="Sections">
+        {SECTIONS.map((section, index) => (
+          <button
+            key={section}
+            type="button"
+            aria-current={section === current ? "page" : undefined}
+            aria-keyshortcuts={`Control+${index + 1}`}
+            onClick={() => show(section)}
+          >
+            <Icon name={section} />
+            {words(section)}
+            {section === "history" && status.held_runs > 0 && (
+              <span class="badge">
+                {status.held_runs}
+                <span class="spoken"> to review</span>
+              </span>
+            )}
+          </button>
+        ))}
+      </nav>
+      <footer>
+        <p>
+          <span class="faint">Today</span>
+          <span>
+            {dollars(today.cost_usd)} <span class="faint">of {dollars(cap)}</span>
+          </span>
+        </p>
+        <progress aria-label="Spent today, against the cap" value={today.cost_usd} max={cap || 1} />
+        <p class="faint">{count(today.calls, "model call")}</p>
+      </footer>
+    </aside>
+  );
+}
