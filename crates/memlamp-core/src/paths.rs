@@ -81,6 +81,11 @@ impl Paths {
         self.data.join("hook-error")
     }
 
+    /// Exists once the tray's first launch has turned autostart on, so that the user's later choice stands.
+    pub fn tray_welcomed(&self) -> PathBuf {
+        self.data.join("tray-welcomed")
+    }
+
     /// The socket, the locks and other files that mean nothing once their process is gone.
     pub fn runtime(&self) -> PathBuf {
         self.data.join("run")
