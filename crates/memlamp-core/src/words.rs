@@ -9,23 +9,38 @@ pub fn split(text: &str, mut each: impl FnMut(&str)) {
     let mut emit = |word: &str| {
         if word.len() <= LONGEST_WORD {
             lowercase.clear();
-            lowercase.extend(word.chars().flat_map(char::to_lowercase));
+            if word.is_ascii() {
+                lowercase.push_str(word);
+                lowercase.make_ascii_lowercase();
+            } else {
+                lowercase.extend(word.chars().flat_map(char::to_lowercase));
+            }
             each(&lowercase);
         }
     };
-    let mut rest = text;
-    while let Some((start, first)) = rest.char_indices().find(|(_, c)| c.is_alphanumeric()) {
-        rest = &rest[start..];
-        let unspaced = is_unspaced(first);
+    for run in runs(text) {
+        if run.starts_with(is_unspaced) { pairs(run).for_each(&mut emit) } else { parts(run, &mut emit) }
+    }
+}
+
+/// The words of `text` as they are written: like [`split`], but identifiers stay whole and letters keep their case.
+pub fn verbatim(text: &str) -> impl Iterator<Item = &str> {
+    runs(text).flat_map(|run| {
+        let unspaced = run.starts_with(is_unspaced);
+        unspaced.then(|| pairs(run)).into_iter().flatten().chain((!unspaced).then_some(run))
+    })
+}
+
+/// Stretches of letters and digits, each in scripts of one kind.
+fn runs(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        rest = &rest[rest.find(char::is_alphanumeric)?..];
+        let unspaced = rest.starts_with(is_unspaced);
         let end = rest.find(|c: char| !c.is_alphanumeric() || is_unspaced(c) != unspaced).unwrap_or(rest.len());
         let (run, after) = rest.split_at(end);
-        if unspaced {
-            pairs(run, &mut emit)
-        } else {
-            parts(run, &mut emit)
-        }
         rest = after;
-    }
+        Some(run)
+    })
 }
 
 /// The words of `text` that say something about its subject.
@@ -39,6 +54,24 @@ pub fn content(text: &str) -> Vec<String> {
     words
 }
 
+/// The distinct words to look for when `text` is a query, in order. Stop words count only if it has no others.
+pub fn of_query(text: &str) -> Vec<String> {
+    let mut all = content(text);
+    if all.is_empty() {
+        split(text, |word| all.push(word.to_owned()));
+    }
+    // The last character of a run adds nothing to the pair before it.
+    all.dedup_by(|word, previous| is_lone_character(word) && previous.ends_with(word.as_str()));
+    let mut seen = std::collections::HashSet::new();
+    all.retain(|word| seen.insert(word.clone()));
+    all
+}
+
+/// Whether `word` is one character of a script that is searched by pairs, and so may be half of one.
+pub fn is_lone_character(word: &str) -> bool {
+    word.starts_with(is_unspaced) && word.chars().count() == 1
+}
+
 /// Anything longer is data, not a word that a person would search for.
 const LONGEST_WORD: usize = 80;
 
@@ -48,11 +81,11 @@ pub fn is_unspaced(c: char) -> bool {
         | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9f}' | '\u{20000}'..='\u{2ffff}')
 }
 
-fn pairs(run: &str, emit: &mut impl FnMut(&str)) {
-    for (start, _) in run.char_indices() {
+fn pairs(run: &str) -> impl Iterator<Item = &str> {
+    run.char_indices().map(|(start, _)| {
         let length: usize = run[start..].chars().take(2).map(char::len_utf8).sum();
-        emit(&run[start..start + length]);
-    }
+        &run[start..start + length]
+    })
 }
 
 fn parts(run: &str, emit: &mut impl FnMut(&str)) {
@@ -99,5 +132,16 @@ mod tests {
         assert_eq!(content("HTTPServer URLs max_age"), ["http", "server", "httpserver", "urls", "max", "age"]);
         assert_eq!(content("用pnpm装依赖。"), ["用", "pnpm", "装依", "依赖", "赖"]);
         assert!(STOP_WORDS.is_sorted());
+    }
+
+    #[test]
+    fn a_query_holds_each_word_once() {
+        assert_eq!(of_query("the cache, the CACHE: 装依赖 和 库"), ["cache", "装依", "依赖", "和", "库"]);
+        assert_eq!(of_query("to be"), ["to", "be"]);
+    }
+
+    #[test]
+    fn verbatim_words_keep_their_form() {
+        assert_eq!(verbatim("KeyError: a_b 错误").collect::<Vec<_>>(), ["KeyError", "a", "b", "错误", "误"]);
     }
 }

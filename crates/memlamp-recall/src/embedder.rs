@@ -1,4 +1,4 @@
-//! Gives memories their vectors, and holds the model only while it is in use.
+//! Gives memories their embeddings, and holds the model only while it is in use.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use memlamp_core::memory::Memory;
-use memlamp_core::text;
+use memlamp_core::{text, words};
 use memlamp_store::folder::Stamp;
 use parking_lot::Mutex;
 
-use crate::encoder::{Encoder, Lane};
+use crate::embedding::Embedding;
+use crate::encoder::{Encoder, Failure, Keep, Lane};
 use crate::model;
 use crate::shelf::{Entry, Shelf};
-use crate::vector::Vector;
 
 /// Where vectors outlive the process. It may lose any of them.
 pub trait VectorCache: Send + Sync {
@@ -21,7 +21,11 @@ pub trait VectorCache: Send + Sync {
     fn keep(&self, vectors: &[(String, Vec<u8>)]);
 }
 
-const MEMORY_TOKENS: usize = 96;
+/// Part of every key in the cache. Raise it when the same passage would give other bytes.
+const FORMAT: u32 = 2;
+/// More than the model reads of any ordinary text.
+const PASSAGE_BYTES: usize = 600;
+const LOADED_AT_ONCE: usize = 128;
 /// Keeping vectors holds the database's write lock, which hooks wait for.
 const KEPT_AT_ONCE: usize = 16;
 
@@ -29,84 +33,88 @@ pub struct Embedder {
     models: PathBuf,
     cache: Arc<dyn VectorCache>,
     state: Mutex<State>,
+    /// Held for each memory of a backlog, so that threads which come to the same one share the work.
+    backlog: Mutex<()>,
 }
 
-enum State {
-    Released,
-    Loaded {
-        encoder: Arc<Encoder>,
-        used: Instant,
-    },
-    /// The files with these stamps did not load, and are not tried again.
-    Damaged([Option<Stamp>; 2]),
+#[derive(Default)]
+struct State {
+    /// The model, and when it was last used.
+    loaded: Option<(Arc<Encoder>, Instant)>,
+    /// The stamps of the files that were last tried, and whether they were sound. They are not checked twice.
+    tried: Option<([Stamp; 2], bool)>,
 }
 
 impl Embedder {
     pub fn new(models: PathBuf, cache: Arc<dyn VectorCache>) -> Self {
-        Self { models, cache, state: Mutex::new(State::Released) }
+        Self { models, cache, state: Mutex::default(), backlog: Mutex::new(()) }
     }
 
     /// The model, loaded now if need be, or `None` if there is no usable one.
     pub fn encoder(&self) -> Option<Arc<Encoder>> {
         let mut state = self.state.lock();
-        if let State::Loaded { encoder, used } = &mut *state {
-            *used = Instant::now();
-            return Some(encoder.clone());
-        }
-        let stamp = |part: model::Part| part.path(&self.models).metadata().ok().map(|metadata| Stamp::of(&metadata));
-        let stamps = [model::WEIGHTS, model::TOKENIZER].map(stamp);
-        if stamps.contains(&None) || matches!(*state, State::Damaged(tried) if tried == stamps) {
-            return None;
-        }
-        let loaded = Encoder::load(&self.models).map(Arc::new);
-        *state = match &loaded {
-            Ok(encoder) => State::Loaded { encoder: encoder.clone(), used: Instant::now() },
-            Err(error) => {
-                tracing::warn!("the embedding model cannot be used, so keywords alone serve: {error}");
-                State::Damaged(stamps)
-            }
-        };
-        loaded.ok()
+        let encoder = state.loaded.take().map(|(encoder, _)| encoder).or_else(|| self.load(&mut state))?;
+        state.loaded = Some((encoder.clone(), Instant::now()));
+        Some(encoder)
     }
 
+    fn load(&self, state: &mut State) -> Option<Arc<Encoder>> {
+        let stamp = |part: model::Part| part.path(&self.models).metadata().ok().map(|metadata| Stamp::of(&metadata));
+        let stamps = [stamp(model::WEIGHTS)?, stamp(model::TOKENIZER)?];
+        let loaded = match state.tried.filter(|(tried, _)| *tried == stamps) {
+            Some((_, false)) => return None,
+            Some((_, true)) => Encoder::load(&self.models),
+            None => model::verify(&self.models).map_err(Failure::from).and_then(|()| Encoder::load(&self.models)),
+        };
+        state.tried = Some((stamps, loaded.is_ok()));
+        let warn =
+            |error: &Failure| tracing::warn!("the embedding model is unusable, so keywords alone serve: {error}");
+        loaded.inspect_err(warn).ok().map(Arc::new)
+    }
+
+    /// The time until the model will have gone unused for `idle`. At zero it is dropped.
     pub fn release_if_idle(&self, idle: Duration) -> Option<Duration> {
         let mut state = self.state.lock();
-        let State::Loaded { encoder, used } = &*state else { return None };
+        let (encoder, used) = state.loaded.as_ref()?;
         let unused_for = if Arc::strong_count(encoder) > 1 { Duration::ZERO } else { used.elapsed() };
-        if unused_for < idle {
-            return Some(idle - unused_for);
+        if unused_for >= idle {
+            state.loaded = None;
         }
-        *state = State::Released;
-        drop(state);
-        return_freed_memory();
-        None
+        Some(idle.saturating_sub(unused_for))
     }
 
-    /// Gives the shelf's memories the vectors that the cache has. Only the first call for a shelf asks it.
+    /// Gives the shelf's memories the embeddings that the cache has. Only the first call for a shelf asks it.
     pub fn restore(&self, shelf: &Shelf) {
-        shelf.restored.get_or_init(|| {
-            let missing = shelf.entries.iter().filter(|entry| entry.vector.get().is_none());
-            let (keys, entries): (Vec<_>, Vec<_>) = missing.map(|entry| (key(&passage(&entry.memory)), entry)).unzip();
-            let kept: HashMap<_, _> =
-                if keys.is_empty() { Vec::new() } else { self.cache.load(&keys) }.into_iter().collect();
+        let mut is_restored = shelf.is_restored.lock();
+        if std::mem::replace(&mut *is_restored, true) {
+            return;
+        }
+        for entries in shelf.unembedded().collect::<Vec<_>>().chunks(LOADED_AT_ONCE) {
+            let keys: Vec<_> = entries.iter().map(|entry| key(&passage(&entry.memory))).collect();
+            let kept: HashMap<_, _> = self.cache.load(&keys).into_iter().collect();
             for (key, entry) in keys.iter().zip(entries) {
-                if let Some(vector) = kept.get(key).and_then(|bytes| Vector::from_bytes(bytes)) {
-                    entry.vector.get_or_init(|| Some(vector));
+                if let Some(embedding) = kept.get(key).and_then(|bytes| Embedding::from_bytes(bytes)) {
+                    *entry.embedding.lock() = Some(Arc::new(embedding));
                 }
             }
-        });
+        }
     }
 
-    /// Computes the vectors that `entries` lack. Threads that come to the same entries share the work.
+    /// Computes the embeddings that `entries` still lack.
     pub fn embed<'a>(&self, encoder: &Encoder, entries: impl Iterator<Item = &'a Entry>, lane: Lane) {
         let mut fresh = Vec::new();
         for entry in entries {
-            entry.vector.get_or_init(|| {
-                let passage = passage(&entry.memory);
-                let vector = encoder.encode(&passage, MEMORY_TOKENS, lane)?;
-                fresh.push((key(&passage), vector.to_bytes()));
-                Some(vector)
-            });
+            let turn = matches!(lane, Lane::Bulk).then(|| self.backlog.lock());
+            if entry.embedding.lock().is_some() {
+                continue;
+            }
+            let passage = passage(&entry.memory);
+            let Some(encoded) = encoder.encode(&passage, Keep::Start, lane) else { continue };
+            let tokens = encoded.tokens.iter().map(|token| token.signs).collect();
+            let embedding = Embedding { whole: encoded.whole, tokens };
+            fresh.push((key(&passage), embedding.to_bytes()));
+            *entry.embedding.lock() = Some(Arc::new(embedding));
+            drop(turn);
             if fresh.len() == KEPT_AT_ONCE {
                 self.cache.keep(&std::mem::take(&mut fresh));
             }
@@ -117,21 +125,16 @@ impl Embedder {
     }
 }
 
-/// The text that stands for a memory's meaning.
+/// The text that stands for a memory's meaning: its description, and the start of its body without the labels that
+/// every memory shares.
 fn passage(memory: &Memory) -> String {
-    format!("{}: {}", memory.name.replace(['-', '_'], " "), memory.description)
+    let start = |text: &str| text[..text.floor_char_boundary(PASSAGE_BYTES)].to_owned();
+    let body = start(&memory.body).replace("**Why:**", "").replace("**How to apply:**", "");
+    let [description, body] = [start(&memory.description), body].map(|text| text.replace(['`', '*', '#'], ""));
+    let repeats = words::verbatim(&description).zip(words::verbatim(&body).chain([""])).all(|(a, b)| b.starts_with(a));
+    if repeats { body } else { format!("{}. {body}", description.trim_end_matches('.')) }
 }
 
 fn key(passage: &str) -> String {
-    text::digest(format!("{} {MEMORY_TOKENS} {passage}", model::NAME))
-}
-
-/// glibc keeps freed pages for reuse unless it is asked. Other allocators return them by themselves.
-#[allow(unsafe_code)]
-fn return_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: `malloc_trim` takes no pointer, and may be called from any thread at any time.
-    unsafe {
-        libc::malloc_trim(0);
-    }
+    text::digest(format!("{} {FORMAT} {passage}", model::NAME))
 }

@@ -1,27 +1,78 @@
-//! The loaded embedding model: text in, vector out.
+//! The loaded embedding model: text in, vectors out.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
+use memlamp_core::words;
 use rten::{ModelOptions, RunOptions, ThreadPool};
 use rten_tensor::NdTensor;
-use rten_tensor::prelude::*;
-use tokenizers::Tokenizer;
+use tokenizers::{Encoding, Tokenizer};
 
-use crate::model;
-use crate::vector::{DIMENSIONS, Vector};
+use crate::embedding::{DIMENSIONS, Signs, Vector};
+use crate::{allocator, model};
 
-type Failure = Box<dyn std::error::Error + Send + Sync>;
+pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 
-/// A token is seldom longer, so more text than this for each would be tokenized only to be dropped.
-const BYTES_PER_TOKEN: usize = 12;
+/// The model reads this many tokens of a text. Its time grows with their number, and more did not rank better.
+const MOST_TOKENS: usize = 64;
+const BRIEF_TOKENS: usize = 16;
+const GIST_TOKENS: usize = 36;
 
-/// Each lane has a thread of its own, so that a query never waits behind a folder that is being embedded.
+/// Each has a thread of its own, so that a query never waits behind a folder that is being embedded.
 #[derive(Clone, Copy)]
 pub enum Lane {
     Query,
     Bulk,
+}
+
+/// Which tokens of a text are read.
+#[derive(Clone, Copy)]
+pub enum Keep {
+    Start,
+    /// For when time is short: all of a brief text, and of another the words that are not stop words. If those are
+    /// still too many, both ends, since a prompt says what it wants before or after whatever was pasted in.
+    Gist,
+}
+
+impl Keep {
+    /// Positions in `encoding`. The first and the last mark its ends, and always stay.
+    fn choose(self, encoding: &Encoding, text: &str) -> Vec<usize> {
+        let end = encoding.len().saturating_sub(1);
+        let mut inner: Vec<usize> = (1..end).collect();
+        match self {
+            Self::Start => inner.truncate(MOST_TOKENS),
+            Self::Gist if inner.len() <= BRIEF_TOKENS => {}
+            Self::Gist => {
+                inner.retain(|at| content_word(encoding, text, *at).is_some());
+                if inner.len() > GIST_TOKENS {
+                    inner.drain(GIST_TOKENS / 2..inner.len() - GIST_TOKENS / 2);
+                }
+            }
+        }
+        [0].into_iter().chain(inner).chain([end]).collect()
+    }
+}
+
+/// The word that a token is part of and the number of its tokens, unless it is punctuation or a stop word.
+fn content_word<'a>(encoding: &Encoding, text: &'a str, at: usize) -> Option<(&'a str, usize)> {
+    let (first, end) = encoding.word_to_tokens(encoding.get_word_ids()[at]?, 0)?;
+    let word = text.get(encoding.get_offsets()[first].0..encoding.get_offsets()[end - 1].1)?;
+    (word.contains(char::is_alphanumeric) && !words::is_stop_word(&word.to_lowercase())).then_some((word, end - first))
+}
+
+pub struct Encoded {
+    pub whole: Vector,
+    /// The tokens of words that are not stop words.
+    pub tokens: Vec<Token>,
+}
+
+pub struct Token {
+    /// The word that this token is all or part of.
+    pub word: String,
+    /// Its share of that word.
+    pub share: f32,
+    pub signs: Signs,
 }
 
 pub struct Encoder {
@@ -30,35 +81,48 @@ pub struct Encoder {
     lanes: [Arc<ThreadPool>; 2],
 }
 
+/// The model knows English. It finds any two texts in another script alike, so it is not shown those.
+pub fn can_read(c: char) -> bool {
+    c <= '\u{24f}' || !c.is_alphanumeric()
+}
+
 impl Encoder {
     pub fn load(models: &Path) -> Result<Self, Failure> {
+        allocator::limit_hoarding();
         without_panic(|| {
-            model::verify(models)?;
             let mut tokenizer = Tokenizer::from_file(model::TOKENIZER.path(models))?;
             tokenizer.with_padding(None).with_truncation(None)?;
             let lanes = [(); 2].map(|()| Arc::new(ThreadPool::with_num_threads(1)));
             let weights = model::WEIGHTS.path(models);
-            let network = lanes[0].run(|| ModelOptions::with_all_ops().prepack_weights(true).load_file(weights))?;
+            let network = lanes[Lane::Query as usize]
+                .run(|| ModelOptions::with_all_ops().prepack_weights(true).load_file(weights))?;
             Ok(Self { tokenizer, network, lanes })
         })
     }
 
-    /// The meaning of the first `most_tokens` tokens of `text`.
-    pub fn encode(&self, text: &str, most_tokens: usize, lane: Lane) -> Option<Vector> {
-        let text = &text[..text.floor_char_boundary(most_tokens * BYTES_PER_TOKEN)];
+    /// All of `text` is tokenized, so the caller keeps it short.
+    pub fn encode(&self, text: &str, keep: Keep, lane: Lane) -> Option<Encoded> {
+        let text = text.replace(|c| !can_read(c), " ");
         let encoded = without_panic(|| {
-            let encoding = self.tokenizer.encode_fast(text, true)?;
-            let mut ids: Vec<i32> = encoding.get_ids().iter().map(|id| id.cast_signed()).collect();
-            // The last token marks the end, and stays.
-            let end = ids.len().saturating_sub(1);
-            ids.drain(end.min(most_tokens + 1)..end);
-            self.run(ids, lane)
+            let encoding = self.tokenizer.encode(text.as_str(), true)?;
+            let kept = keep.choose(&encoding, &text);
+            let output = self.run(kept.iter().map(|at| encoding.get_ids()[*at].cast_signed()).collect(), lane)?;
+            let (mut sum, mut tokens) = ([0.0; DIMENSIONS], Vec::new());
+            for (at, values) in kept.into_iter().zip(output.as_chunks::<DIMENSIONS>().0) {
+                sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+                if let Some((word, pieces)) = content_word(&encoding, &text, at) {
+                    tokens.push(Token { word: word.to_owned(), share: 1.0 / pieces as f32, signs: Signs::of(values) });
+                }
+            }
+            // With no words, what the model says is about the punctuation.
+            let whole = Vector::direction(if tokens.is_empty() { &[0.0; DIMENSIONS] } else { &sum });
+            Ok(Encoded { whole, tokens })
         });
-        Vector::quantize(&encoded.inspect_err(|error| tracing::warn!("the embedding model failed: {error}")).ok()?)
+        encoded.inspect_err(|error| tracing::warn!("the embedding model failed: {error}")).ok()
     }
 
-    /// The sum of the tokens' vectors.
-    fn run(&self, ids: Vec<i32>, lane: Lane) -> Result<[f32; DIMENSIONS], Failure> {
+    /// The tokens' vectors, end to end.
+    fn run(&self, ids: Vec<i32>, lane: Lane) -> Result<Vec<f32>, Failure> {
         let shape = [1, ids.len()];
         let inputs = vec![
             (self.network.node_id("input_ids")?, NdTensor::from_data(shape, ids).into()),
@@ -67,12 +131,7 @@ impl Encoder {
         ];
         let options = RunOptions::default().with_thread_pool(Some(self.lanes[lane as usize].clone()));
         let [output] = self.network.run_n(inputs, [self.network.node_id("last_hidden_state")?], Some(options))?;
-        let tokens: NdTensor<f32, 3> = output.try_into()?;
-        let mut sum = [0.0; DIMENSIONS];
-        for token in tokens.to_vec().chunks_exact(DIMENSIONS) {
-            sum.iter_mut().zip(token).for_each(|(sum, value)| *sum += value);
-        }
-        Ok(sum)
+        Ok(NdTensor::<f32, 3>::try_from(output)?.into_data())
     }
 }
 

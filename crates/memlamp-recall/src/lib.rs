@@ -2,15 +2,19 @@
 //!
 //! It is given folders and text. It knows nothing of sessions, hooks or what was brought back before.
 
+mod allocator;
 mod embedder;
+mod embedding;
 mod encoder;
+mod failures;
 mod http;
+mod keywords;
 mod library;
 pub mod model;
 mod ranking;
 mod scopes;
+mod score;
 mod shelf;
-mod vector;
 mod word_index;
 
 pub use embedder::VectorCache;

@@ -1,20 +1,25 @@
 //! Every folder that has been asked about, and the questions that can be put to them.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use memlamp_core::limits;
 use memlamp_core::memory::Memory;
-use memlamp_core::{limits, text};
 use memlamp_store::folder::{Folder, Stamp};
 use parking_lot::Mutex;
 
 use crate::embedder::{Embedder, VectorCache};
-use crate::encoder::Lane;
-use crate::ranking::rank;
+use crate::encoder::{Encoder, Keep, Lane};
 use crate::shelf::Shelf;
+use crate::{allocator, failures, ranking};
+
+const PROMPT_BYTES: usize = 800;
+const ERROR_BYTES: usize = 1_600;
+const EMBEDDED_INLINE: usize = 4;
 
 pub struct Library {
     slots: Mutex<HashMap<Folder, Arc<Slot>>>,
@@ -75,54 +80,79 @@ impl Library {
         self.embed_all(shelves);
     }
 
-    fn embed_all(&self, shelves: &[Arc<Shelf>]) {
-        for shelf in shelves.iter().filter(|shelf| !shelf.entries.is_empty()) {
-            let Some(encoder) = self.embedder.encoder() else { return };
-            self.embedder.restore(shelf);
-            self.embedder.embed(&encoder, shelf.entries.iter().map(Arc::as_ref), Lane::Bulk);
-        }
+    /// The model, once every memory has its embedding.
+    fn embed_all(&self, shelves: &[Arc<Shelf>]) -> Option<Arc<Encoder>> {
+        let encoder = self.restore(shelves)?;
+        self.embedder.embed(&encoder, shelves.iter().flat_map(|shelf| shelf.unembedded()), Lane::Bulk);
+        Some(encoder)
+    }
+
+    /// The model, once memories have the embeddings that were computed before. No memories need no model.
+    fn restore(&self, shelves: &[Arc<Shelf>]) -> Option<Arc<Encoder>> {
+        let encoder = std::thread::scope(|scope| {
+            // A cold worker has both to do, and they take about as long. If no thread starts, the query builds it.
+            for shelf in shelves.iter().filter(|shelf| shelf.lacks_any_word_index()) {
+                std::thread::Builder::new().spawn_scoped(scope, || shelf.words()).ok();
+            }
+            shelves.iter().any(|shelf| !shelf.entries.is_empty()).then(|| self.embedder.encoder())?
+        })?;
+        shelves.iter().for_each(|shelf| self.embedder.restore(shelf));
+        Some(encoder)
     }
 
     /// Up to three memories that bear on a prompt, best first.
     pub fn for_prompt(&self, shelves: &[Arc<Shelf>], prompt: &str) -> Vec<Arc<Memory>> {
-        if shelves.iter().all(|shelf| shelf.entries.is_empty()) {
-            return Vec::new();
-        }
-        let prompt = text::head_and_tail(prompt, 2_000);
-        let meaning = self.embedder.encoder().and_then(|encoder| {
-            shelves.iter().for_each(|shelf| self.embedder.restore(shelf));
-            let entries = shelves.iter().flat_map(|shelf| &shelf.entries).map(Arc::as_ref);
-            self.embedder.embed(&encoder, entries.filter(|entry| entry.vector.get().is_none()).take(4), Lane::Query);
-            encoder.encode(&prompt, 48, Lane::Query)
+        let prompt = both_ends(prompt, PROMPT_BYTES);
+        let meaning = self.restore(shelves).and_then(|encoder| {
+            // A memory that was just written is worth the wait. A backlog is left to `prepare`.
+            let missing: Vec<_> =
+                shelves.iter().flat_map(|shelf| shelf.unembedded()).take(EMBEDDED_INLINE + 1).collect();
+            if missing.len() <= EMBEDDED_INLINE {
+                self.embedder.embed(&encoder, missing.into_iter(), Lane::Query);
+            }
+            encoder.encode(&prompt, Keep::Gist, Lane::Query)
         });
-        let ranked = rank(shelves, &prompt, meaning.as_ref(), 0.0).into_iter().take_while(|found| found.score >= 0.43);
-        let news = ranked.filter(|found| !found.shelf.is_loaded_whole(&found.entry.memory));
-        news.take(3).map(|found| found.entry.memory.clone()).collect()
+        ranking::for_prompt(shelves, &prompt, meaning.as_ref())
     }
 
-    /// The memory that speaks of the error in a failed command's output.
+    /// The memory that speaks of the error in a failed command's output. Keywords alone decide.
     pub fn for_error(&self, shelves: &[Arc<Shelf>], output: &str) -> Option<Arc<Memory>> {
-        let ranked = rank(shelves, &text::head_and_tail(output, 1_000), None, 1.0);
-        ranked.first().filter(|found| found.words >= 0.2).map(|found| found.entry.memory.clone())
+        failures::explain(shelves, &both_ends(output, ERROR_BYTES))
     }
 
-    /// The best `limit` memories for a deliberate search.
+    /// The best `limit` memories for a deliberate search. It waits for any embeddings that are missing.
     pub fn search(&self, shelves: &[Arc<Shelf>], query: &str, limit: usize) -> Vec<Arc<Memory>> {
-        let query = &query[..query.floor_char_boundary(limits::QUERY)];
-        self.embed_all(shelves);
-        let meaning = self.embedder.encoder().and_then(|encoder| encoder.encode(query, 96, Lane::Query));
-        let ranked = rank(shelves, query, meaning.as_ref(), 0.5).into_iter();
-        let found = ranked.filter(|found| found.words > 0.0 || found.score >= 0.3);
-        found.take(limit).map(|found| found.entry.memory.clone()).collect()
+        let query = both_ends(query, limits::QUERY);
+        let meaning = self.embed_all(shelves).and_then(|encoder| encoder.encode(&query, Keep::Start, Lane::Query));
+        ranking::search(shelves, &query, meaning.as_ref(), limit)
     }
 
-    /// Drops the model if it has gone unused for `idle`. Returns the time left until then, while it stays loaded.
+    /// Drops the model and the embeddings if they have gone unused for `idle`. Returns the time left until then, or
+    /// `None` once nothing is loaded.
     pub fn release_if_idle(&self, idle: Duration) -> Option<Duration> {
-        self.embedder.release_if_idle(idle)
+        let left = self.embedder.release_if_idle(idle)?;
+        if !left.is_zero() {
+            return Some(left);
+        }
+        let slots: Vec<_> = self.slots.lock().values().cloned().collect();
+        for (shelf, _) in slots.iter().filter_map(|slot| slot.scanned.lock().clone()) {
+            shelf.drop_embeddings();
+        }
+        allocator::return_freed_memory();
+        None
     }
 
-    /// Forgets every folder's text and vectors.
+    /// Forgets every folder's text and embeddings.
     pub fn clear(&self) {
         self.slots.lock().clear();
     }
+}
+
+/// `text` in `limit` bytes, without its middle if need be.
+fn both_ends(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return Cow::Borrowed(text);
+    }
+    let (head, tail) = (text.floor_char_boundary(limit / 2), text.ceil_char_boundary(text.len() - limit / 2));
+    Cow::Owned(format!("{}\n{}", &text[..head], &text[tail..]))
 }

@@ -1,55 +1,61 @@
-//! Scores memories against a text, by words and by meaning.
+//! Chooses the memories for a prompt, which must often be none, and for a search, which wants the best there are.
 
 use std::sync::Arc;
 
+use memlamp_core::memory::Memory;
 use memlamp_core::words;
 
-use crate::shelf::{Entry, Shelf};
-use crate::vector::Vector;
-use crate::word_index::Term;
+use crate::encoder::Encoded;
+use crate::keywords::{Collection, SMALLEST_COLLECTION, WordMatches};
+use crate::score::{self, Weights};
+use crate::shelf::Shelf;
 
-const SATURATION: f32 = 1.2;
-const WORDS_WEIGHT: f32 = 0.8;
-/// Counted as missing from every memory, so that one word of a short text cannot carry a match.
-const UNSEEN_TERMS: f32 = 3.0;
+const PROMPT: Weights = Weights { token_chance: 0.25, commonness: 1.0, every_word: 0.0, finalists: 32 };
+const MOST_FOR_A_PROMPT: usize = 3;
+const PROMPT_THRESHOLD: f32 = 0.48;
+/// The best chance match improves with the number of memories, so the threshold rises by this for each doubling.
+const THRESHOLD_PER_DOUBLING: f32 = 0.02;
+/// A second or third memory needs this share of the first one's score.
+const RUNNER_UP_SHARE: f32 = 0.7;
 
-pub struct Match<'a> {
-    pub shelf: &'a Shelf,
-    pub entry: &'a Entry,
-    pub words: f32,
-    pub score: f32,
+const SEARCH: Weights = Weights { token_chance: 0.2, commonness: 2.0, every_word: 0.5, finalists: 64 };
+/// Gibberish stays below this likeness. A search returns less alike memories only if they share a word with it.
+const SEARCH_LIKENESS: f32 = 0.42;
+
+pub fn for_prompt(shelves: &[Arc<Shelf>], prompt: &str, meaning: Option<&Encoded>) -> Vec<Arc<Memory>> {
+    let collection = Collection::new(shelves);
+    let query = words::of_query(prompt);
+    let mut scored = score::all(&collection, &query, &collection.matches(&query), meaning, &PROMPT);
+    scored.truncate(PROMPT.finalists);
+    scored.retain(|found| !found.shelf.is_loaded_whole(found.memory));
+    scored.sort_by(score::best_first);
+    let doublings = (collection.size as f32 / SMALLEST_COLLECTION as f32).log2();
+    let runner_up = scored.first().map_or(0.0, |best| best.score * RUNNER_UP_SHARE);
+    let threshold = runner_up.max(PROMPT_THRESHOLD + THRESHOLD_PER_DOUBLING * doublings);
+    let passing = scored.iter().take_while(|found| found.score >= threshold);
+    passing.take(MOST_FOR_A_PROMPT).map(|found| found.memory.clone()).collect()
 }
 
-/// Every memory, best first. A word in a body counts `body_weight` of one in a name or a description.
-pub fn rank<'a>(shelves: &'a [Arc<Shelf>], text: &str, meaning: Option<&Vector>, body_weight: f32) -> Vec<Match<'a>> {
-    let mut terms = Vec::new();
-    words::split(text, |word| terms.extend(Term::of(word)));
-    terms.sort_unstable();
-    terms.dedup();
-    let unscored =
-        |shelf: &'a Arc<Shelf>| shelf.entries.iter().map(|entry| Match { shelf, entry, words: 0.0, score: 0.0 });
-    let mut matches: Vec<_> = shelves.iter().flat_map(unscored).collect();
-    let all = matches.len() as f32;
-    let rarity = |holders: usize| ((all + 1.0) / (holders as f32 + 0.5)).ln();
-    let mut possible = UNSEEN_TERMS * rarity(0);
-    for term in terms {
-        let weight = rarity(shelves.iter().map(|shelf| shelf.words().postings(term).len()).sum());
-        possible += weight;
-        let mut first = 0;
-        for shelf in shelves {
-            for posting in shelf.words().postings(term) {
-                let count = f32::from(posting.in_head) + body_weight * f32::from(posting.in_body);
-                matches[first + posting.memory as usize].words +=
-                    weight * count * (SATURATION + 1.0) / (count + SATURATION);
-            }
-            first += shelf.entries.len();
+pub fn search(shelves: &[Arc<Shelf>], text: &str, meaning: Option<&Encoded>, limit: usize) -> Vec<Arc<Memory>> {
+    let collection = Collection::new(shelves);
+    let query = words::of_query(text);
+    let mut matches = collection.matches(&query);
+    if matches.held.iter().all(|held| *held == 0) || query.iter().all(|word| words::is_lone_character(word)) {
+        match_as_fragment(&collection, text, &mut matches);
+    }
+    let mut scored = score::all(&collection, &query, &matches, meaning, &SEARCH);
+    scored.retain(|found| found.shares_a_word || found.likeness >= SEARCH_LIKENESS);
+    scored.sort_by(score::best_first);
+    scored.iter().take(limit).map(|found| found.memory.clone()).collect()
+}
+
+/// Finds what the index of words cannot, such as the start of a word or one Chinese character.
+fn match_as_fragment(collection: &Collection, text: &str, matches: &mut WordMatches) {
+    let fragment = text.trim().to_lowercase();
+    for ((_, entry), held) in collection.entries().zip(&mut matches.held).filter(|_| !fragment.is_empty()) {
+        let texts = [&entry.memory.name, &entry.memory.description, &entry.memory.body];
+        if texts.iter().any(|text| text.to_lowercase().contains(&fragment)) {
+            *held = matches.words.max(1);
         }
     }
-    for found in &mut matches {
-        found.words /= possible;
-        let cosine = meaning.zip(found.entry.vector.get().and_then(Option::as_ref)).map(|(a, b)| a.cosine(b));
-        found.score = cosine.unwrap_or(found.words) + WORDS_WEIGHT * found.words;
-    }
-    matches.sort_by(|a, b| b.score.total_cmp(&a.score));
-    matches
 }

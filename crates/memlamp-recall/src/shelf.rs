@@ -5,9 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use memlamp_core::memory::{INDEX_NAME, Memory, Place, Priority, index};
 use memlamp_store::folder::{Folder, Listed};
+use parking_lot::Mutex;
 
+use crate::embedding::Embedding;
 use crate::scopes::Scopes;
-use crate::vector::Vector;
 use crate::word_index::WordIndex;
 
 pub struct Shelf {
@@ -20,17 +21,18 @@ pub struct Shelf {
     loaded_links: HashSet<String>,
     is_index_loaded_whole: bool,
     scopes: OnceLock<Scopes>,
-    words: OnceLock<WordIndex>,
-    /// Set once the cache of vectors has been asked for this shelf's.
-    pub(crate) restored: OnceLock<()>,
+    words: OnceLock<Arc<WordIndex>>,
+    /// An earlier shelf's index, which saves most of the work of building this one's.
+    earlier_words: Mutex<Option<Arc<WordIndex>>>,
+    /// Whether the cache has been asked for this shelf's embeddings.
+    pub(crate) is_restored: Mutex<bool>,
 }
 
-/// A memory and its vector. Later shelves share it for as long as its file is unchanged.
+/// A memory and its embedding. Later shelves share it for as long as its file is unchanged.
 pub(crate) struct Entry {
     listed: Listed,
     pub memory: Arc<Memory>,
-    /// Unset until it is computed, and `None` if it could not be.
-    pub vector: OnceLock<Option<Vector>>,
+    pub embedding: Mutex<Option<Arc<Embedding>>>,
 }
 
 impl Shelf {
@@ -45,7 +47,7 @@ impl Shelf {
             Ok(position) if known[position].listed == *listed => Some(known[position].clone()),
             _ => {
                 let memory = folder.read(listed).inspect_err(|error| tracing::warn!("{error}")).ok()??;
-                Some(Arc::new(Entry { listed: listed.clone(), memory: Arc::new(memory), vector: OnceLock::new() }))
+                Some(Arc::new(Entry { listed: listed.clone(), memory: Arc::new(memory), embedding: Mutex::new(None) }))
             }
         };
         let entries: Vec<_> = listing.iter().filter_map(entry).collect();
@@ -64,7 +66,8 @@ impl Shelf {
             memories,
             scopes: OnceLock::new(),
             words: OnceLock::new(),
-            restored: OnceLock::new(),
+            earlier_words: Mutex::new(previous.and_then(|previous| previous.latest_words())),
+            is_restored: Mutex::new(false),
         })
     }
 
@@ -102,6 +105,28 @@ impl Shelf {
     }
 
     pub(crate) fn words(&self) -> &WordIndex {
-        self.words.get_or_init(|| WordIndex::new(&self.memories))
+        self.words.get_or_init(|| {
+            let index = WordIndex::new(&self.memories, self.latest_words().as_deref());
+            *self.earlier_words.lock() = None;
+            Arc::new(index)
+        })
+    }
+
+    pub(crate) fn lacks_any_word_index(&self) -> bool {
+        !self.entries.is_empty() && self.latest_words().is_none()
+    }
+
+    fn latest_words(&self) -> Option<Arc<WordIndex>> {
+        self.words.get().cloned().or_else(|| self.earlier_words.lock().clone())
+    }
+
+    pub(crate) fn unembedded(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().map(Arc::as_ref).filter(|entry| entry.embedding.lock().is_none())
+    }
+
+    pub(crate) fn drop_embeddings(&self) {
+        let mut is_restored = self.is_restored.lock();
+        self.entries.iter().for_each(|entry| *entry.embedding.lock() = None);
+        *is_restored = false;
     }
 }

@@ -69,3 +69,32 @@ fn a_prompt_embeds_only_a_handful_of_memories_and_still_finds_its_own() {
     assert_eq!(desk.for_prompt("can we cache the refresh token?"), ["auth-tokens"]);
     assert!(*desk.vectors.writes.lock() <= 5);
 }
+
+#[test]
+fn texts_are_not_alike_just_for_being_in_another_script() {
+    let desk = Desk::stocked();
+    desk.install_model();
+    desk.add("migrations", "数据库迁移必须先备份", "上线前在测试环境运行迁移。");
+    desk.add("deploys", "Не выкатывать релиз в пятницу", "В выходные нет дежурных.");
+    assert_eq!(desk.for_prompt("帮我写一个数据库迁移"), ["migrations"]);
+    assert_eq!(desk.for_prompt("можно выкатывать релиз сегодня?"), ["deploys"]);
+    assert_eq!(desk.for_prompt("把首页的按钮改成蓝色"), NONE);
+    assert_eq!(desk.for_prompt("поменяй цвет кнопки на главной"), NONE);
+}
+
+#[test]
+fn a_search_puts_first_the_word_that_is_further_down_than_the_model_reads() {
+    let desk = Desk::stocked();
+    desk.install_model();
+    desk.add("history", "Notes from the first year", &("We met and talked. ".repeat(200) + "We left MySQL."));
+    assert_eq!(desk.search("mysql")[0], "history");
+}
+
+#[test]
+fn the_request_after_a_long_paste_is_found() {
+    let desk = Desk::stocked();
+    desk.install_model();
+    let paste = "GET /health 200 3ms\n".repeat(50_000);
+    assert_eq!(desk.for_prompt(&format!("{paste}Can we cache the refresh token?")), ["auth-tokens"]);
+    assert_eq!(desk.for_prompt(&paste), NONE);
+}

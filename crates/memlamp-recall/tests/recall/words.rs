@@ -6,7 +6,7 @@ use crate::desk::{Desk, NONE};
 fn a_prompt_brings_back_what_shares_its_words_or_nothing() {
     let desk = Desk::stocked();
     assert_eq!(desk.for_prompt("can we cache the refresh token?"), ["auth-tokens"]);
-    for prompt in ["", "yes", "run the tests", "make the header sticky on scroll"] {
+    for prompt in ["", "yes", "rename this function", "make the header sticky on scroll"] {
         assert_eq!(desk.for_prompt(prompt), NONE, "{prompt}");
     }
 }
@@ -17,6 +17,8 @@ fn search_finds_bodies_parts_of_identifiers_and_chinese() {
     assert_eq!(desk.search("grant"), ["auth-tokens"]);
     assert_eq!(desk.search("rotategrant"), ["auth-tokens"]);
     assert_eq!(desk.search("安装"), ["use-pnpm"]);
+    assert_eq!(desk.search("赖"), ["use-pnpm"]);
+    assert_eq!(desk.search("econnref"), ["test-database"]);
     assert_eq!(desk.search("xqzvk"), NONE);
 }
 
@@ -24,6 +26,7 @@ fn search_finds_bodies_parts_of_identifiers_and_chinese() {
 fn an_error_brings_back_the_memory_that_quotes_it() {
     let desk = Desk::stocked();
     assert_eq!(desk.for_error("Exit code 1\nError: connect ECONNREFUSED 127.0.0.1:5433"), ["test-database"]);
+    assert_eq!(desk.for_error("Exit code 1\nError: connect ECONNREFUSED 127.0.0.1:6379"), NONE);
     assert_eq!(desk.for_error("Exit code 1\nnpm error Missing script: \"lint\""), NONE);
 }
 

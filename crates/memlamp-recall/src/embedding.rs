@@ -1,0 +1,77 @@
+//! What the model makes of a text, in few bytes: a vector for the whole, and a coarse one for each token.
+
+pub const DIMENSIONS: usize = 384;
+
+/// A memory's meaning.
+pub struct Embedding {
+    pub whole: Vector,
+    pub tokens: Box<[Signs]>,
+}
+
+impl Embedding {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let tokens = self.tokens.iter().flat_map(|signs| signs.0).flat_map(u64::to_le_bytes);
+        self.whole.values.map(i8::cast_unsigned).into_iter().chain(tokens).collect()
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let (whole, tokens) = bytes.split_first_chunk::<DIMENSIONS>()?;
+        let tokens = tokens.as_chunks().0.as_chunks().0.iter().map(|token| Signs(token.map(u64::from_le_bytes)));
+        Some(Self { whole: Vector::unit(whole.map(u8::cast_signed)), tokens: tokens.collect() })
+    }
+
+    /// How alike `token` and the closest of this text's tokens are, from -1 to 1.
+    pub fn closest(&self, token: &Signs) -> f32 {
+        let differing = |other: &Signs| token.0.iter().zip(other.0).map(|(a, b)| (a ^ b).count_ones()).sum::<u32>();
+        self.tokens.iter().map(differing).min().map_or(0.0, |fewest| 1.0 - 2.0 * fewest as f32 / DIMENSIONS as f32)
+    }
+}
+
+/// A byte for each dimension.
+pub struct Vector {
+    values: [i8; DIMENSIONS],
+    scale: f32,
+}
+
+impl Vector {
+    /// The vector that is one unit long and points as `values` does.
+    pub fn direction(values: &[f32; DIMENSIONS]) -> Self {
+        Self::unit(Self::quantize(values).values)
+    }
+
+    /// The sum of `vectors`, divided by `divisor`.
+    pub fn sum<'a>(vectors: impl Iterator<Item = &'a Self>, divisor: f32) -> Self {
+        let mut sum = [0.0; DIMENSIONS];
+        for vector in vectors {
+            let scale = vector.scale / divisor;
+            sum.iter_mut().zip(vector.values).for_each(|(sum, value)| *sum += f32::from(value) * scale);
+        }
+        Self::quantize(&sum)
+    }
+
+    fn quantize(values: &[f32; DIMENSIONS]) -> Self {
+        let scale = values.iter().fold(f32::EPSILON, |largest, value| largest.max(value.abs())) / f32::from(i8::MAX);
+        Self { values: values.map(|value| (value / scale).round() as i8), scale }
+    }
+
+    fn unit(values: [i8; DIMENSIONS]) -> Self {
+        let unscaled = Self { values, scale: 1.0 };
+        Self { values, scale: unscaled.dot(&unscaled).max(1.0).sqrt().recip() }
+    }
+
+    pub fn dot(&self, other: &Self) -> f32 {
+        let sum: i32 = self.values.iter().zip(&other.values).map(|(a, b)| i32::from(*a) * i32::from(*b)).sum();
+        sum as f32 * self.scale * other.scale
+    }
+}
+
+/// A bit for each dimension. It ranks as well as the floats do, in a thirty-second of the room.
+#[derive(Clone, Copy)]
+pub struct Signs([u64; DIMENSIONS / 64]);
+
+impl Signs {
+    pub fn of(values: &[f32; DIMENSIONS]) -> Self {
+        let bits = |values: &[f32]| values.iter().fold(0, |bits, value| bits << 1 | u64::from(*value > 0.0));
+        Self(std::array::from_fn(|index| bits(&values[index * 64..][..64])))
+    }
+}
