@@ -11,8 +11,8 @@ impl Store {
     /// The project's latest summaries or observations, newest first.
     pub fn latest_notes(&self, workspace: &Workspace, kind: LogKind, limit: u32) -> Result<Vec<LogRow>> {
         let sql = format!(
-            "{ROW} WHERE e.id IN (SELECT id FROM events INDEXED BY events_that_are_notes WHERE project = ? AND kind = ?
-             AND kind IN ('summary', 'observation') ORDER BY at DESC, id DESC LIMIT {limit}) ORDER BY e.at DESC, e.id DESC"
+            "{ROW} WHERE e.id IN (SELECT id FROM events INDEXED BY events_by_kind WHERE project = ? AND kind = ?
+             ORDER BY at DESC, id DESC LIMIT {limit}) ORDER BY e.at DESC, e.id DESC"
         );
         self.rows(&sql, (self.find_project(workspace)?, <&str>::from(kind)), log_row)
     }

@@ -53,7 +53,7 @@ CREATE TABLE events (
 CREATE INDEX events_by_project ON events (project, at);
 CREATE INDEX events_by_session ON events (session, turn);
 CREATE INDEX events_by_error ON events (project, error) WHERE error IS NOT NULL;
-CREATE INDEX events_that_are_notes ON events (project, kind, at) WHERE kind IN ('summary', 'observation');
+CREATE INDEX events_by_kind ON events (project, kind, at);
 
 CREATE TABLE event_files (
     path TEXT NOT NULL,
