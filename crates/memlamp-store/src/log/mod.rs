@@ -5,6 +5,7 @@ mod material;
 mod past_work;
 mod retention;
 mod search;
+mod word_index;
 
 pub use material::{LoggedEvent, Note, RunMaterial, Session, Turn};
 use memlamp_core::clock::{self, Millis};

@@ -1,35 +1,21 @@
-//! Finding rows in the log, and keeping its word index up to date.
+//! Finding rows in the log.
 
 use memlamp_core::log::{LogQuery, LogRow};
-use memlamp_core::words;
 
 use super::{ROW, log_row};
 use crate::database::{Filter, to_json};
 use crate::{Result, Store};
 
 const USUAL_LIMIT: u32 = 50;
-/// Scoring costs a look-up per row, so a word that is everywhere is ranked among this many of its newest rows.
-const SCORED_ROWS: u32 = 2_000;
-const MOST_TERMS: usize = 24;
-const INDEXED_UNTIL: &str = "indexed_until";
+
+/// The rows of `event_files` for the file or folder `?`. '0' follows '/', so the range holds all that is below it.
+macro_rules! files_at {
+    () => {
+        "(SELECT ? AS name) JOIN event_files ON path >= name AND path < name || '0' AND (path = name OR path > name || '/')"
+    };
+}
 
 impl Store {
-    /// Indexes up to `limit` more rows, and says whether any may be left.
-    pub fn index_words(&self, limit: u32) -> Result<bool> {
-        let sql = "SELECT id, concat_ws(' ', label, text) FROM events WHERE id > ? ORDER BY id LIMIT ?";
-        let rows: Vec<(i64, String)> = self.rows(sql, (self.counter(INDEXED_UNTIL)?, limit), |row| row.try_into())?;
-        let Some((last, _)) = rows.last() else { return Ok(false) };
-        self.atomically(|| {
-            for (id, text) in &rows {
-                let mut split = String::with_capacity(text.len());
-                words::split(text, |word| split.extend([word, " "]));
-                self.execute("INSERT INTO event_words (rowid, words) VALUES (?, ?)", (id, split))?;
-            }
-            self.set_counter(INDEXED_UNTIL, *last)
-        })?;
-        Ok(rows.len() == limit as usize)
-    }
-
     /// Rows that [`Self::index_words`] has not reached are not found by their words.
     pub fn search(&self, query: &LogQuery) -> Result<Vec<LogRow>> {
         let limit = query.limit.unwrap_or(USUAL_LIMIT);
@@ -45,53 +31,12 @@ impl Store {
             );
             return self.rows(&sql, filter.params(), log_row);
         };
-        let mut ids: Vec<i64> = Vec::new();
-        for expression in self.expressions(&terms(text))? {
-            let filter = self.filter(query)?.and("event_words MATCH ?", Some(expression));
-            let sql = format!(
-                "SELECT id FROM (SELECT e.id, bm25(event_words) AS score FROM event_words CROSS JOIN events e
-                 ON e.id = event_words.rowid WHERE {} ORDER BY event_words.rowid DESC LIMIT {})
-                 ORDER BY score, id DESC LIMIT {limit}",
-                filter.sql(),
-                SCORED_ROWS.max(limit)
-            );
-            let earlier: std::collections::HashSet<i64> = ids.iter().copied().collect();
-            ids.extend(
-                self.rows(&sql, filter.params(), |row| row.get(0))?.into_iter().filter(|id| !earlier.contains(id)),
-            );
-            if ids.len() >= limit as usize {
-                break;
-            }
-        }
-        ids.truncate(limit as usize);
+        let ids = self.best_rows(text, query, limit as usize)?;
         self.rows(
             &format!("{ROW} JOIN json_each(?) wanted ON wanted.value = e.id ORDER BY wanted.key"),
             [to_json(&ids)],
             log_row,
         )
-    }
-
-    /// Searches from strict to loose: all the words, the rare ones, any of them, and then words that begin so.
-    fn expressions(&self, terms: &[String]) -> Result<Vec<String>> {
-        if terms.is_empty() {
-            return Ok(Vec::new());
-        }
-        let mut rare = Vec::new();
-        for term in terms.iter().filter(|_| terms.len() > 1) {
-            let sql = "SELECT count(*) FROM (SELECT 1 FROM event_words WHERE event_words MATCH ? LIMIT ?)";
-            if self.value::<u32>(sql, (term, SCORED_ROWS))? < SCORED_ROWS {
-                rare.push(term.as_str());
-            }
-        }
-        let any = terms.join(" OR ");
-        let mut expressions = vec![terms.join(" AND ")];
-        expressions.extend((!rare.is_empty()).then(|| rare.join(" OR ")));
-        expressions.push(any);
-        let long_enough = terms.iter().filter(|term| term.len() > "\"abc\"".len() && !term.ends_with('*'));
-        expressions.push(long_enough.map(|term| format!("{term}*")).collect::<Vec<_>>().join(" AND "));
-        expressions.retain(|expression| !expression.is_empty());
-        expressions.dedup();
-        Ok(expressions)
     }
 
     fn timeline(&self, query: &LogQuery, id: i64, each_side: u32) -> Result<Vec<LogRow>> {
@@ -107,40 +52,47 @@ impl Store {
         Ok(rows)
     }
 
-    fn filter(&self, query: &LogQuery) -> Result<Filter> {
-        let project = query.workspace.as_ref().map(|workspace| self.find_project(workspace)).transpose()?;
-        // '0' follows '/', so the range holds exactly what is below a folder.
-        let in_file = "e.id IN (SELECT event FROM (SELECT ? AS name) JOIN event_files
-            ON path >= name AND path < name || '0' AND (path = name OR path > name || '/'))";
+    /// The ids that pass the filters, in rising order. It may stop at `most` of them.
+    pub(super) fn passing(&self, query: &LogQuery, most: usize) -> Result<Vec<i64>> {
+        let others = self.filter(&LogQuery { workspace: None, file: None, ..query.clone() })?;
+        let mut ids: Vec<i64> = if query.file.is_some() && others.sql() == Filter::default().sql() {
+            // The table of files knows the project too, which saves a look-up for each row.
+            let sql = concat!("SELECT event FROM ", files_at!(), " WHERE project = coalesce(?, project)");
+            self.rows(sql, (file(query), self.project(query)?), |row| row.get(0))?
+        } else {
+            let filter = self.filter(query)?;
+            let sql = format!("SELECT e.id FROM events e WHERE {} LIMIT {}", filter.sql(), most.min(u32::MAX as usize));
+            self.rows(&sql, filter.params(), |row| row.get(0))?
+        };
+        ids.sort_unstable();
+        ids.dedup();
+        Ok(ids)
+    }
+
+    fn project(&self, query: &LogQuery) -> Result<Option<i64>> {
+        query.workspace.as_ref().map(|workspace| self.find_project(workspace)).transpose()
+    }
+
+    pub(super) fn filter(&self, query: &LogQuery) -> Result<Filter> {
+        // The `+` keeps SQLite from walking a whole project when it could start from a few rows.
+        let is_narrowed = query.file.is_some() || query.session.is_some() || !query.ids.is_empty();
         Ok(Filter::default()
-            .and("e.project = ?", project)
+            .and(if is_narrowed { "+e.project = ?" } else { "e.project = ?" }, self.project(query)?)
             .and("e.session IN (SELECT id FROM sessions WHERE instr(key, ?) = 1)", query.session.clone())
             .and("e.at >= ?", query.since)
             .and("e.at < ?", query.until)
             .and(OLDER_THAN, query.before)
-            .and(in_file, query.file.as_ref().map(|file| file.trim_end_matches('/').to_owned()))
+            .and(concat!("e.id IN (SELECT event FROM ", files_at!(), ")"), file(query))
             .among("e.kind IN (SELECT value FROM json_each(?))", &query.kinds)
             .among("e.id IN (SELECT value FROM json_each(?))", &query.ids))
     }
 }
 
+fn file(query: &LogQuery) -> Option<String> {
+    query.file.as_ref().map(|file| file.trim_end_matches('/').to_owned())
+}
+
 const OLDER_THAN: &str = "(e.at, e.id) < (SELECT at, id FROM events WHERE id = ?)";
 
-/// The query's words as quoted FTS5 terms. Words hold only letters and digits, so none can be read as syntax.
-fn terms(text: &str) -> Vec<String> {
-    let mut all = words::content(text);
-    if all.is_empty() {
-        words::split(text, |word| all.push(word.to_owned()));
-    }
-    let mut terms: Vec<String> = Vec::new();
-    for (index, word) in all.iter().enumerate() {
-        // One Chinese character alone is found as the start of a pair. After a pair that ends with it, it adds nothing.
-        let is_character = word.chars().count() == 1 && word.starts_with(words::is_unspaced);
-        let term = format!("\"{word}\"{}", if is_character { "*" } else { "" });
-        let is_repeat = is_character && index > 0 && all[index - 1].ends_with(word);
-        if !is_repeat && !terms.contains(&term) && terms.len() < MOST_TERMS {
-            terms.push(term);
-        }
-    }
-    terms
-}
+#[cfg(test)]
+mod tests;
