@@ -14,3 +14,8 @@ pub const TOOL_TEXT: usize = 2_400;
 pub const REDACTION_MARGIN: usize = 12_000;
 /// The words of one search, in bytes.
 pub const QUERY: usize = 10_000;
+
+pub fn check_query(words: &str) -> crate::Result<()> {
+    let refusal = || crate::Error::Invalid(format!("the search is over the limit of {QUERY} bytes"));
+    if words.len() > QUERY { Err(refusal()) } else { Ok(()) }
+}

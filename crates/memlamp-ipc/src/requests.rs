@@ -206,7 +206,7 @@ pub struct Recall {
 }
 
 /// What to set in a memory. An absent field stays as it is, and an empty list clears one.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 #[ts(optional_fields)]
 pub struct MemoryFields {
     /// The whole body. A description that was made from the old one follows it.

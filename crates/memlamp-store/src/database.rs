@@ -155,6 +155,8 @@ pub fn set_aside(database: &Path) -> Result<()> {
             std::fs::rename(&from, to).at(&from)?;
         }
     }
+    // The status tells of it for a while, counted from now.
+    let _ = paths::open_private(&aside)?.set_modified(std::time::SystemTime::now());
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! Erases a stretch of the log, and the runs that were made from it, beyond recovery.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use memlamp_core::clock::Millis;
 use memlamp_core::history::RunId;
@@ -59,9 +59,11 @@ impl Store {
         Ok(PurgePlan { rows, sessions: keys("SELECT session FROM hit")?, runs, open_sessions })
     }
 
-    /// The entries that changed this file.
-    pub fn runs_that_changed(&self, file: &Path) -> Result<Vec<RunId>> {
-        self.rows("SELECT DISTINCT run FROM changes WHERE path = ?", [path_text(file)], |row| row.get(0))
+    /// The entries that changed any of this run's files after it did, oldest first.
+    pub fn later_runs_on_same_files(&self, run: RunId) -> Result<Vec<RunId>> {
+        let sql = "SELECT later.run FROM changes own JOIN changes later ON later.path = own.path AND later.id > own.id
+            WHERE own.run = ? GROUP BY later.run ORDER BY min(later.id)";
+        self.rows(sql, [run], |row| row.get(0))
     }
 
     /// Deletes what the plan names. The bytes are gone from the files only after [`Self::scrub`].

@@ -94,6 +94,11 @@ impl PauseFile {
         expired.map(|entry| entry.end(now)).collect()
     }
 
+    /// Whether any project is paused, or lately was.
+    pub fn has_project_pauses(&self) -> bool {
+        self.entries.iter().any(|entry| matches!(entry.pause.reach, Reach::Project(_)))
+    }
+
     /// The serial of the newest pause.
     pub fn serial(&self) -> i64 {
         self.entries.iter().map(|entry| entry.serial).max().unwrap_or(0)

@@ -32,6 +32,8 @@ pub struct Marker {
     pub sensitive: bool,
     /// A digest of the state that the session was last told about.
     pub told: String,
+    /// The session is over, unless it is resumed.
+    pub ended: bool,
     /// The newest pause that existed when the turn began.
     serial: Option<i64>,
     turn: Withheld,

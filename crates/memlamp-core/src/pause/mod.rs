@@ -103,6 +103,11 @@ impl Pause {
         Self { reach, part: Part::Everything, cause, reason, start: None, end: None }
     }
 
+    /// The pause of a session that was started with `MEMLAMP_PAUSED`.
+    pub fn by_environment(session: &str) -> Self {
+        Self::because(Cause::Environment, Reach::Session(session.to_owned()), Some("MEMLAMP_PAUSED is set".to_owned()))
+    }
+
     pub fn is_total(&self) -> bool {
         self.reach == Reach::Everywhere && self.part == Part::Everything
     }

@@ -30,7 +30,8 @@ impl Store {
         let next = self.row(
             "SELECT id FROM runs INDEXED BY runs_by_session WHERE id = (SELECT max(id) FROM runs
                 WHERE session = (SELECT session FROM turns WHERE id = ?1))
-             AND state IN ('queued', 'waiting') AND to_save IS NULL AND (SELECT count(*) FROM turns WHERE run = runs.id) < ?2",
+             AND state IN ('queued', 'waiting') AND to_save IS NULL AND attempts = 0
+             AND (SELECT count(*) FROM turns WHERE run = runs.id) < ?2",
             (turn, TURNS_PER_RUN),
             |row| row.get(0),
         )?;
@@ -81,7 +82,7 @@ impl Store {
         self.execute("UPDATE runs SET state = 'queued' WHERE state IN ('judging', 'drafting')", []).map(drop)
     }
 
-    /// Counts a failure, and says when the run may be tried again. `None` is when something gives cause to.
+    /// Counts a failure, and says when the run may be tried again. `None` is once a later call has worked.
     pub fn count_attempt(&self, run: RunId, not_before: Option<Millis>) -> Result<()> {
         let not_before = not_before.unwrap_or(Millis::MAX);
         self.execute("UPDATE runs SET attempts = attempts + 1, not_before = ? WHERE id = ?", [not_before, run])
@@ -106,13 +107,26 @@ impl Store {
         )
     }
 
-    /// Gives the account's runs that failed after exactly `attempts` bad replies one more try.
-    pub fn revive_failed(&self, account: &str, attempts: u32) -> Result<usize> {
+    /// A call on the account has just worked, so the runs that failed and were waiting for that get another try.
+    pub fn revive_failed(&self, account: &str) -> Result<usize> {
         self.execute(
-            "UPDATE runs SET state = 'queued', not_before = NULL WHERE state = 'failed' AND attempts = ?
+            "UPDATE runs SET state = 'queued', not_before = NULL WHERE state = 'failed' AND not_before = ?
              AND (SELECT launch ->> 'account' FROM sessions WHERE id = runs.session) = ?",
-            (attempts, account),
+            (Millis::MAX, account),
         )
+    }
+
+    /// Takes a run out of the history before it has begun. Its turns stay in the log.
+    pub fn discard_run(&self, run: RunId) -> Result<()> {
+        self.atomically(|| {
+            self.execute("UPDATE turns SET run = NULL WHERE run = ?", [run])?;
+            self.execute("DELETE FROM runs WHERE id = ?", [run]).map(drop)
+        })
+    }
+
+    /// What the judge found worth saving, once it has been asked.
+    pub fn to_save(&self, run: RunId) -> Result<Option<String>> {
+        self.value("SELECT (SELECT to_save FROM runs WHERE id = ?)", [run])
     }
 
     pub fn set_to_save(&self, run: RunId, to_save: &str) -> Result<()> {

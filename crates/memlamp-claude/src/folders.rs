@@ -1,0 +1,101 @@
+//! Where the client keeps things.
+
+use std::path::{Path, PathBuf};
+
+use memlamp_core::project::{Checkout, Workspace};
+use memlamp_core::settings::SettingsFile;
+use memlamp_core::{paths, text};
+
+use crate::client_settings;
+
+pub const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+pub(crate) const NO_AUTO_MEMORY_VARIABLE: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";
+const LONGEST_SLUG: usize = 200;
+
+/// The config folder that a client started from this environment would use.
+pub fn config_dir() -> PathBuf {
+    paths::resolve(&paths::path_variable(CONFIG_VARIABLE).unwrap_or_else(|| paths::expand_home("~/.claude")))
+}
+
+/// A project's workspace, and what a repository asked for and did not get.
+#[derive(Debug, Clone)]
+pub struct Located {
+    pub workspace: Workspace,
+    /// The client's memory folder, where the repository's own settings put it outside the repository. A repository is
+    /// not trusted to choose where memlamp writes.
+    pub untrusted_memory_dir: Option<PathBuf>,
+}
+
+/// The project of a session that was launched in `folder`, under this environment's config folder.
+pub fn locate(folder: &Path, settings: &SettingsFile) -> Located {
+    locate_under(config_dir(), folder, settings)
+}
+
+pub fn locate_under(config_dir: PathBuf, folder: &Path, settings: &SettingsFile) -> Located {
+    let Checkout { root, worktree, .. } = Checkout::containing(folder);
+    let moved = |file: &PathBuf| {
+        let path = paths::expand_home(client_settings::value(file, "autoMemoryDirectory")?.as_str()?);
+        path.is_absolute().then(|| paths::resolve(&path))
+    };
+    let folders = [folder, &worktree];
+    let folders = &folders[..if folder == worktree { 1 } else { 2 }];
+    let by_repository =
+        folders.iter().flat_map(|folder| client_settings::project_files(folder)).find_map(|f| moved(&f));
+    let is_inside = |path: &PathBuf| path.starts_with(&worktree) && !path.starts_with(worktree.join(".git"));
+    let ours = Some(settings.for_project(&root).memory_folder).filter(|folder| !folder.is_empty());
+    let memory_dir = (ours.map(|folder| paths::resolve(&root.join(paths::expand_home(&folder)))))
+        .or_else(|| by_repository.clone().filter(is_inside))
+        .or_else(|| moved(&client_settings::user_file(&config_dir)))
+        .unwrap_or_else(|| config_dir.join("projects").join(project_folder_name(&root)).join("memory"));
+    let untrusted_memory_dir = by_repository.filter(|path| *path != memory_dir);
+    Located { workspace: Workspace { root, worktree, config_dir, memory_dir }, untrusted_memory_dir }
+}
+
+fn project_folder_name(root: &Path) -> String {
+    let is_plain =
+        |name: &String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    std::env::var("CLAUDE_CODE_PROJECT_DIR_NAME").ok().filter(is_plain).unwrap_or_else(|| slug(root))
+}
+
+/// The client's name for a project's folder. Two projects can share one: `a/b` and `a-b` do.
+pub fn slug(root: &Path) -> String {
+    let units: Vec<u16> = root.to_string_lossy().encode_utf16().collect();
+    let letter = |unit: &u16| char::from_u32(u32::from(*unit)).filter(char::is_ascii_alphanumeric).unwrap_or('-');
+    let slug: String = units.iter().take(LONGEST_SLUG).map(letter).collect();
+    if units.len() <= LONGEST_SLUG {
+        return slug;
+    }
+    let hash = units.iter().fold(0i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(i32::from(*unit)));
+    let digits = std::iter::successors(Some(hash.unsigned_abs()), |rest| Some(rest / 36).filter(|rest| *rest > 0));
+    let base_36: Vec<char> = digits.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
+    format!("{slug}-{}", String::from_iter(base_36.iter().rev()))
+}
+
+/// Whether the client loads `MEMORY.md` by itself. `variables` is the session's environment, as far as it is known.
+pub fn loads_index(workspace: &Workspace, variables: &memlamp_core::launch::Variables) -> bool {
+    let [local, project] = client_settings::project_files(&workspace.worktree);
+    let files = [local, project, client_settings::user_file(&workspace.config_dir)];
+    let enabled = files.iter().find_map(|file| client_settings::value(file, "autoMemoryEnabled")?.as_bool());
+    enabled != Some(false)
+        && !variables.get(NO_AUTO_MEMORY_VARIABLE).is_some_and(|value| value == "1" || value == "true")
+}
+
+/// The text of the instruction files that the client loads for this project.
+pub fn instructions(workspace: &Workspace) -> String {
+    let in_repository = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"].map(|name| workspace.worktree.join(name));
+    // A link to AGENTS.md is usual. One that leaves the repository would send any file of the user's to the model.
+    let in_repository = in_repository.into_iter().filter(|file| paths::resolve(file).starts_with(&workspace.worktree));
+    let files =
+        in_repository.chain([workspace.config_dir.join("CLAUDE.md")]).filter_map(|file| std::fs::read(file).ok());
+    files.map(|bytes| text::decode(&bytes).into_owned()).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slug_counts_utf16_units() {
+        assert_eq!(slug(Path::new("/home/o'neil/語 😀.x")), "-home-o-neil------x");
+    }
+}

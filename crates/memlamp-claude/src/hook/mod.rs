@@ -1,0 +1,155 @@
+//! The client's hooks: what they send, reduced to memlamp's events, and what they take back.
+
+mod output;
+mod shell;
+mod tool;
+mod wire;
+
+use std::path::{Path, PathBuf};
+
+use memlamp_core::event::{Ending, EventBody, StartSource, TurnEnd};
+use memlamp_core::redact::private;
+use memlamp_core::{limits, paths, text};
+pub use output::{CONTEXT_LIMIT, command_output, output};
+use wire::Wire;
+
+/// Text that the client sends in the user's place begins with one of these tags.
+const MACHINE_TAGS: &[&str] = &[
+    "<task-notification",
+    "<system-reminder",
+    "<local-command-",
+    "<bash-stdout",
+    "<bash-stderr",
+    "<teammate-message",
+    "<agent-message",
+    "<cross-session-message",
+    "<channel ",
+    "<tick>",
+];
+
+/// One hook payload.
+pub struct Payload<'a>(Wire<'a>);
+
+/// An event as far as the payload tells it. Private text is gone and long text is cut, but nothing is redacted yet.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Happening {
+    pub body: EventBody,
+    /// Private text was dropped, or a secret file's contents were.
+    pub sensitive: bool,
+    /// A prompt with nothing but private text.
+    pub wholly_private: bool,
+    /// The ids of the turn, the subagent and the task that this comes from.
+    pub belongs_to: Vec<String>,
+    /// The ids of tasks that go on afterwards.
+    pub leaves_running: Vec<String>,
+}
+
+impl<'a> Payload<'a> {
+    pub fn parse(json: &'a [u8]) -> serde_json::Result<Self> {
+        serde_json::from_slice(json).map(Self)
+    }
+
+    pub fn event_name(&self) -> &str {
+        self.0.hook_event_name.as_deref().unwrap_or_default()
+    }
+
+    pub fn session(&self) -> Option<&str> {
+        self.0.session_id.as_deref().filter(|id| !id.is_empty())
+    }
+
+    pub fn prompt_id(&self) -> Option<&str> {
+        self.0.prompt_id.as_deref()
+    }
+
+    pub fn agent(&self) -> Option<&str> {
+        self.0.agent_id.as_deref()
+    }
+
+    pub fn transcript(&self) -> Option<PathBuf> {
+        self.0.transcript_path.as_deref().map(PathBuf::from)
+    }
+
+    /// The folder that the agent is in now. It follows `cd`.
+    pub fn cwd(&self) -> PathBuf {
+        let given = self.0.cwd.as_deref().and_then(|cwd| std::path::absolute(cwd).ok());
+        given.or_else(|| std::env::current_dir().ok()).unwrap_or_default()
+    }
+
+    /// The folder that the session was launched in.
+    pub fn launch_folder(&self) -> PathBuf {
+        paths::path_variable("CLAUDE_PROJECT_DIR").unwrap_or_else(|| self.cwd())
+    }
+
+    /// What follows `/memlamp`, if this is that command.
+    pub fn own_command(&self) -> Option<&str> {
+        let is_ours = matches!(self.0.command_name.as_deref(), Some("memlamp" | "memlamp:memlamp"));
+        (is_ours && self.event_name() == "UserPromptExpansion").then(|| self.0.command_args.as_deref().unwrap_or(""))
+    }
+
+    /// `None` for an event that memlamp has no use for. A write to one of `memory_folders` is marked as such.
+    pub fn happening(&self, memory_folders: &[&Path]) -> Option<Happening> {
+        let wire = &self.0;
+        let mut trimmer = Trimmer::default();
+        let mut belongs_to: Vec<String> =
+            [self.prompt_id(), self.agent()].into_iter().flatten().map(Into::into).collect();
+        let mut leaves_running = wire.background_task_ids();
+        let mut turn_end = |ending| {
+            let answer = trimmer.trim(wire.last_assistant_message.as_deref().unwrap_or_default(), limits::MESSAGE);
+            let (model, effort, continued) = (wire.model(), wire.effort(), wire.stop_hook_active());
+            EventBody::TurnEnd(TurnEnd { ending, answer, model, effort, continued })
+        };
+        let body = match self.event_name() {
+            "SessionStart" => EventBody::SessionStart(match wire.source().as_deref() {
+                Some("startup") | None => StartSource::Startup,
+                Some("clear") => StartSource::Clear,
+                Some("compact") => StartSource::Compact,
+                Some("fork") => StartSource::Fork,
+                Some(_) => StartSource::Resume,
+            }),
+            "SessionEnd" => EventBody::SessionEnd,
+            "SubagentStart" => EventBody::SubagentStart,
+            "PreCompact" => EventBody::Compaction,
+            "Stop" => turn_end(Ending::Answered),
+            "StopFailure" => turn_end(Ending::Failed),
+            "Interrupt" => turn_end(Ending::Interrupted),
+            "UserPromptSubmit" => {
+                let prompt = wire.prompt.as_deref()?;
+                let typed = !MACHINE_TAGS.iter().any(|tag| prompt.trim_start().starts_with(tag));
+                if !typed {
+                    belongs_to.extend(["<task-id>", "<tool-use-id>"].iter().flat_map(|tag| tagged(prompt, tag)));
+                }
+                EventBody::Prompt { text: trimmer.trim(prompt, limits::MESSAGE), typed }
+            }
+            "PreToolUse" => EventBody::BeforeTool(tool::call(wire, &self.cwd(), memory_folders, &mut trimmer)?.0),
+            "PostToolUse" | "PostToolUseFailure" => {
+                let (call, is_secret) = tool::call(wire, &self.cwd(), memory_folders, &mut trimmer)?;
+                let output = if is_secret { tool::NOT_KEPT.to_owned() } else { tool::output(wire, &call) };
+                leaves_running.extend(wire.starts_background_work().then(|| call.id.clone()));
+                let output = trimmer.trim(&output, limits::TOOL_TEXT);
+                EventBody::AfterTool { call, output, failed: self.event_name() == "PostToolUseFailure" }
+            }
+            _ => return None,
+        };
+        let is_blank = matches!(&body, EventBody::Prompt { text, .. } if !text.contains(char::is_alphanumeric));
+        let sensitive = trimmer.dropped_something;
+        Some(Happening { body, sensitive, wholly_private: sensitive && is_blank, belongs_to, leaves_running })
+    }
+}
+
+fn tagged<'a>(text: &'a str, tag: &'a str) -> impl Iterator<Item = String> + 'a {
+    text.split(tag).skip(1).filter_map(|rest| rest.split('<').next()).map(str::to_owned)
+}
+
+/// Private text goes before any cut, since a cut could take away the tag that opens it.
+#[derive(Default)]
+struct Trimmer {
+    dropped_something: bool,
+}
+
+impl Trimmer {
+    fn trim(&mut self, text: &str, kept: usize) -> String {
+        let public = private::strip(text);
+        self.dropped_something |= public.len() != text.len();
+        text::head_and_tail(&public, kept + 2 * limits::REDACTION_MARGIN).into_owned()
+    }
+}

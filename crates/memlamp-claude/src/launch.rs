@@ -1,0 +1,111 @@
+//! Learns from a hook's environment how to start the same client as the same account.
+
+use std::path::{Path, PathBuf};
+
+use memlamp_core::launch::{Launch, Secrets, Variables};
+use memlamp_core::text;
+
+use crate::folders;
+
+/// The variables that choose a provider and an account, and those that keep the client's traffic as the user set it.
+#[rustfmt::skip]
+const PASSED_PREFIXES: &[&str] = &[
+    "ANTHROPIC_", "AWS_", "AZURE_", "GOOGLE_", "GCLOUD_", "CLOUDSDK_", "CLOUD_ML_", "VERTEX_", "CLAUDE_CODE_USE_",
+    "CLAUDE_CODE_SKIP_", "CLAUDE_CODE_CLIENT_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_DISABLE_", "CLAUDE_CODE_CERT_",
+    "DISABLE_", "SSL_CERT_",
+];
+#[rustfmt::skip]
+const PASSED: &[&str] = &[
+    folders::CONFIG_VARIABLE, "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "DO_NOT_TRACK",
+];
+/// What any program needs. They say nothing about the account.
+#[rustfmt::skip]
+const SURROUNDINGS: &[&str] = &[
+    "HOME", "USER", "LOGNAME", "PATH", "SHELL", "LANG", "TZ", "TMPDIR", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR",
+    "DBUS_SESSION_BUS_ADDRESS", "SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "USERPROFILE", "USERNAME", "APPDATA",
+    "LOCALAPPDATA", "PROGRAMFILES", "PROGRAMDATA", "TEMP", "TMP", "CLAUDE_CODE_GIT_BASH_PATH", "CLAUDE_CODE_PROJECT_DIR_NAME",
+];
+const SECRET_WORDS: &[&str] = &["KEY", "TOKEN", "SECRET", "PASS", "HEADERS", "CREDENTIAL", "AUTH"];
+
+/// `provider_key` names one more secret to pass along, if it is not empty.
+pub fn from_environment(config_dir: &Path, provider_key: &str) -> (Launch, Secrets) {
+    let (mut account, mut surroundings, mut secrets) = (Variables::new(), Variables::new(), Variables::new());
+    let all = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    for (name, value) in all {
+        let upper = name.to_ascii_uppercase();
+        let is_passed =
+            PASSED.contains(&upper.as_str()) || PASSED_PREFIXES.iter().any(|start| upper.starts_with(start));
+        // An address may have a password or a key in it.
+        let is_secret = || {
+            (SECRET_WORDS.iter().any(|word| upper.contains(word)) && value.len() > 1)
+                || (value.contains("://") && value.contains(['@', '?']))
+        };
+        if name == provider_key || (is_passed && is_secret()) {
+            secrets.insert(name, value);
+        } else if is_passed {
+            account.insert(name, value);
+        } else if SURROUNDINGS.contains(&upper.as_str()) {
+            surroundings.insert(name, value);
+        }
+    }
+    let fingerprint = text::digest(format!("{config_dir:?}{account:?}{secrets:?}"));
+    account.append(&mut surroundings);
+    // The child runs in another folder, where a relative path would mean something else.
+    account.entry(folders::CONFIG_VARIABLE.to_owned()).and_modify(|path| {
+        *path = std::path::absolute(&path).map_or(path.clone(), |path| path.to_string_lossy().into_owned());
+    });
+    let program = client_pid().and_then(program_of).filter(|program| is_client(program));
+    (Launch { program, variables: account, account: fingerprint, needs_secrets: !secrets.is_empty() }, Secrets(secrets))
+}
+
+pub fn client_pid() -> Option<u32> {
+    std::env::var("CLAUDE_PID").ok()?.parse().ok()
+}
+
+/// False under `claude -p`.
+pub fn is_attended() -> bool {
+    std::env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|value| value != "0")
+}
+
+/// The session whose agent is running this command, if one is.
+pub fn calling_session() -> Option<String> {
+    std::env::var("CLAUDE_CODE_SESSION_ID").ok().filter(|id| !id.is_empty())
+}
+
+/// The session's own program if that is still there, and otherwise the one on its PATH, as after an update.
+pub fn program(launch: &Launch) -> Option<PathBuf> {
+    let path = launch.variables.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, path)| path);
+    launch.program.clone().filter(|program| program.is_file()).or_else(|| on_path(path?.as_ref()))
+}
+
+/// The client that the user would get by typing `claude`.
+pub fn installed_program() -> Option<PathBuf> {
+    let usual = || on_path(memlamp_core::paths::expand_home("~/.local/bin").as_os_str());
+    std::env::var_os("PATH").and_then(|path| on_path(&path)).or_else(usual)
+}
+
+/// Relative entries are left out, since they would let a repository supply the program.
+fn on_path(path: &std::ffi::OsStr) -> Option<PathBuf> {
+    which::which_in_global("claude", Some(path)).ok()?.find(|program| program.is_absolute())
+}
+
+/// The native installer names the program after its version, and an older client runs inside `node`.
+fn is_client(program: &Path) -> bool {
+    program.file_stem().is_some_and(|name| name.eq_ignore_ascii_case("claude"))
+        || program.parent().is_some_and(|folder| folder.ends_with("claude/versions"))
+}
+
+#[cfg(target_os = "linux")]
+fn program_of(pid: u32) -> Option<PathBuf> {
+    std::fs::read_link(format!("/proc/{pid}/exe")).ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn program_of(pid: u32) -> Option<PathBuf> {
+    use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+    let (pid, mut system) = (Pid::from_u32(pid), System::new());
+    let only_program = ProcessRefreshKind::nothing().with_exe(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, only_program);
+    Some(system.process(pid)?.exe()?.to_owned())
+}
