@@ -1,0 +1,157 @@
+//! Starting and stopping. A file lock allows one worker per data folder.
+
+use std::fs::File;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use memlamp_core::paths::{self, Paths};
+use memlamp_core::{AtPath, settings};
+use memlamp_ipc::{Client, ClientError, Stop, spool};
+use tracing_appender::rolling::{RollingFileAppender, Rotation};
+
+use crate::state::Worker;
+use crate::{Error, Result, refuse, server};
+
+/// How long a worker that was asked to stop may take to let go of the lock.
+const HANDOVER_PATIENCE: Duration = Duration::from_secs(10);
+const LOCK_POLL: Duration = Duration::from_millis(5);
+const DIAGNOSTIC_DAYS: usize = 7;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Host {
+    /// `memlamp worker`.
+    Headless,
+    /// The tray, which takes over from a headless worker.
+    Tray,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    /// It was asked to stop.
+    Stopped,
+    /// A tray or a newer program took over.
+    Superseded,
+    /// Another worker serves this data folder, and goes on doing so.
+    AlreadyRunning,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ending {
+    Exit(Exit),
+    Damaged,
+}
+
+/// Serves until it is stopped or superseded.
+pub fn run(paths: &Paths, host: Host) -> Result<Exit> {
+    let Some(_lock) = acquire_lock(paths, host)? else { return Ok(Exit::AlreadyRunning) };
+    keep_private(paths)?;
+    start_diagnostics(paths);
+    loop {
+        let ending = match serve(paths, host) {
+            Err(Error::Store(memlamp_store::Error::Damaged(_))) => Ending::Damaged,
+            outcome => outcome?,
+        };
+        match ending {
+            Ending::Exit(exit) => return Ok(exit),
+            Ending::Damaged => memlamp_store::set_aside(&paths.database())?,
+        }
+    }
+}
+
+/// Whether a worker holds the lock. It may yet be starting, stopping or frozen.
+pub fn is_running(paths: &Paths) -> bool {
+    File::open(lock_path(paths)).is_ok_and(|file| file.try_lock_shared().is_err())
+}
+
+fn lock_path(paths: &Paths) -> std::path::PathBuf {
+    paths.runtime().join("worker.lock")
+}
+
+fn acquire_lock(paths: &Paths, host: Host) -> Result<Option<File>> {
+    let (lock, start) = (paths::open_private(&lock_path(paths))?, Instant::now());
+    let client = Client::new(paths).within(Duration::from_secs(1));
+    loop {
+        match lock.try_lock() {
+            Ok(()) => return Ok(Some(lock)),
+            Err(std::fs::TryLockError::Error(error)) => return Ok(Err(error).at(&lock_path(paths))?),
+            Err(std::fs::TryLockError::WouldBlock) => {}
+        }
+        // Any request tells an older worker to stop, and then it seems not to be running.
+        let stays = match host {
+            Host::Tray => client.call(Stop { for_tray: true }).map(|is_stopping| !is_stopping),
+            Host::Headless => client.call(memlamp_ipc::Refresh {}).map(|()| true),
+        };
+        match stays {
+            Ok(true) => return Ok(None),
+            Err(ClientError::TimedOut) if host == Host::Headless => return Ok(None),
+            _ if start.elapsed() > HANDOVER_PATIENCE => {
+                return refuse("another worker holds the lock and does not answer");
+            }
+            _ => std::thread::sleep(LOCK_POLL),
+        }
+    }
+}
+
+/// The data folder may have been made by the user, with the usual permissions.
+fn keep_private(paths: &Paths) -> Result<()> {
+    for folder in [paths.spool(), paths.diagnostics(), paths.neutral(), paths.settings().with_file_name("")] {
+        paths::create_private(&folder)?;
+    }
+    #[cfg(unix)]
+    for folder in [paths.data(), &paths.runtime()] {
+        std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700)).at(folder)?;
+    }
+    Ok(())
+}
+
+/// Diagnostics name files and errors, and never hold text from a session.
+fn start_diagnostics(paths: &Paths) {
+    let files = RollingFileAppender::builder().rotation(Rotation::DAILY).max_log_files(DIAGNOSTIC_DAYS);
+    if let Ok(files) = files.filename_prefix("worker").filename_suffix("log").build(paths.diagnostics()) {
+        let _ = tracing_subscriber::fmt().with_writer(files).with_target(false).log_internal_errors(false).try_init();
+    }
+}
+
+fn serve(paths: &Paths, host: Host) -> Result<Ending> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().at(paths.data())?;
+    let worker = Arc::new(Worker::new(paths, host)?);
+    // The template is a convenience. A settings folder that cannot be written must not stop the worker.
+    worker.attempt(settings::create_file(paths).map_err(Error::from));
+    worker.store().requeue_interrupted()?;
+    worker.attempt(worker.roll_back_journal());
+    let listener = runtime.block_on(async { server::listen(paths) }).at(&paths.runtime())?;
+    spool::mark_worker_back(paths);
+    tracing::info!("worker {} started", memlamp_ipc::VERSION);
+
+    let threads = worker.start_chores();
+    let ending = runtime.block_on(async {
+        tokio::spawn(worker.clone().keep_schedule());
+        let mut ending = worker.ending.subscribe();
+        tokio::select! {
+            () = server::accept(&worker, listener) => {}
+            () = termination() => worker.end(Ending::Exit(Exit::Stopped)),
+            _ = ending.wait_for(Option::is_some) => {}
+        }
+        worker.ending.borrow().unwrap_or(Ending::Exit(Exit::Stopped))
+    });
+    worker.scheduler.cancel_and_wait(|_| true);
+    worker.chores.stop();
+    // Requests that are under way get their replies, and a write that is under way is finished.
+    runtime.block_on(worker.ending.closed());
+    runtime.shutdown_timeout(HANDOVER_PATIENCE);
+    let _ = threads.join();
+    Ok(ending)
+}
+
+async fn termination() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        tokio::select! {
+            _ = terminate.recv() => return,
+            Ok(()) = tokio::signal::ctrl_c() => return,
+        }
+    }
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending::<()>().await;
+    }
+}

@@ -1,0 +1,120 @@
+//! Pausing and resuming. These write the pause file themselves, so they work whatever state the worker is in.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use memlamp_claude::{client_settings, folders};
+use memlamp_core::event::Withheld;
+use memlamp_core::paths::Paths;
+use memlamp_core::pause::{self, Cause, Part, Pause, PauseFile, Reach, Subject};
+use memlamp_core::project::Workspace;
+use memlamp_core::redact::Redactor;
+use memlamp_core::settings::SettingsFile;
+use memlamp_core::{clock, text};
+use memlamp_ipc::{AddPause, Client, PauseView, Refresh, Resume};
+
+use crate::Result;
+use crate::state::Worker;
+
+const REASON_LENGTH: usize = 200;
+
+/// Whether this process belongs to a session that was started with `MEMLAMP_PAUSED`.
+pub fn paused_by_environment() -> bool {
+    let means_no =
+        |value: &std::ffi::OsStr| ["", "0", "false", "no", "off"].iter().any(|no| value.eq_ignore_ascii_case(no));
+    std::env::var_os("MEMLAMP_PAUSED").is_some_and(|value| !means_no(&value))
+}
+
+/// Every pause in force: those in the file, the client's switch in `config_dir`, and what our settings amount to.
+pub fn in_force(file: &PauseFile, settings: &SettingsFile, config_dir: &Path, root: Option<&Path>) -> Vec<Pause> {
+    let mut pauses = file.active(clock::now());
+    pauses.extend(client_settings::switch_pause(config_dir));
+    pauses.extend(settings.pauses(root));
+    pauses
+}
+
+pub fn add(paths: &Paths, request: AddPause) -> Result<Vec<PauseView>> {
+    then_tell_worker(paths, write_add(paths, request))
+}
+
+/// Returns the pauses that ended.
+pub fn resume(paths: &Paths, request: &Resume) -> Result<Vec<PauseView>> {
+    then_tell_worker(paths, write_resume(paths, request))
+}
+
+/// A click on the lamp.
+pub fn switch(paths: &Paths) -> Result<()> {
+    then_tell_worker(paths, write_switch(paths))
+}
+
+pub fn quit(paths: &Paths) -> Result<()> {
+    let quit = Pause { start: Some(clock::now()), ..Pause::because(Cause::Quit, Reach::Everywhere, None) };
+    then_tell_worker(paths, Ok(PauseFile::edit(paths, |file| file.add(quit))?))
+}
+
+pub fn clear_quit(paths: &Paths) -> Result<()> {
+    let is_quit = |pause: &Pause| pause.cause == Cause::Quit;
+    if PauseFile::load(paths).active(clock::now()).iter().any(is_quit) {
+        PauseFile::edit(paths, |file| file.end(is_quit))?;
+    }
+    Ok(())
+}
+
+/// Waits until the worker has cancelled the runs that the change covers. With no worker there are none.
+pub fn then_tell_worker<T>(paths: &Paths, outcome: T) -> T {
+    let _ = Client::new(paths).within(Duration::from_secs(1)).call(Refresh {});
+    outcome
+}
+
+pub(crate) fn write_add(paths: &Paths, request: AddPause) -> Result<Vec<PauseView>> {
+    let AddPause { reach, parts, end, reason } = request;
+    let redactor = || Redactor::new(&SettingsFile::load(paths).general.patterns.0);
+    let reason =
+        reason.map(|reason| text::one_line(&redactor().redact(&reason), REASON_LENGTH)).filter(|r| !r.is_empty());
+    let parts = if parts.is_empty() { vec![Part::Everything] } else { parts };
+    let template = Pause { start: Some(clock::now()), end, ..Pause::because(Cause::User, reach, reason) };
+    let pauses: Vec<_> = parts.into_iter().map(|part| Pause { part, ..template.clone() }).collect();
+    PauseFile::edit(paths, |file| pauses.iter().cloned().for_each(|pause| file.add(pause)))?;
+    Ok(pauses.into_iter().map(Into::into).collect())
+}
+
+pub(crate) fn write_resume(paths: &Paths, request: &Resume) -> Result<Vec<PauseView>> {
+    let is_chosen = |pause: &Pause| {
+        request.reach.as_ref().is_none_or(|reach| *reach == pause.reach)
+            && (request.parts.is_empty() || request.parts.contains(&pause.part))
+    };
+    let switch = client_settings::switch_pause(&folders::config_dir()).filter(is_chosen);
+    if let Some(Pause { cause: Cause::ClientSetting(file), .. }) = &switch {
+        client_settings::switch_on(file)?;
+    }
+    let ended = PauseFile::edit(paths, |file| file.end(is_chosen))?;
+    Ok(ended.into_iter().chain(switch).map(Into::into).collect())
+}
+
+pub(crate) fn write_switch(paths: &Paths) -> Result<()> {
+    let pauses = in_force(&PauseFile::load(paths), &SettingsFile::load(paths), &folders::config_dir(), None);
+    let (reach, parts) = (Reach::Everywhere, vec![Part::Everything]);
+    match pauses.iter().any(Pause::is_total) {
+        true => write_resume(paths, &Resume { reach: Some(reach), parts }).map(drop),
+        false => write_add(paths, AddPause { reach, parts, end: None, reason: None }).map(drop),
+    }
+}
+
+/// The folders by which a project's pause covers a workspace.
+pub fn folders_of(workspace: &Workspace) -> Vec<PathBuf> {
+    vec![workspace.root.clone(), workspace.worktree.clone()]
+}
+
+impl Worker {
+    /// The pauses that cover this project and session at this moment.
+    pub(crate) fn pauses_on(&self, workspace: &Workspace, session: Option<&str>) -> Vec<Pause> {
+        let file = PauseFile::load(&self.paths);
+        let mut pauses = in_force(&file, &self.configuration().file, &workspace.config_dir, Some(&workspace.root));
+        pauses.retain(|pause| pause.reach.covers(Subject { session, paths: &folders_of(workspace) }));
+        pauses
+    }
+
+    pub(crate) fn withheld(&self, workspace: &Workspace, session: Option<&str>) -> Withheld {
+        pause::withheld(&self.pauses_on(workspace, session), Subject { session, paths: &folders_of(workspace) })
+    }
+}

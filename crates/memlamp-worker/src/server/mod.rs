@@ -1,0 +1,113 @@
+//! The socket: accepting connections, and reading and writing their lines.
+
+mod dispatch;
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use interprocess::local_socket::ListenerOptions;
+use interprocess::local_socket::tokio::prelude::*;
+use interprocess::local_socket::tokio::{Listener, Stream};
+use memlamp_core::limits;
+use memlamp_core::paths::Paths;
+use memlamp_ipc::{Envelope, Failure, Notice, Request, VERSION, Watch, endpoint, is_newer};
+use serde::Serialize;
+use serde_json::value::RawValue;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::sync::broadcast::error::RecvError;
+use tokio::task::block_in_place;
+
+use crate::lifecycle::{Ending, Exit};
+use crate::state::Worker;
+
+/// A client that takes longer than this to send its request or take its reply is dropped.
+const CLIENT_PATIENCE: Duration = Duration::from_secs(5);
+
+/// The lock is held, so whatever socket is there is stale. On Unix the folder keeps other users out.
+pub(crate) fn listen(paths: &Paths) -> io::Result<Listener> {
+    #[cfg(unix)]
+    let _ = std::fs::remove_file(endpoint::socket(paths));
+    endpoint::with_name(paths, |name| ListenerOptions::new().name(name).reclaim_name(false).create_tokio())
+}
+
+pub(crate) async fn accept(worker: &Arc<Worker>, listener: Listener) {
+    loop {
+        match listener.accept().await {
+            Ok(stream) => drop(tokio::spawn(converse(worker.clone(), stream))),
+            Err(error) => {
+                tracing::warn!("cannot accept a connection: {error}");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+}
+
+async fn converse(worker: Arc<Worker>, stream: Stream) -> io::Result<()> {
+    // The worker waits for every holder of this before it exits.
+    let ending = worker.ending.subscribe();
+    let mut line = Vec::new();
+    let mut reader = BufReader::new(&stream).take(limits::REQUEST as u64);
+    tokio::time::timeout(CLIENT_PATIENCE, reader.read_until(b'\n', &mut line)).await??;
+    let reply = match read_request(&worker, &line) {
+        _ if ending.borrow().is_some() => encode(&Err::<(), _>(Failure::Stopping)),
+        Ok(Request::Watch(watch)) => return keep_informed(&worker, &stream, watch).await,
+        Ok(request) => block_in_place(|| dispatch::answer(&worker, request)),
+        Err(message) => encode(&Err::<(), _>(Failure::Refused(message))),
+    };
+    send(&stream, &reply).await
+}
+
+fn read_request(worker: &Worker, line: &[u8]) -> Result<Request, String> {
+    if line.len() >= limits::REQUEST {
+        return Err(format!("the request is over the limit of {} MB", limits::REQUEST >> 20));
+    }
+    let unreadable = |error| format!("memlamp {VERSION} cannot read the request: {error}");
+    let envelope: Envelope<&RawValue> = serde_json::from_slice(line).map_err(unreadable)?;
+    if is_newer(&envelope.version, VERSION) {
+        worker.end(Ending::Exit(Exit::Superseded));
+    }
+    serde_json::from_str(envelope.request.get()).map_err(unreadable)
+}
+
+fn encode(reply: &Result<impl Serialize, Failure>) -> Vec<u8> {
+    let refusal = |error: serde_json::Error| serde_json::to_vec(&Err::<(), _>(Failure::Refused(error.to_string())));
+    let mut line = serde_json::to_vec(reply).or_else(refusal).unwrap_or_default();
+    line.push(b'\n');
+    line
+}
+
+async fn send(mut stream: &Stream, line: &[u8]) -> io::Result<()> {
+    tokio::time::timeout(CLIENT_PATIENCE, stream.write_all(line)).await?
+}
+
+async fn keep_informed(worker: &Worker, mut stream: &Stream, watch: Watch) -> io::Result<()> {
+    let (mut notices, mut ending) = (worker.notices.subscribe(), worker.ending.subscribe());
+    let _showing = watch.status.session.as_deref().filter(|_| watch.shows_runs).map(|s| worker.runs_are_shown(s));
+    let (mut notice, mut last_status) = (None, None);
+    loop {
+        match notice {
+            Some(Notice::Log) if !watch.log => {}
+            Some(notice) => send(stream, &encode(&Ok(notice))).await?,
+            None => {
+                let status = Notice::Status(block_in_place(|| worker.status(&watch.status)));
+                if last_status.as_ref() != Some(&status) {
+                    send(stream, &encode(&Ok(last_status.insert(status)))).await?;
+                }
+            }
+        }
+        notice = tokio::select! {
+            received = notices.recv() => match received {
+                Ok(notice) => notice,
+                Err(RecvError::Lagged(_)) => {
+                    send(stream, &encode(&Ok(Notice::Everything))).await?;
+                    None
+                }
+                Err(RecvError::Closed) => return Ok(()),
+            },
+            // A watcher sends nothing more, so this is it hanging up.
+            _ = stream.read_u8() => return Ok(()),
+            () = async { drop(ending.wait_for(Option::is_some).await) } => return Ok(()),
+        };
+    }
+}

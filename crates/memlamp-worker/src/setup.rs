@@ -1,0 +1,103 @@
+//! Connecting Claude Code, and reading the settings. Neither needs a running worker.
+
+use std::path::{Path, PathBuf};
+
+use memlamp_claude::plugin::{self, State};
+use memlamp_claude::{folders, launch};
+use memlamp_core::AtPath;
+use memlamp_core::paths::Paths;
+use memlamp_core::settings::{self, DEFINITIONS, Settings, SettingsFile};
+use memlamp_ipc::{ListSettings, SettingView, VERSION, is_newer};
+use memlamp_store::Store;
+
+use crate::{Result, pausing, refuse};
+
+#[derive(Debug, Clone)]
+pub struct Connected {
+    /// The plugin's folder.
+    pub plugin: PathBuf,
+    /// False if the plugin was there already, as it should be.
+    pub changed: bool,
+    /// The Claude Code program, if one is installed.
+    pub client: Option<PathBuf>,
+}
+
+/// Installs or repairs the plugin in this environment's config folder, and writes the settings file if there is none.
+pub fn connect(paths: &Paths, force: bool) -> Result<Connected> {
+    let (config_dir, program) = (folders::config_dir(), program()?);
+    if !program.is_file() {
+        return refuse(format!("{} is missing; install it beside memlamp-tray", program.display()));
+    }
+    if force && plugin::is_installed(&config_dir) {
+        plugin::remove(&config_dir)?;
+    }
+    let changed = plugin::install(&config_dir, &program, force)?;
+    settings::create_file(paths)?;
+    remember_config_dir(paths, &config_dir)?;
+    let connected = Connected { plugin: plugin::folder(&config_dir), changed, client: launch::installed_program() };
+    Ok(pausing::then_tell_worker(paths, connected))
+}
+
+/// The program that hooks run.
+pub fn program() -> Result<PathBuf> {
+    Ok(memlamp_ipc::command_program().at(Path::new("memlamp"))?)
+}
+
+fn config_dirs_file(paths: &Paths) -> PathBuf {
+    paths.data().join("config-folders.json")
+}
+
+fn connected_config_dirs(paths: &Paths) -> Vec<PathBuf> {
+    let bytes = std::fs::read(config_dirs_file(paths)).unwrap_or_default();
+    serde_json::from_slice(&bytes).unwrap_or_default()
+}
+
+fn remember_config_dir(paths: &Paths, config_dir: &Path) -> Result<()> {
+    let mut all = connected_config_dirs(paths);
+    if !all.iter().any(|known| known == config_dir) {
+        all.push(config_dir.to_owned());
+        let json = serde_json::to_vec(&all).map_err(std::io::Error::from).at(config_dir)?;
+        memlamp_core::file_change::replace(&config_dirs_file(paths), &json)?;
+    }
+    Ok(())
+}
+
+/// This environment's config folder, then every other that `init` connected or that a session has used.
+pub fn config_dirs(paths: &Paths, store: Option<&Store>) -> Vec<PathBuf> {
+    let used = store.and_then(|store| store.projects().ok()).into_iter().flatten();
+    let mut all = vec![folders::config_dir()];
+    for folder in connected_config_dirs(paths).into_iter().chain(used.map(|(workspace, _)| workspace.config_dir)) {
+        if !all.contains(&folder) {
+            all.push(folder);
+        }
+    }
+    all
+}
+
+/// Brings up to date each plugin that an older program installed, or one that has since been moved.
+pub fn refresh_plugins(config_dirs: &[PathBuf]) -> Result<()> {
+    let own = program()?;
+    for config_dir in config_dirs.iter().filter(|_| own.is_file()) {
+        if let State::Different { program: Some(program), version: Some(version) } = plugin::state(config_dir, &own)
+            && (!program.exists() || is_newer(VERSION, &version) || (program == own && version == VERSION))
+        {
+            plugin::install(config_dir, &own, false)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn list_settings(paths: &Paths, request: &ListSettings) -> Vec<SettingView> {
+    let (file, defaults) = (SettingsFile::load(paths), Settings::default());
+    let settings = request.project.as_ref().map_or_else(|| file.general.clone(), |root| file.for_project(root));
+    let view = |definition: &settings::Definition| SettingView {
+        key: definition.key.to_owned(),
+        meaning: definition.meaning().to_owned(),
+        kind: definition.kind,
+        choices: definition.choices.iter().map(|&choice| choice.to_owned()).collect(),
+        per_project: definition.per_project,
+        value: (definition.get)(&settings),
+        default: (definition.get)(&defaults),
+    };
+    DEFINITIONS.iter().map(view).collect()
+}

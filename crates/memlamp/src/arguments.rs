@@ -1,0 +1,71 @@
+//! The command line. Help, the man page and completions all come from here.
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{config, init, log, memories, pause, purge, runs, worker};
+
+/// Memory for Claude Code that you can see, pause and undo.
+///
+/// Commands act on the project of the current folder.
+#[derive(Parser)]
+#[command(name = "memlamp", version, max_term_width = 110)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print JSON
+    #[arg(long, global = true, display_order = 100)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Connect Claude Code, and download the embedding model
+    Init(init::Init),
+    /// Show whether memory is recording, what it has spent, and any problem
+    Status,
+    /// Stop recording. Recall goes on
+    Pause(pause::Pause),
+    /// Record again
+    Resume(pause::Resume),
+    /// Open the window
+    Open,
+
+    /// Save a memory
+    Remember(memories::Remember),
+    /// Change a memory
+    Update(memories::Update),
+    /// Delete a memory
+    Forget(memories::Named),
+    /// Move a personal memory into the repository, for the team
+    Share(memories::Named),
+    /// Show a memory, where it came from and when it was last used
+    Show(memories::Named),
+    /// List the memories
+    List(memories::List),
+    /// Show the memories that are scoped to these paths
+    Recall(memories::Recall),
+    /// Search the memories
+    Search(memories::Search),
+    /// Show or search the log of sessions
+    Log(log::Log),
+
+    /// List the changes to memory, or show one with its diff
+    Runs(runs::Runs),
+    /// Take back a change to memory
+    Undo(runs::Undo),
+    /// Write a run that is held, or write an undone one again
+    Approve(runs::Numbered),
+    /// Drop a run that is held, waiting or failed
+    Reject(runs::Numbered),
+    /// Queue a failed, waiting or held run again
+    Retry(runs::Numbered),
+    /// Erase a stretch of the log, and take back the runs made from it. This cannot be undone
+    Purge(purge::Purge),
+
+    /// Show or change settings
+    Config(config::Config),
+    /// Run the worker without a tray, or stop it
+    Worker(worker::Worker),
+    /// Answer one Claude Code hook, whose payload is on standard input
+    Hook,
+}

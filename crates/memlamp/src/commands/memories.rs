@@ -1,0 +1,242 @@
+//! The commands that read and change memories. None needs a model or Claude Code.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use memlamp_core::memory::{self, Layer, Place, Priority};
+use memlamp_core::{clock, limits, paths, text};
+use memlamp_ipc::{self as ipc, MemoryDetail, MemoryFields, MemoryRef, MemoryView, Saved};
+
+use crate::here::Here;
+use crate::style::{self, AMBER, BOLD, DIM, paint, printable};
+
+#[derive(clap::Args)]
+pub struct Remember {
+    /// What to remember. A lone - reads it from standard input
+    #[arg(required = true)]
+    text: Vec<String>,
+    #[command(flatten)]
+    fields: Fields,
+    #[command(flatten)]
+    place: PlaceChoice,
+}
+
+#[derive(clap::Args)]
+pub struct Update {
+    #[command(flatten)]
+    memory: Named,
+    /// Its new text. A lone - reads it from standard input
+    text: Vec<String>,
+    #[command(flatten)]
+    fields: Fields,
+}
+
+#[derive(clap::Args)]
+pub struct Named {
+    /// The memory's name, file name or path
+    name: String,
+}
+
+#[derive(clap::Args)]
+pub struct List {
+    /// Only this layer
+    #[arg(long, value_parser = layer)]
+    layer: Option<Layer>,
+    /// Only memories with this tag
+    #[arg(long)]
+    tag: Option<String>,
+    #[command(flatten)]
+    place: PlaceChoice,
+}
+
+#[derive(clap::Args)]
+pub struct Recall {
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Search {
+    #[arg(required = true)]
+    words: Vec<String>,
+    /// At most this many
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    limit: u32,
+}
+
+#[derive(clap::Args)]
+struct Fields {
+    /// preferences, guidelines, area_context or technical
+    #[arg(long, value_parser = layer)]
+    layer: Option<Layer>,
+    /// The files that it is about, as globs from the top of the project. Repeat it, or use commas; "" clears it
+    #[arg(long, value_name = "GLOB")]
+    scope: Vec<String>,
+    /// The reason behind it
+    #[arg(long, value_name = "TEXT")]
+    why: Option<String>,
+    /// With commas between them; "" clears them
+    #[arg(long)]
+    tags: Vec<String>,
+    /// always, to give it to every session at its start, or normal
+    #[arg(long, value_parser = priority)]
+    priority: Option<Priority>,
+    /// One line to find it by. Without this, the first line of its text
+    #[arg(long, value_name = "TEXT")]
+    description: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[group(multiple = false)]
+struct PlaceChoice {
+    /// In the repository, for the team
+    #[arg(long)]
+    shared: bool,
+    /// In Claude Code's memory folder for this project
+    #[arg(long)]
+    personal: bool,
+    /// For every project
+    #[arg(long)]
+    global: bool,
+}
+
+fn layer(text: &str) -> Result<Layer> {
+    Layer::from_loose(text).context("the layers are preferences, guidelines, area_context and technical")
+}
+
+fn priority(text: &str) -> Result<Priority> {
+    text.parse().ok().context("the priorities are always and normal")
+}
+
+impl PlaceChoice {
+    fn place(&self) -> Option<Place> {
+        let places = [(self.shared, Place::Shared), (self.personal, Place::Personal), (self.global, Place::Global)];
+        places.into_iter().find_map(|(is_chosen, place)| is_chosen.then_some(place))
+    }
+}
+
+impl Fields {
+    fn with_text(self, words: &[String]) -> Result<MemoryFields> {
+        let text = match words {
+            [] => None,
+            [dash] if dash == "-" => {
+                let mut bytes = Vec::new();
+                std::io::Read::read_to_end(
+                    &mut std::io::Read::take(std::io::stdin(), limits::MEMORY_FILE as u64 + 1),
+                    &mut bytes,
+                )?;
+                Some(text::decode(&bytes).into_owned())
+            }
+            words => Some(words.join(" ")),
+        };
+        let list = |given: Vec<String>| (!given.is_empty()).then(|| memory::split_list(&given.join(",")));
+        let Self { layer, scope, why, tags, priority, description } = self;
+        Ok(MemoryFields { text, description, why, layer, scope: list(scope), tags: list(tags), priority })
+    }
+}
+
+impl Named {
+    fn reference(&self, here: &Here) -> MemoryRef {
+        let path = here.absolute(self.name.as_ref());
+        // The file itself may be a symlink, and the memory is known by the link's path.
+        let resolved = path.parent().zip(path.file_name()).map(|(folder, name)| paths::resolve(folder).join(name));
+        let as_path = resolved.filter(|_| self.name.contains(['/', '\\']) && path.exists());
+        let name = as_path.map_or(self.name.clone(), |path| path.to_string_lossy().into_owned());
+        MemoryRef { workspace: Some(here.workspace.clone()), name }
+    }
+}
+
+pub fn remember(here: &Here, Remember { text, fields, place }: Remember) -> Result<String> {
+    let (workspace, fields) = (here.workspace.clone(), fields.with_text(&text)?);
+    report(here, &here.call(ipc::Remember { workspace, place: place.place(), fields, agent: None })?, "Saved")
+}
+
+pub fn update(here: &Here, Update { memory, text, fields }: Update) -> Result<String> {
+    let fields = fields.with_text(&text)?;
+    if fields == MemoryFields::default() {
+        bail!("there is nothing to change; give a new text, or an option such as --scope");
+    }
+    let request = ipc::UpdateMemory { memory: memory.reference(here), fields, unchanged_since: None, agent: None };
+    report(here, &here.call(request)?, "Updated")
+}
+
+pub fn forget(here: &Here, memory: &Named) -> Result<String> {
+    report(here, &here.call(ipc::Forget { memory: memory.reference(here), agent: None })?, "Deleted")
+}
+
+pub fn share(here: &Here, memory: &Named) -> Result<String> {
+    report(here, &here.call(ipc::Share { memory: memory.reference(here) })?, "Moved to")
+}
+
+fn report(here: &Here, saved: &Saved, verb: &str) -> Result<String> {
+    here.show(saved, |Saved { memory, run }| {
+        let path = paint(BOLD, memory.path.display());
+        let Some(run) = run else { return format!("Nothing changed: {path} says that already.") };
+        let commit = if memory.place == Place::Shared { " Commit it for the team to get it." } else { "" };
+        format!(
+            "{verb} {path} ({}).{commit}\n`memlamp undo {}` takes it back.",
+            style::lines_changed(run.lines()),
+            run.id
+        )
+    })
+}
+
+pub fn show(here: &Here, memory: &Named) -> Result<String> {
+    here.show(&here.call(ipc::ShowMemory { memory: memory.reference(here) })?, |detail| {
+        let MemoryDetail { view: MemoryView { memory, labels, .. }, quote, last_used, last_used_why } = detail;
+        let used =
+            last_used.zip(last_used_why.as_ref()).map(|(at, why)| format!("{}, because {why}", clock::display(at)));
+        let facts = [
+            ("File", memory.path.display().to_string()),
+            ("Kind", format!("{}, {}, priority {}", memory.place, memory.layer, memory.priority)),
+            ("Scope", memory.scope.join(", ")),
+            ("Tags", memory.tags.join(", ")),
+            ("By", memory.contributor.clone().unwrap_or_default()),
+            ("From", quote.as_ref().map(|quote| format!("“{quote}”")).unwrap_or_default()),
+            ("Changed", clock::display(memory.modified)),
+            ("Last used", used.unwrap_or_else(|| "not yet".to_owned())),
+            ("Check", labels.join("; ")),
+        ];
+        let facts = facts.iter().filter(|(_, fact)| !fact.is_empty());
+        let facts: String =
+            facts.map(|(name, fact)| format!("{} {}\n", paint(DIM, format!("{name:<10}")), printable(fact))).collect();
+        format!("{}: {}\n{facts}\n{}", paint(BOLD, &memory.name), memory.description, printable(&memory.body))
+    })
+}
+
+pub fn list(here: &Here, List { layer, tag, place }: &List) -> Result<String> {
+    let mut views = here.call(ipc::ListMemories { workspace: Some(here.workspace.clone()), labels: false })?;
+    views.retain(|MemoryView { memory, .. }| {
+        layer.is_none_or(|layer| memory.layer == layer)
+            && place.place().is_none_or(|place| memory.place == place)
+            && tag.as_ref().is_none_or(|tag| memory.tags.iter().any(|own| own.eq_ignore_ascii_case(tag)))
+    });
+    listing(here, &views, "No memories here yet. `memlamp remember TEXT` saves one.")
+}
+
+pub fn recall(here: &Here, Recall { paths }: &Recall) -> Result<String> {
+    let paths = paths.iter().map(|path| here.absolute(path)).collect();
+    let request = ipc::Recall { workspace: Some(here.workspace.clone()), paths, ..Default::default() };
+    listing(here, &here.call(request)?, "No memory is scoped to that.")
+}
+
+pub fn search(here: &Here, Search { words, limit }: &Search) -> Result<String> {
+    let (workspace, query) = (Some(here.workspace.clone()), Some(words.join(" ")));
+    listing(
+        here,
+        &here.call(ipc::Recall { workspace, query, limit: Some(*limit), ..Default::default() })?,
+        "No memory matches.",
+    )
+}
+
+fn listing(here: &Here, views: &Vec<MemoryView>, if_none: &str) -> Result<String> {
+    let entry = |MemoryView { memory, labels, .. }: &MemoryView| {
+        let pinned = (memory.priority == Priority::Always).then(|| "always".to_owned());
+        let traits =
+            [memory.place.to_string(), memory.layer.to_string()].into_iter().chain(pinned).chain(memory.scope.clone());
+        let labels: String = labels.iter().map(|label| paint(AMBER, format!(" [{label}]"))).collect();
+        let traits = paint(DIM, traits.collect::<Vec<_>>().join(", "));
+        format!("{}  {traits}\n    {}{labels}\n", paint(BOLD, &memory.name), text::one_line(&memory.description, 200))
+    };
+    here.show(views, |views| if views.is_empty() { if_none.to_owned() } else { views.iter().map(entry).collect() })
+}

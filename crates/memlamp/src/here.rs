@@ -1,0 +1,99 @@
+//! Where a command was given: its folder, project and session, and how to reach the worker from there.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use memlamp_claude::{folders, launch};
+use memlamp_core::paths::{self, Paths};
+use memlamp_core::pause::{Marker, PauseFile, Reach};
+use memlamp_core::project::{self, Checkout, Workspace};
+use memlamp_core::settings::SettingsFile;
+use memlamp_core::{clock, text};
+use memlamp_ipc::{Call, Client};
+use memlamp_store::Store;
+use serde::Serialize;
+
+pub struct Here {
+    pub paths: Paths,
+    pub settings: SettingsFile,
+    pub cwd: PathBuf,
+    pub workspace: Workspace,
+    /// The session that the command was given in.
+    pub session: Option<String>,
+    pub json: bool,
+}
+
+impl Here {
+    pub fn from_environment(json: bool) -> Result<Self> {
+        let (paths, cwd) = (Paths::from_environment()?, std::env::current_dir().context("the current folder is gone")?);
+        let settings = SettingsFile::load(&paths);
+        let workspace = folders::locate(&cwd, &settings).workspace;
+        Ok(Self { paths, settings, cwd, workspace, session: launch::calling_session(), json })
+    }
+
+    /// Asks the worker, and starts one if need be.
+    pub fn call<C: Call>(&self, request: C) -> Result<C::Reply> {
+        Ok(Client::starting(&self.paths).call(request)?)
+    }
+
+    /// What a command prints: `value` as JSON if that was asked for, and otherwise in words.
+    pub fn show<T: Serialize>(&self, value: &T, in_words: impl FnOnce(&T) -> String) -> Result<String> {
+        Ok(if self.json { serde_json::to_string_pretty(value)? } else { in_words(value) })
+    }
+
+    pub fn absolute(&self, path: &Path) -> PathBuf {
+        self.cwd.join(paths::expand_home(&path.to_string_lossy()))
+    }
+
+    /// The project that `--project [PATH or name]` means.
+    pub fn project(&self, wanted: Option<&str>) -> Result<Workspace> {
+        let Some(wanted) = wanted else { return Ok(self.workspace.clone()) };
+        let folder = paths::resolve(&self.absolute(Path::new(wanted)));
+        let mut roots = Vec::from_iter(folder.is_dir().then(|| Checkout::containing(&folder).root));
+        for root in self.known_roots() {
+            if (root == folder || project::name_of(&root).eq_ignore_ascii_case(wanted)) && !roots.contains(&root) {
+                roots.push(root);
+            }
+        }
+        match roots.as_slice() {
+            [] => bail!("{wanted} is neither a folder nor the name of a project that memlamp has seen"),
+            [root] => Ok(folders::locate(root, &self.settings).workspace),
+            several => {
+                let paths: Vec<_> = several.iter().map(|root| root.display().to_string()).collect();
+                bail!("{wanted} could be several projects; give one's path: {}", paths.join(", "))
+            }
+        }
+    }
+
+    fn known_roots(&self) -> Vec<PathBuf> {
+        let store = Store::open_existing(&self.paths.database()).ok().flatten();
+        let logged = store.and_then(|store| store.projects().ok()).into_iter().flatten().map(|(known, _)| known.root);
+        let paused =
+            PauseFile::load(&self.paths).active(clock::now()).into_iter().filter_map(|pause| match pause.reach {
+                Reach::Project(root) => Some(root),
+                _ => None,
+            });
+        logged.chain(paused).collect()
+    }
+
+    /// The session that `--session [ID]` means: the one whose id begins so, the one that the command was given in, or
+    /// the one that was last prompted in this project.
+    pub fn session(&self, wanted: Option<&str>) -> Result<String> {
+        let Some(wanted) = wanted.or(self.session.as_deref()).filter(|id| !id.is_empty()) else {
+            let project = text::digest(self.workspace.root.as_os_str().as_encoded_bytes());
+            let mut here: Vec<_> =
+                Marker::all(&self.paths).filter(|marker| marker.project == project).take(50).collect();
+            here.sort_by_key(|marker| marker.ended);
+            let latest = here.into_iter().next().map(|marker| marker.session);
+            return latest.context("there has been no Claude Code session in this project; give --session its id");
+        };
+        if self.paths.marker(wanted).exists() {
+            return Ok(wanted.to_owned());
+        }
+        let mut ids = Marker::all(&self.paths).map(|marker| marker.session).filter(|id| id.starts_with(wanted));
+        match (ids.next(), ids.next()) {
+            (Some(_), Some(_)) => bail!("several sessions' ids begin with {wanted}; give more of it"),
+            (found, _) => Ok(found.unwrap_or_else(|| wanted.to_owned())),
+        }
+    }
+}
