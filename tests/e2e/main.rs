@@ -1,0 +1,4 @@
+//! End-to-end tests, through the built programs. `tests/run.sh` builds those and installs what the tests need.
+
+#[cfg(unix)]
+mod real_client;
