@@ -1,4 +1,6 @@
 //! End-to-end tests, through the built programs. `tests/run.sh` builds those and installs what the tests need.
 
+mod mcp;
+mod model_download;
 #[cfg(unix)]
 mod real_client;

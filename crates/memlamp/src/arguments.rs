@@ -66,6 +66,8 @@ pub enum Command {
     Config(config::Config),
     /// Run the worker without a tray, or stop it
     Worker(worker::Worker),
+    /// Serve memory to an MCP client, on standard input and output
+    Mcp,
     /// Answer one Claude Code hook, whose payload is on standard input
     Hook,
 }

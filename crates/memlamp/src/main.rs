@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod here;
 mod hook;
+mod mcp;
 mod style;
 
 use std::io::{ErrorKind, Write};

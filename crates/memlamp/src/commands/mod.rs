@@ -41,6 +41,7 @@ pub fn run(here: &Here, command: Command) -> Result<String> {
         Command::Purge(arguments) => purge::run(here, &arguments),
         Command::Config(arguments) => config::run(here, arguments),
         Command::Worker(arguments) => worker::run(here, &arguments),
+        Command::Mcp => crate::mcp::run(),
         Command::Hook => {
             crate::hook::run();
             Ok(String::new())
