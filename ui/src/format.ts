@@ -38,6 +38,7 @@ export function words(name: string): string {
   return capitalized(name.replaceAll(/[_.]/g, " ").replaceAll(/\b(usd|url)\b/g, (short) => short.toUpperCase()));
 }
 
+/** A file's name, a setting's key and memlamp's own name keep their case. */
 export function capitalized(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  return text.replace(/^(?!memlamp)[a-z](?=[a-z]*( |$))/, (letter) => letter.toUpperCase());
 }

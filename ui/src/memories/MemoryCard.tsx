@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { call } from "../api";
 import { Button } from "../controls/Button";
 import { Icon } from "../controls/Icon";
-import { capitalized, lastPart, moment, words } from "../format";
+import { lastPart, moment, words } from "../format";
 import { useLive } from "../live";
 import type { MemoryDetail, MemoryView, Project } from "../protocol";
 import { showDone } from "../shell/Toasts";
@@ -47,7 +47,7 @@ export function MemoryCard({ memory: listed, projects, choose }: Props): JSX.Ele
         {listed.labels.map((label) => (
           <p key={label} class="banner banner-warning">
             <Icon name="warning" />
-            {capitalized(label)}
+            May be out of date: {label}.
           </p>
         ))}
         {error && <p class="error">{error}</p>}

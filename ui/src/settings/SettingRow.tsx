@@ -31,9 +31,9 @@ export function SettingRow({ setting, project }: { setting: SettingView; project
     setSaved(true);
   };
   const choose = (value: JsonValue): void => void save(value).catch(showError);
-  const commit = (text: string): void => {
-    if (text === current) setDraft(undefined);
-    else save(typed(text)).catch((refusal: unknown) => String(refusal) !== error && showError(refusal));
+  const commit = (): void => {
+    if (draft === undefined || draft === current) setDraft(undefined);
+    else save(typed(draft)).catch((refusal: unknown) => String(refusal) !== error && showError(refusal));
   };
   const field = {
     "aria-label": words(key),
@@ -45,9 +45,10 @@ export function SettingRow({ setting, project }: { setting: SettingView; project
       setSaved(false);
       setDraft(event.currentTarget.value);
     },
-    onChange: (event: { currentTarget: { value: string } }): void => commit(event.currentTarget.value),
+    onBlur: commit,
     onKeyDown: (event: KeyboardEvent): void => {
       if (event.key === "Escape") setDraft(undefined);
+      if (event.key === "Enter" && kind !== "list") commit();
     },
   };
   const options = setting.choices.map((choice) => [choice, words(choice)] as const);

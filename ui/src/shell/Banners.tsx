@@ -76,7 +76,7 @@ function Banner({ icon, title, text, children }: BannerProps): JSX.Element {
     <div class={`banner banner-${icon}`}>
       <Icon name={icon} />
       <p>
-        <strong>{title.startsWith("memlamp") ? title : capitalized(title)}</strong>
+        <strong>{capitalized(title)}</strong>
         <Prose text={text} />
       </p>
       {children}

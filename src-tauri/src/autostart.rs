@@ -1,0 +1,82 @@
+//! Starting the lamp at login, for the current user.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use auto_launch::{AutoLaunch, AutoLaunchBuilder, MacOSLaunchMode, WindowsEnableMode};
+use memlamp_core::paths::{self, HOME_VARIABLE};
+
+const NAME: &str = "memlamp";
+
+pub fn is_on() -> bool {
+    launcher().is_ok_and(|launcher| launcher.is_enabled().unwrap_or(false))
+}
+
+pub fn set(on: bool) -> Result<()> {
+    let launcher = launcher()?;
+    if on { launcher.enable() } else { launcher.disable() }.context("Start at login could not be changed")?;
+    if let Some((written, wanted)) = misplaced_entry() {
+        if on {
+            wanted.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+            std::fs::copy(written, wanted)?;
+        } else if wanted.exists() {
+            std::fs::remove_file(wanted)?;
+        }
+    }
+    Ok(())
+}
+
+fn launcher() -> Result<AutoLaunch> {
+    Ok(AutoLaunchBuilder::new()
+        .set_app_name(NAME)
+        .set_app_path(&command()?)
+        .set_args(&["--at-login"])
+        .set_windows_enable_mode(WindowsEnableMode::CurrentUser)
+        .set_macos_launch_mode(MacOSLaunchMode::LaunchAgent)
+        .build()?)
+}
+
+/// auto-launch puts this into a command line as it is, so the quoting is ours to do.
+fn command() -> Result<String> {
+    let program = std::env::current_exe()?;
+    let program = program.to_string_lossy();
+    // Linux adds this to the name of a running program that an upgrade replaced.
+    let program = program.trim_end_matches(" (deleted)");
+    if cfg!(windows) {
+        return Ok(format!("\"{program}\""));
+    }
+    if cfg!(target_os = "macos") {
+        return Ok(program.to_owned());
+    }
+    // A login does not read the shell profile that sets these, and the lamp must share its folders with the hooks.
+    let variables = [HOME_VARIABLE, "CLAUDE_CONFIG_DIR"].into_iter();
+    let mut words: Vec<_> =
+        variables.filter_map(|name| Some(format!("{name}={}", paths::path_variable(name)?.display()))).collect();
+    if !words.is_empty() {
+        words.insert(0, "env".to_owned());
+    }
+    words.push(program.to_owned());
+    Ok(words.iter().map(|word| exec_word(word)).collect::<Vec<_>>().join(" "))
+}
+
+/// One word of a desktop entry's `Exec` line. Its reader undoes string escapes first and quoting second.
+fn exec_word(word: &str) -> String {
+    if word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
+        return word.to_owned();
+    }
+    let escaped = word.chars().map(|c| match c {
+        '"' | '`' | '$' => format!(r"\\{c}"),
+        '\\' => r"\\\\".to_owned(),
+        '\n' => r"\n".to_owned(),
+        '%' => "%%".to_owned(),
+        _ => c.to_string(),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
+}
+
+/// Where auto-launch writes the entry and where the desktop reads it, when `XDG_CONFIG_HOME` makes those differ.
+fn misplaced_entry() -> Option<(PathBuf, PathBuf)> {
+    let entry = |config: PathBuf| paths::resolve(&config.join(format!("autostart/{NAME}.desktop")));
+    let (written, wanted) = (entry(paths::expand_home("~/.config")), entry(paths::path_variable("XDG_CONFIG_HOME")?));
+    (cfg!(target_os = "linux") && written != wanted).then_some((written, wanted))
+}

@@ -1,0 +1,74 @@
+//! What the user can choose on the lamp, in its menu and on a notification.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use memlamp_core::clock::{self, Millis};
+use memlamp_core::history::RunId;
+use memlamp_core::paths::Paths;
+use memlamp_core::pause::{Part, Reach};
+use memlamp_ipc::{AddPause, Client, Resume, Stop, Undo};
+use memlamp_worker::pausing;
+use serde::{Deserialize, Serialize};
+
+use crate::autostart;
+use crate::window::{self, Page};
+
+const STOP_PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Action {
+    Switch,
+    PauseFor(Millis),
+    PauseUntilTomorrow,
+    PauseProject(PathBuf),
+    ResumeProject(PathBuf),
+    Undo(RunId),
+    Open(Page),
+    StartAtLogin(bool),
+    Quit,
+}
+
+impl Action {
+    /// A menu item or a notification carries its whole action, so one that is out of date still does what it says.
+    pub fn id(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
+
+    pub fn from_id(id: &str) -> Option<Self> {
+        serde_json::from_str(id).ok()
+    }
+
+    /// Whether it may wait on the worker for long. The others write a file, and are done in the order of the clicks.
+    pub fn is_slow(&self) -> bool {
+        matches!(self, Self::Undo(_))
+    }
+
+    pub fn perform(self, paths: &Paths) -> Result<()> {
+        let pause =
+            |reach, end| pausing::add(paths, AddPause { reach, parts: vec![Part::Everything], end, reason: None });
+        match self {
+            Self::Switch => pausing::switch(paths)?,
+            Self::PauseFor(length) => drop(pause(Reach::Everywhere, Some(clock::now() + length))?),
+            Self::PauseUntilTomorrow => drop(pause(Reach::Everywhere, Some(clock::next_midnight(clock::now())))?),
+            Self::PauseProject(root) => drop(pause(Reach::Project(root), None)?),
+            Self::ResumeProject(root) => {
+                pausing::resume(paths, &Resume { reach: Some(Reach::Project(root)), parts: vec![Part::Everything] })?;
+            }
+            Self::Undo(id) => drop(Client::new(paths).call(Undo { id: Some(id), workspace: None })?),
+            Self::Open(page) => window::open(Some(page))?,
+            Self::StartAtLogin(on) => autostart::set(on)?,
+            Self::Quit => quit(paths)?,
+        }
+        Ok(())
+    }
+}
+
+fn quit(paths: &Paths) -> Result<()> {
+    pausing::quit(paths)?;
+    // A worker that stops in good order ends this process sooner.
+    let _ = Client::new(paths).within(STOP_PATIENCE).call(Stop::default());
+    std::thread::sleep(STOP_PATIENCE);
+    std::process::exit(0)
+}

@@ -1,0 +1,66 @@
+//! All that the page can ask of this process. An error is a sentence for the page to show.
+
+use memlamp_ipc::{Client, Lamp, Notice, Request};
+use tauri::ipc::Channel;
+use tauri::{AppHandle, Manager, State};
+
+use super::{Message, Shared};
+use crate::desktop::Desktop;
+use crate::{autostart, notices};
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> anyhow::Result<T> + Send + 'static) -> Result<T, String> {
+    let outcome = tauri::async_runtime::spawn_blocking(work).await.map_err(|error| error.to_string())?;
+    outcome.map_err(|error| error.to_string())
+}
+
+#[tauri::command]
+pub async fn call(shared: State<'_, Shared>, request: Request) -> Result<serde_json::Value, String> {
+    if is_for_programs(&request) {
+        return Err("the window may not ask for that".to_owned());
+    }
+    let client = Client::new(&shared.paths);
+    blocking(move || Ok(client.call(request)?)).await
+}
+
+fn is_for_programs(request: &Request) -> bool {
+    use Request::{CheckDatabase, Hook, ImportLog, ImportMemories, Refresh, Relink, Stop, Watch};
+    matches!(
+        request,
+        Hook(_) | Watch(_) | Stop(_) | Refresh(_) | CheckDatabase(_) | ImportMemories(_) | ImportLog(_) | Relink(_)
+    )
+}
+
+/// Starts a worker if need be and streams its notices. The window closes with the worker, and on Quit.
+#[tauri::command]
+pub async fn watch(app: AppHandle, channel: Channel<Message>) -> Result<(), String> {
+    let shared = app.state::<Shared>();
+    let (paths, client) = (shared.paths.clone(), Client::starting(&shared.paths));
+    let first = blocking(move || Ok(client.watch(notices::request())?)).await?;
+    *shared.page.lock().map_err(|error| error.to_string())? = Some(channel.clone());
+    super::answer_summons(&app);
+    std::thread::spawn(move || {
+        // A window that is opened after Quit stays, so that the user can resume from it.
+        let mut was_running = false;
+        notices::follow(&paths, first, |notice| {
+            if let Notice::Status(status) = &notice {
+                if was_running && status.lamp == Lamp::Quit {
+                    app.exit(0);
+                }
+                was_running = status.lamp != Lamp::Quit;
+            }
+            let _ = channel.send(Message::Notice(notice));
+        });
+        app.exit(0);
+    });
+    Ok(())
+}
+
+#[tauri::command]
+pub async fn desktop() -> Result<Desktop, String> {
+    blocking(|| Ok(Desktop::inspect(true))).await
+}
+
+#[tauri::command]
+pub async fn set_autostart(on: bool) -> Result<(), String> {
+    blocking(move || autostart::set(on)).await
+}

@@ -1,0 +1,107 @@
+//! The window. It is a process of its own, so that closing it gives all of the webview's memory back.
+
+mod commands;
+mod summons;
+#[cfg(test)]
+mod types;
+
+use std::process::{Command, Stdio};
+use std::sync::Mutex;
+
+use anyhow::Result;
+use clap::ValueEnum;
+use memlamp_core::paths::Paths;
+use memlamp_ipc::Notice;
+use serde::{Deserialize, Serialize};
+use tauri::ipc::Channel;
+use tauri::{AppHandle, Manager, Url, WebviewUrl, WebviewWindowBuilder};
+
+const LABEL: &str = "main";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize, strum::Display)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Page {
+    History,
+    Memories,
+    Activity,
+    Settings,
+    /// The history, showing only the runs that are held
+    Review,
+    /// The question whether to forget the last 15 minutes
+    Forget,
+}
+
+/// What this process tells the page.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+#[allow(clippy::large_enum_variant, reason = "they are few and short-lived")]
+enum Message {
+    Notice(Notice),
+    Show(Page),
+}
+
+struct Shared {
+    paths: Paths,
+    /// Absent until the page has loaded.
+    page: Mutex<Option<Channel<Message>>>,
+}
+
+/// Shows the window, or raises the one that is open. Without a page, an open window stays where it is.
+pub fn run(paths: Paths, page: Option<Page>) -> Result<()> {
+    summons::leave(&paths, page)?;
+    let Some(_lock) = crate::lock::take(&paths, "window.lock")? else { return Ok(()) };
+
+    let app = tauri::Builder::default()
+        .manage(Shared { paths: paths.clone(), page: Mutex::default() })
+        .invoke_handler(tauri::generate_handler![
+            commands::call,
+            commands::watch,
+            commands::desktop,
+            commands::set_autostart
+        ])
+        .build(crate::context())?;
+    let handle = app.handle().clone();
+    let _watcher = summons::watch(&paths, move || answer_summons(&handle))?;
+    WebviewWindowBuilder::new(&app, LABEL, WebviewUrl::default())
+        .title("memlamp")
+        .inner_size(1000.0, 680.0)
+        .min_inner_size(720.0, 460.0)
+        .center()
+        .data_directory(paths.runtime().join("webview"))
+        .disable_drag_drop_handler()
+        .on_navigation(is_own_page)
+        .build()?;
+    app.run(|_, _| {});
+    Ok(())
+}
+
+/// Opens the window from the tray's process.
+pub fn open(page: Option<Page>) -> Result<()> {
+    let command_program = memlamp_ipc::command_program()?;
+    // Found from its sibling, because an upgrade may have replaced the file that this process was started from.
+    let program = command_program.with_file_name(format!("memlamp-tray{}", std::env::consts::EXE_SUFFIX));
+    let mut command = Command::new(program);
+    let mut child = command.arg("--window").args(page.map(|page| page.to_string())).stdin(Stdio::null()).spawn()?;
+    std::thread::spawn(move || child.wait());
+    Ok(())
+}
+
+fn is_own_page(url: &Url) -> bool {
+    url.scheme() == "tauri" || url.host_str() == Some("tauri.localhost")
+}
+
+/// A summons that comes before the page has loaded stays on disk until it has.
+fn answer_summons(app: &AppHandle) {
+    let shared = app.state::<Shared>();
+    let Some(channel) = shared.page.lock().ok().and_then(|page| page.clone()) else { return };
+    let Some(page) = summons::take(&shared.paths) else { return };
+    if let Some(page) = page {
+        let _ = channel.send(Message::Show(page));
+    }
+    if let Some(window) = app.get_webview_window(LABEL) {
+        let _ = window.unminimize().and_then(|()| window.set_focus());
+    }
+}
