@@ -11,8 +11,13 @@ macro_rules! files {
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
 /// The manifest comes first, since it is what marks the folder as ours.
-const FILES: &[(&str, &str)] =
-    files![".claude-plugin/plugin.json", ".mcp.json", "hooks/hooks.json", "skills/memlamp/SKILL.md"];
+const FILES: &[(&str, &str)] = files![
+    ".claude-plugin/plugin.json",
+    ".mcp.json",
+    "hooks/hooks.json",
+    "hooks/register.tsx",
+    "skills/memlamp/SKILL.md"
+];
 /// Holds the number of folders above the plugin's that did not exist before it.
 const CREATED_FOLDERS: &str = ".created-folders";
 

@@ -70,4 +70,7 @@ pub enum Command {
     Mcp,
     /// Answer one Claude Code hook, whose payload is on standard input
     Hook,
+    /// Serve the Claude Code mod
+    #[command(subcommand, hide = true)]
+    Band(crate::band::Band),
 }

@@ -1,6 +1,7 @@
 //! The `memlamp` command: the hook, the MCP server, the worker, and everything that a person types.
 
 mod arguments;
+mod band;
 mod commands;
 mod here;
 mod hook;

@@ -42,6 +42,7 @@ pub fn run(here: &Here, command: Command) -> Result<String> {
         Command::Config(arguments) => config::run(here, arguments),
         Command::Worker(arguments) => worker::run(here, &arguments),
         Command::Mcp => crate::mcp::run(),
+        Command::Band(band) => crate::band::run(here, band),
         Command::Hook => {
             crate::hook::run();
             Ok(String::new())

@@ -2,7 +2,7 @@
 
 mod deliver;
 mod gate;
-mod slash;
+pub mod slash;
 
 use std::io::{Read, Write};
 use std::time::SystemTime;

@@ -1,0 +1,150 @@
+// The band above the prompt, the pane and the /memlamp command. `memlamp band` decides all that they say and do.
+// Mods can be switched off, so nothing else depends on this file.
+
+import type { Elements, EngineInterface, Register, RenderElement, TextProps } from "claude-code";
+
+const PROGRAM = "{{program}}";
+const PANE = "memlamp";
+
+interface Row {
+  spans: (Pick<TextProps, "color" | "bold" | "dimColor"> & { text: string })[];
+  buttons: { label: string; args: string[] }[];
+}
+
+interface Frame {
+  band: Row[];
+  pane: Row[];
+}
+
+type Parts = Pick<Elements["terminal"], "Box" | "Text" | "Button">;
+
+let frame: Frame = { band: [], pane: [] };
+/** The band that the user hid. It comes back when it has something else to say. */
+let hidden = "";
+let stream: AsyncGenerator<unknown> | undefined;
+
+async function follow($: EngineInterface, session: string): Promise<void> {
+  void stream?.return(undefined);
+  const own = $.process.spawn({ argv: [PROGRAM, "band", "watch", session], cwd: await $.session.root() });
+  stream = own;
+  let unfinished = "";
+  for await (const piece of own) {
+    if (stream !== own) break;
+    if (piece.stream !== "stdout") continue;
+    const lines = (unfinished + piece.text).split("\n");
+    unfinished = lines.pop() ?? "";
+    const newest = lines.findLast((line) => line !== "");
+    if (newest) show($, JSON.parse(newest));
+  }
+}
+
+function show($: EngineInterface, next: Frame): void {
+  frame = next;
+  if (JSON.stringify(frame.band) !== hidden) hidden = "";
+  $.ui.invalidate("ui.render");
+}
+
+async function memlamp($: EngineInterface, args: string[]): Promise<{ ok: boolean; text: string }> {
+  const { exitCode, stdout, stderr } = await $.process.run([PROGRAM, ...args], { cwd: await $.session.root() });
+  return { ok: exitCode === 0, text: (exitCode === 0 ? stdout : stderr).trim() };
+}
+
+async function press($: EngineInterface, args: string[]): Promise<void> {
+  const { ok, text } = await memlamp($, args);
+  if (!ok) $.ui.toast(text);
+}
+
+async function openPane($: EngineInterface): Promise<void> {
+  await $.ui.open({ id: PANE, title: "Memory", focus: true, closeOnEscape: true });
+}
+
+function hide($: EngineInterface): void {
+  hidden = JSON.stringify(frame.band);
+  $.ui.invalidate("ui.render");
+}
+
+function draw($: EngineInterface, { Box, Text, Button }: Parts, row: Row, more?: RenderElement): RenderElement {
+  return (
+    <Box columnGap={1}>
+      <Text wrap="truncate-end">
+        {row.spans.map(({ text, ...style }) => (
+          <Text {...style}>{text}</Text>
+        ))}
+      </Text>
+      <Box flexShrink={0} columnGap={1}>
+        {row.buttons.map(({ label, args }) => (
+          <Button key={args.join(" ")} label={label} onPress={() => press($, args)} />
+        ))}
+        {more}
+      </Box>
+    </Box>
+  );
+}
+
+async function answer($: EngineInterface, args: string): Promise<{ text?: string; isTextDisplayOnly: true }> {
+  if (args.trim() === "" && frame.pane.length > 0) {
+    await openPane($);
+    return { isTextDisplayOnly: true };
+  }
+  const { text } = await memlamp($, ["band", "command", await $.session.id(), "--", args]);
+  return { text, isTextDisplayOnly: true };
+}
+
+export const register: Register = (on) => {
+  on("session.start", async ($, e, next) => {
+    await $.command.register({
+      name: "memlamp",
+      description: "Show this session's memory, or pause or resume recording",
+      argumentHint: "[pause [--duration 1h] [--project] [--session] | resume | status]",
+      immediate: true,
+    });
+    if (e.isInteractive) void follow($, await $.session.id());
+    return next(e);
+  });
+
+  // After /clear or /resume the same process goes on under another id.
+  on("classic.SessionStart", ($, e, next) => {
+    if (stream && e.source !== "startup" && e.source !== "compact") void follow($, e.session_id);
+    return next(e);
+  });
+
+  on("ui.render", { component: "AbovePrompt" }, ($, e, next) => {
+    const [first, ...rest] = frame.band;
+    if (!first || hidden || e.props.hasSurvey) return next(e);
+    const parts = $.ui.resolve(e);
+    const { Box, Button } = parts;
+    const controls = (
+      <Box columnGap={1}>
+        <Button label="Open" onPress={() => openPane($)} />
+        <Button label="Hide" dimColor onPress={() => hide($)} />
+      </Box>
+    );
+    return (
+      <Box flexDirection="column">
+        {draw($, parts, first, controls)}
+        {rest.map((row) => draw($, parts, row))}
+      </Box>
+    );
+  });
+
+  on("ui.render", { component: "Pane", requestId: PANE }, ($, e) => {
+    const parts = $.ui.resolve(e);
+    const { Box } = parts;
+    return <Box flexDirection="column">{frame.pane.map((row) => draw($, parts, row))}</Box>;
+  });
+
+  on("command.run", { command: "memlamp" }, ($, e) => answer($, e.args));
+  on("command.run", { command: "memlamp:memlamp" }, ($, e) => answer($, e.args));
+  // The skill of the same name is there for when mods are off.
+  on("command.describe", { command: "memlamp:memlamp" }, async (_, e, next) => ({
+    ...(await next(e)),
+    isHidden: true,
+  }));
+
+  on("prompt.section", { name: "memory" }, async ($, e, next) => {
+    const own = await next(e);
+    if (own.text === null) return own;
+    const { ok, text } = await memlamp($, ["band", "instruction"]);
+    return ok && text ? { text } : own;
+  });
+};
