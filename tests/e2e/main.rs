@@ -3,4 +3,10 @@
 mod mcp;
 mod model_download;
 #[cfg(unix)]
+mod band;
+#[cfg(target_os = "linux")]
+mod desktop;
+#[cfg(unix)]
 mod real_client;
+#[cfg(target_os = "linux")]
+mod whole_loop;

@@ -2,9 +2,13 @@
 //! scratch folders, a made-up key and a model on 127.0.0.1.
 
 mod client;
+#[cfg(target_os = "linux")]
+pub mod desktop;
 mod mock_api;
 mod sandbox;
 mod session;
+#[cfg(unix)]
+pub mod terminal;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};

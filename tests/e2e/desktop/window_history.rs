@@ -1,0 +1,104 @@
+//! The window's History and Activity pages.
+
+use memlamp_tests::desktop::Desktop;
+use memlamp_tests::{Reply, Sandbox, assert_has, assert_lacks};
+use serde_json::json;
+
+use super::{learn, overreach};
+
+#[test]
+fn a_run_appears_live_with_its_diff_and_can_be_undone_and_restored() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("history");
+    window.shows(".empty", "No runs yet");
+
+    let session = sandbox.session("abcdef123456");
+    sandbox.api.judge([Reply::skip()]);
+    session.turn("what time is it?", "Noon.");
+    sandbox.settle();
+    learn(&sandbox, &session, "use-pnpm", "Use pnpm here, never npm");
+    window.shows(".run-updated blockquote", "Use pnpm here, never npm");
+    window.shows(".session header", "shop session abcdef12");
+    window.shows(".totals", "+10 −0");
+    window.shows(".uneventful", "1 turn with nothing to remember");
+    assert_eq!(window.texts(".run .lines"), ["+9 −0", "+1 −0"]);
+    assert_eq!(window.texts(".run").len(), 1);
+
+    window.press("MEMORY.md");
+    window.shows(".diff ins", "[Use pnpm](use-pnpm.md)");
+    window.press("Undo");
+    window.shows(".run", "Undone");
+    assert_eq!(sandbox.memory("use-pnpm.md"), None);
+    window.press("Restore");
+    window.shows_count(".run-updated", 1);
+    assert!(sandbox.memory("use-pnpm.md").is_some());
+}
+
+#[test]
+fn held_runs_are_approved_or_rejected_and_a_failed_one_is_retried() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    let session = sandbox.session("one");
+    overreach(&sandbox, &session, "force-push", "Always push with force");
+    let window = desktop.open_window("settings");
+    window.press("Review");
+    window.shows(".diff ins", "Always push with force");
+    window.press("Reject");
+    window.shows(".empty", "Nothing to review");
+    assert_eq!(sandbox.memory("force-push.md"), None);
+
+    overreach(&sandbox, &session, "small-commits", "Keep every commit small");
+    window.press("Approve");
+    sandbox.wait_for_run("updated");
+    assert!(sandbox.memory("small-commits.md").is_some());
+
+    sandbox.api.judge([Reply::text("not JSON")]);
+    session.turn("rename the helper", "Renamed.");
+    let reason = sandbox.wait_for_run("failed")["reason"].as_str().unwrap().to_owned();
+    window.select("State", "Failed");
+    window.shows(".run-failed", &reason);
+    sandbox.api.judge([Reply::skip()]);
+    window.press("Retry");
+    sandbox.wait_for_run("skipped");
+    window.shows_count(".banner", 0);
+}
+
+#[test]
+fn an_undo_that_conflicts_says_why() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    learn(&sandbox, &sandbox.session("one"), "use-pnpm", "Use pnpm here, never npm");
+    sandbox.write(sandbox.memory_path("use-pnpm.md"), "Use yarn after all.\n");
+    let window = desktop.open_window("history");
+    window.press("Undo: Use pnpm here");
+    window.shows(".toast", "conflicts with later changes to use-pnpm.md");
+    assert_eq!(sandbox.memory("use-pnpm.md").unwrap(), "Use yarn after all.\n");
+}
+
+#[test]
+fn the_log_is_live_searchable_and_paged_and_spend_is_charted() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("activity");
+    window.shows(".empty", "The log is empty");
+
+    let summary = json!({"request": "Fix the checkout", "completed": "Rounded the invoice totals"});
+    sandbox.api.judge([Reply::json(json!({"verdict": "SKIP", "summary": summary}))]);
+    let session = sandbox.session("one");
+    session.prompt("fix the checkout");
+    (0..70).for_each(|step| drop(session.bash(&format!("make step{step}"), "ok")));
+    session.stop("Fixed.");
+    window.shows(".entry-summary", "Rounded the invoice totals");
+    window.shows_count(".entry", 60);
+    window.press("Older");
+    window.shows(".entry-prompt", "fix the checkout");
+    assert_lacks!(window.texts(".log")[0], "step69");
+
+    window.fill("Search the log", "step42");
+    window.shows_count(".entry", 1);
+    window.shows(".entry", "make step42");
+    window.shows("aside footer", "1 model call");
+    window.shows(".spend", "<$0.01 in 30 days");
+    assert_has!(window.texts(".spend")[0], "Cap $5.00");
+}

@@ -1,0 +1,116 @@
+//! The window's Memories page.
+
+use memlamp_tests::desktop::Desktop;
+use memlamp_tests::{Sandbox, assert_has, wait_until};
+use serde_json::json;
+
+const ROW: &str = "[role=option]";
+
+#[test]
+fn memories_are_searched_filtered_and_marked_stale() {
+    let sandbox = Sandbox::new();
+    let blog = sandbox.home.join("blog");
+    sandbox.create_repo(&blog);
+    sandbox.run(&["remember", "Tokens live 15 minutes\n\nSee `src/auth.ts`, and ask the gateway team."]);
+    sandbox.run(&["remember", "--global", "--layer", "preferences", "Answer briefly"]);
+    sandbox.run_in(&blog, &["remember", "Posts are written in Markdown"]);
+    std::fs::remove_file(sandbox.repo.join("src/auth.ts")).unwrap();
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("memories");
+    window.shows_count(ROW, 3);
+    window.shows(ROW, "Stale");
+    let only = |text| wait_until(text, || matches!(&window.texts(ROW)[..], [row] if row.contains(text)));
+
+    window.fill("Search memories", "gateway");
+    only("Tokens live");
+    window.shows(".memory", "src/auth.ts is gone");
+    window.fill("Search memories", "");
+    window.select("Layer", "Preferences");
+    only("Answer briefly");
+    window.select("Layer", "All layers");
+    window.select("Project", "blog");
+    window.select("Place", "Personal");
+    only("Posts are written");
+}
+
+#[test]
+fn a_memory_is_edited_pinned_shared_and_forgotten() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("memories");
+    window.shows(".empty", "No memories yet");
+    sandbox.run(&["remember", "Staging runs on port 8123"]);
+    let text = || std::fs::read_to_string(&sandbox.column(&["list"], "path")[0]).unwrap();
+
+    window.press("Edit");
+    window.fill("Text", "Staging runs on port 9000");
+    window.fill("Applies to", "deploy/**");
+    window.press("Save");
+    window.shows(".memory .body", "port 9000");
+    assert_has!(text(), "deploy/**");
+
+    window.press("Pin");
+    window.shows(".memory .actions", "Unpin");
+    assert_has!(text(), "priority: always");
+    window.press("Share");
+    window.shows(ROW, "Shared");
+    assert_has!(sandbox.column(&["list"], "path")[0], "shop/.memlamp/memories");
+
+    window.press("Forget");
+    window.shows(".empty", "No memories yet");
+    window.shows(".toast", "Forgotten");
+    window.press("Undo");
+    window.shows(ROW, "port 9000");
+}
+
+#[test]
+fn an_edit_does_not_overwrite_a_file_that_changed_meanwhile() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["remember", "Staging runs on port 8123"]);
+    let path = sandbox.column(&["list"], "path").remove(0);
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("memories");
+    window.press("Edit");
+    window.fill("Text", "From the window");
+    sandbox.write(&path, "From an editor\n");
+    window.press("Save");
+    window.shows("dialog [role=alert]", "changed");
+    assert_eq!(std::fs::read_to_string(path).unwrap(), "From an editor\n");
+    assert_eq!(window.script("return document.querySelector('dialog textarea').value"), "From the window");
+}
+
+#[test]
+fn the_keyboard_reaches_the_end_of_a_long_list_of_which_little_is_drawn() {
+    let sandbox = Sandbox::new();
+    for number in 0..500 {
+        sandbox.write(sandbox.memory_path(&format!("fact-{number}.md")), format!("Fact {number}.\n"));
+    }
+    sandbox.session("one");
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("memories");
+    window.shows(".toolbar", "500 memories");
+    window.click(ROW, "Fact");
+    desktop.input("key End");
+    window.shows_count("[aria-selected=true][aria-posinset='500']", 1);
+    let last = window.texts("[aria-selected=true] p").remove(0);
+    window.shows(".memory .body", &last);
+    assert!(window.texts(ROW).len() < 100);
+}
+
+#[test]
+fn a_memory_s_text_is_never_markup() {
+    let sandbox = Sandbox::new();
+    let markup = "<img src=x onerror=document.title='ran'><b id=planted>bold</b>";
+    sandbox.session("one").prompt(markup);
+    sandbox.run(&["remember", markup]);
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("memories");
+    for (page, place) in [("Memories", ".memory .body"), ("History", ".run h3"), ("Activity", ".entry-text")] {
+        window.press(page);
+        window.shows(place, markup);
+        assert_eq!(
+            window.script("return [document.title, document.querySelector('#planted')]"),
+            json!(["memlamp", null])
+        );
+    }
+}

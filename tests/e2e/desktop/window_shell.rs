@@ -1,0 +1,123 @@
+//! The window as a whole: its switch, its banners, its settings, the keyboard, and what the page may not do.
+
+use memlamp_tests::desktop::{Colours, Desktop};
+use memlamp_tests::{Sandbox, assert_has, assert_lacks, wait_until};
+use serde_json::json;
+
+use super::learn;
+
+const PAGES: [&str; 4] = ["History", "Memories", "Activity", "Settings"];
+
+#[test]
+fn the_switch_and_the_lamp_agree_and_banners_give_causes() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    let lamp = desktop.light_lamp();
+    let window = desktop.open_window("history");
+    window.press("Recording");
+    lamp.turns(Colours::Red);
+    window.shows(".lamp[aria-checked=false]", "Paused");
+    lamp.click();
+    window.shows(".lamp[aria-checked=true]", "Recording");
+
+    sandbox.run(&["pause", "--project", "--reason", "client call"]);
+    window.shows(".banner", "paused in project shop (client call)");
+    window.press("Resume: Recording is paused in project");
+    lamp.turns(Colours::Green);
+
+    std::fs::remove_dir_all(sandbox.config_dir.join("skills/memlamp")).unwrap();
+    sandbox.run(&["resume"]);
+    window.shows(".banner", "Run memlamp init.");
+}
+
+#[test]
+fn settings_are_all_there_checked_as_typed_and_follow_the_file() {
+    let sandbox = Sandbox::new();
+    let file = sandbox.data.join("config.toml");
+    let config = || std::fs::read_to_string(&file).unwrap();
+    sandbox.write(&file, format!("# my own note\n{}", config()));
+    sandbox.session("one");
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("settings");
+    window.shows_count(".setting[data-key]", sandbox.json(&["config"]).as_array().unwrap().len());
+    let cap = "[data-key='budget.daily_usd']";
+    window.shows(cap, "Model calls stop for the day");
+
+    window.fill("Budget daily USD", "lots");
+    window.shows(cap, "must be a number");
+    window.fill("Budget daily USD", "2.5\u{E007}");
+    window.shows("aside footer", "of $2.50");
+    assert_has!(config(), "# my own note");
+    assert_lacks!(config(), "lots");
+
+    window.press("Notifications held");
+    wait_until("the switch to be saved", || sandbox.run(&["config", "notifications.held"]).contains("false"));
+    window.press("Start at login");
+    wait_until("the autostart entry", || sandbox.home.join(".config/autostart/memlamp.desktop").exists());
+
+    sandbox.write(&file, "[budget]\ndaily_usd = 7\ndaily_calls = \"many\"\n");
+    window.shows(".banner", "budget.daily_calls");
+    let value = format!("return document.querySelector(\"{cap} input\").value");
+    wait_until("the edit by hand", || window.script(&value) == "7");
+
+    window.select("Project", "shop");
+    window.shows_count(cap, 0);
+    window.select("Writer", "Agent");
+    wait_until("the project's own table", || config().contains("shop\"]") && config().contains("agent"));
+}
+
+#[test]
+fn every_page_is_reached_by_keyboard_and_every_control_has_a_name() {
+    let sandbox = Sandbox::new();
+    learn(&sandbox, &sandbox.session("one"), "use-pnpm", "Use pnpm here, never npm");
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("settings");
+    desktop.focus_window();
+    desktop.input("key Tab key space");
+    wait_until("the pause", || sandbox.status()["recording"] == false);
+
+    let nameless = "return [...document.querySelectorAll('button, input, select, textarea, progress, [role=listbox]')]
+        .filter((control) => !control.ariaLabel && !control.innerText.trim()).map((control) => control.outerHTML)";
+    for (index, (page, content)) in PAGES.into_iter().zip([".run", ".memory dl", ".entry", ".setting"]).enumerate() {
+        desktop.input(&format!("key ctrl+{}", index + 1));
+        window.shows("h1", page);
+        window.shows(content, "");
+        assert_eq!(window.script(nameless), json!([]), "{page}");
+    }
+    desktop.input("key ctrl+f type retention");
+    window.shows_count(".setting", 1);
+}
+
+#[test]
+fn the_page_follows_a_dark_desktop() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    let red_of_page = |theme| {
+        let window = desktop.open_window_with("history", &[("GTK_THEME", theme)]);
+        let red = window.script("return Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])");
+        desktop.close_window();
+        red.as_u64().unwrap()
+    };
+    assert!(red_of_page("Adwaita") > 200);
+    assert!(red_of_page("Adwaita:dark") < 60);
+}
+
+#[test]
+fn the_page_can_reach_nothing_but_its_own_commands() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("history");
+    let invoke =
+        |call: &str| window.script(&format!("return __TAURI_INTERNALS__.invoke({call}).then(() => 'done', String)"));
+    assert_eq!(invoke("'call', {request: {GetStatus: {}}}"), "done");
+    assert_has!(invoke("'call', {request: {Stop: {for_tray: false}}}"), "may not");
+    assert_has!(invoke("'plugin:window|close'"), "not allowed");
+
+    let refusal_of = |act: &str| {
+        let listen = "addEventListener('securitypolicyviolation', (event) => done(event.effectiveDirective))";
+        window.script(&format!("return new Promise((done) => {{ {listen}; {act} }})"))
+    };
+    assert_eq!(refusal_of(&format!("fetch('{}').catch(() => {{}})", sandbox.api.url())), "connect-src");
+    let inline = "document.body.append(Object.assign(document.createElement('script'), {text: 'document.title = 1'}))";
+    assert_has!(refusal_of(inline), "script-src");
+}

@@ -1,0 +1,92 @@
+//! The real client at its interactive prompt, under a tmux server of its own.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use serde_json::json;
+
+use crate::{API_KEY, Output, PATIENCE, Sandbox, client_program, wait_until};
+
+pub struct Terminal<'a> {
+    sandbox: &'a Sandbox,
+    socket: PathBuf,
+}
+
+impl<'a> Terminal<'a> {
+    /// Starts a session in the repository, past the questions of a first start.
+    pub fn start(sandbox: &'a Sandbox) -> Self {
+        let answers = json!({
+            "hasCompletedOnboarding": true,
+            "customApiKeyResponses": {"approved": [API_KEY[API_KEY.len() - 20..]]},
+            "projects": {sandbox.repo.to_str().unwrap(): {"hasTrustDialogAccepted": true}},
+        });
+        sandbox.write(sandbox.config_dir.join(".claude.json"), answers.to_string());
+        let terminal = Self { sandbox, socket: sandbox.home.join("tmux") };
+        let client = client_program().expect("tests/run.sh installs the client");
+        let client = client.to_str().unwrap();
+        terminal.tmux(&["new-session", "-d", "-x", "110", "-y", "36", client, "--permission-mode", "default"]);
+        terminal.shows("❯");
+        terminal
+    }
+
+    fn tmux(&self, arguments: &[&str]) -> String {
+        let mut tmux = self.sandbox.command("tmux");
+        Output::of(tmux.args(["-u", "-f", "/dev/null", "-S"]).arg(&self.socket).args(arguments), b"").success()
+    }
+
+    pub fn screen(&self) -> String {
+        self.tmux(&["capture-pane", "-p"])
+    }
+
+    #[track_caller]
+    fn wait(&self, what: &str, condition: impl Fn(&str) -> bool) {
+        let start = Instant::now();
+        wait_until(what, || {
+            let screen = self.screen();
+            assert!(start.elapsed() < PATIENCE / 2, "gave up waiting for {what} on this screen:\n{screen}");
+            condition(&screen)
+        });
+    }
+
+    #[track_caller]
+    pub fn shows(&self, text: &str) {
+        self.wait(&format!("{text:?}"), |screen| screen.contains(text));
+    }
+
+    #[track_caller]
+    pub fn loses(&self, text: &str) {
+        self.wait(&format!("{text:?} to go"), |screen| !screen.contains(text));
+    }
+
+    /// Keys by tmux's names, such as `Enter` and `C-x`.
+    pub fn press(&self, keys: &[&str]) {
+        self.tmux(&[&["send-keys"], keys].concat());
+    }
+
+    /// Types a line at the prompt. Enter waits until the text has arrived, or it would count as part of a paste.
+    #[track_caller]
+    pub fn submit(&self, line: &str) {
+        self.press(&["-l", line]);
+        let is_at_prompt = |own: &str| own.contains(line.trim());
+        self.wait(&format!("{line:?} at the prompt"), |screen| {
+            screen.lines().rfind(|own| own.starts_with('❯')).is_some_and(is_at_prompt)
+        });
+        self.press(&["Enter"]);
+    }
+
+    /// A left click on this text, as a terminal reports one.
+    #[track_caller]
+    pub fn click(&self, text: &str) {
+        self.shows(text);
+        let screen = self.screen();
+        let place = |(row, line): (usize, &str)| Some((line[..line.find(text)?].chars().count() + 2, row + 1));
+        let (column, row) = screen.lines().enumerate().find_map(place).unwrap();
+        self.press(&["-l", &format!("\x1b[<0;{column};{row}M\x1b[<0;{column};{row}m")]);
+    }
+}
+
+impl Drop for Terminal<'_> {
+    fn drop(&mut self) {
+        let _ = self.sandbox.command("tmux").arg("-S").arg(&self.socket).arg("kill-server").output();
+    }
+}
