@@ -2,6 +2,13 @@
 
 mod mcp;
 mod model_download;
+mod checks;
+mod failures;
+mod hooks;
+mod keeping_less;
+mod pause;
+mod pause_property;
+mod purge;
 #[cfg(unix)]
 mod band;
 #[cfg(target_os = "linux")]
@@ -10,3 +17,10 @@ mod desktop;
 mod real_client;
 #[cfg(target_os = "linux")]
 mod whole_loop;
+mod runs;
+mod undo;
+#[cfg(unix)]
+mod faults;
+mod memories;
+mod moments;
+mod settings;

@@ -146,6 +146,10 @@ impl MockApi {
         self.change(|state| state.cache_is_cold = true)
     }
 
+    pub fn forget_requests(&self) -> &Self {
+        self.change(|state| state.received.clear())
+    }
+
     pub fn received(&self) -> Vec<Received> {
         self.state.0.lock().unwrap().received.clone()
     }

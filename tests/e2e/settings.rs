@@ -1,0 +1,46 @@
+//! `config.toml`, by command and by hand.
+
+use memlamp_tests::{Sandbox, assert_has};
+use serde_json::json;
+
+#[test]
+fn the_file_has_every_setting_and_an_edit_by_hand_applies_at_once_and_keeps_its_comments() {
+    let sandbox = Sandbox::with_client();
+    let file = sandbox.data.join("config.toml");
+    let text = std::fs::read_to_string(&file).unwrap();
+    for key in sandbox.column(&["config"], "key") {
+        assert_has!(text, format!("\n{} = ", key.rsplit('.').next().unwrap()));
+    }
+    let session = sandbox.session("s");
+    let edited = text.replace("writer = \"background\"", "writer = 'Agent' # my note").replace("max_chars = 1200", "max_chars = \"lots\"");
+    sandbox.write(&file, format!("\u{feff}{}", edited.replace('\n', "\r\n")));
+    assert_has!(session.start("clear").context(), "remember tool");
+    assert_has!(sandbox.status()["problems"], "injection.max_chars must be a whole number");
+
+    sandbox.set("injection.max_chars", "900");
+    assert_has!(std::fs::read_to_string(&file).unwrap(), "writer = 'Agent' # my note\r\n");
+    assert_eq!((sandbox.json(&["config", "injection.max_chars"])["value"].clone(), sandbox.status()["problems"].clone()), (json!(900), json!([])));
+}
+
+#[test]
+fn a_bad_key_or_value_is_refused_and_a_project_has_its_own() {
+    let sandbox = Sandbox::with_client();
+    assert_has!(sandbox.fail(&["config", "writter", "agent"]), "there is no setting writter");
+    assert_has!(sandbox.fail(&["config", "draft.source", "both"]), "must be one of auto, fork, log");
+    assert_has!(sandbox.fail(&["config", "privacy.patterns", "["]), "must hold regular expressions");
+    assert_has!(sandbox.fail(&["config", "--project", "budget.daily_usd", "1"]), "cannot be set for one project");
+    sandbox.run(&["config", "--project", "writer", "agent"]);
+    assert_eq!([&sandbox.repo, &sandbox.home].map(|folder| sandbox.run_in(folder, &["config", "writer"])), ["agent\n", "background\n"]);
+}
+
+/// `MEMLAMP_UPDATE_DOCS=1` rewrites the table.
+#[test]
+fn the_manual_s_table_is_the_definitions() {
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/settings.md");
+    let page = std::fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+    let expected = page.split("| Setting |").next().unwrap().to_owned() + &memlamp_core::settings::reference();
+    if std::env::var_os("MEMLAMP_UPDATE_DOCS").is_some() {
+        std::fs::write(&path, &expected).unwrap();
+    }
+    assert_eq!(page, expected);
+}
