@@ -90,6 +90,7 @@ fn take_a_step_in(session: &Session, number: usize, model: &mut Model, random: &
 }
 
 fn interleave(seed: u64) {
+println!("seed {seed}");
     let (sandbox, mut random, mut model) = (Sandbox::new(), fastrand::Rng::with_seed(seed), Model::default());
     sandbox.api.judge([Reply::update("something")]);
     let projects = [sandbox.repo.clone(), sandbox.home.join("other")];
@@ -132,6 +133,7 @@ fn interleave(seed: u64) {
             22 => {
                 sandbox.write(sandbox.config_dir.join("settings.json"), r#"{"CLAUDE_MEM_ENABLED": false}"#);
                 model.switch_is_off = true;
+(0..SESSIONS).for_each(|session| model.touch(session));
             }
             23..=25 => sandbox.kill_worker(),
             26 => drop(sandbox.run(&["worker", "stop"])),
@@ -148,7 +150,7 @@ fn interleave(seed: u64) {
     let log = sandbox.log();
     let miscounted: Vec<_> = model.kept.iter().filter(|marker| log.matches(*marker).count() != 1).collect();
     assert!(miscounted.is_empty(), "seed {seed}: not in the log exactly once: {miscounted:?}");
-    assert!(!sandbox.kept_and_sent().contains("mkhidden"), "seed {seed}: a paused marker was kept or sent");
+    sandbox.assert_nowhere(&["mkhidden"]);
 }
 
 /// `MEMLAMP_TEST_SEEDS=50` tries more.

@@ -21,11 +21,12 @@ fn a_session_s_text_is_gone_from_every_byte_and_later_changes_stay() {
     save(&sandbox, &forgotten, "wombatdeal");
     save(&sandbox, &kept, "later");
     sandbox.run(&["update", "wombatdeal", "--priority", "always"]);
-    assert_has!(sandbox.session("reader").start("clear").context(), "wombatdeal");
+    sandbox.run(&["share", "wombatdeal"]);
+assert_has!(sandbox.session("reader").start("clear").context(), "wombatdeal");
     assert_eq!(sandbox.column(&["log", "wombatdeal"], "id").len(), 4);
 
     let refusal = sandbox.fail(&["purge", "--session", "forgotten"]);
-    for part in ["5 log rows of 1 session, and 1 run", "wombatdeal.md", "add --yes"] {
+    for part in ["5 log rows of 1 session, and 2 runs", "wombatdeal-", "add --yes"] {
         assert_has!(refusal, part);
     }
     assert_has!(sandbox.log(), "wombatdeal");

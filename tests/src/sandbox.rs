@@ -264,8 +264,12 @@ impl Sandbox {
     #[track_caller]
     pub fn assert_nowhere(&self, markers: &[&str]) {
         let everything = self.kept_and_sent();
-        let found: Vec<_> = markers.iter().filter(|marker| everything.contains(&marker.to_ascii_lowercase())).collect();
-        assert!(found.is_empty(), "memlamp kept or sent {found:?}");
+        for marker in markers {
+            if let Some(at) = everything.find(&marker.to_ascii_lowercase()) {
+                let around = everything.floor_char_boundary(at.saturating_sub(150))..everything.ceil_char_boundary(at + 100);
+                panic!("memlamp kept or sent {marker}: {:?}", &everything[around]);
+            }
+        }
     }
 }
 

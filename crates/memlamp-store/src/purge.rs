@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use memlamp_core::clock::Millis;
 use memlamp_core::history::RunId;
+use memlamp_core::memory::INDEX_NAME;
 
 use crate::database::{Filter, path_text, to_json};
-use crate::{Result, Store};
+use crate::{Change, Result, Store};
 
 /// All the limits that are given apply together.
 #[derive(Debug, Clone, Default)]
@@ -40,7 +41,11 @@ impl Store {
         let mut runs: Vec<RunId> = self.rows(&sql, filter.params(), |row| row.get(0))?;
         let sql = select("SELECT DISTINCT run FROM turns WHERE run IS NOT NULL AND id IN (SELECT turn FROM hit)");
         runs.extend(self.rows(&sql, filter.params(), |row| row.get::<_, RunId>(0))?);
-        let sql = "SELECT id FROM runs WHERE id IN (SELECT value FROM json_each(?)) ORDER BY changed_at DESC";
+        // Sharing one of their memories made a copy of it, so that is taken back too.
+        let sql = "SELECT id FROM runs WHERE id IN (SELECT value FROM json_each(?1)) OR (source = 'share' AND id IN (
+                SELECT later.run FROM changes own JOIN changes later ON later.path = own.path AND later.id > own.id
+                WHERE own.run IN (SELECT value FROM json_each(?1)) AND later.after IS NULL))
+            ORDER BY changed_at DESC";
         let runs: Vec<RunId> = self.rows(sql, [to_json(&runs)], |row| row.get(0))?;
 
         let mut rows: Vec<i64> = self.rows(&select("SELECT id FROM hit"), filter.params(), |row| row.get(0))?;
@@ -64,6 +69,15 @@ impl Store {
         let sql = "SELECT later.run FROM changes own JOIN changes later ON later.path = own.path AND later.id > own.id
             WHERE own.run = ? GROUP BY later.run ORDER BY min(later.id)";
         self.rows(sql, [run], |row| row.get(0))
+    }
+
+    /// Replaces what a later entry changed, and forgets its words if they were about a memory that is being purged.
+    pub fn rewrite_entry(&self, run: RunId, changes: &[Change]) -> Result<()> {
+        let memories = |changes: &[Change]| Vec::from_iter(changes.iter().filter(|c| !c.file.path.ends_with(INDEX_NAME)).cloned());
+        if memories(&self.changes(run)?) != memories(changes) {
+            self.execute("UPDATE runs SET reason = 'a change to a memory that was purged', to_save = '' WHERE id = ?", [run])?;
+        }
+        self.set_changes(run, changes)
     }
 
     /// Deletes what the plan names. The bytes are gone from the files only after [`Self::scrub`].

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use memlamp_core::file_change::FileChange;
-use memlamp_core::memory::{INDEX_NAME, index};
+use memlamp_core::memory::{Document, INDEX_NAME, index};
 use memlamp_core::text;
 use similar::{ChangeTag, TextDiff, TextMerge};
 
@@ -109,7 +109,9 @@ pub fn without(change: &FileChange, version: Option<Vec<u8>>) -> Option<Vec<u8>>
     }
     let kept: String = text.split_inclusive('\n').filter(|line| !is_new(line)).collect();
     let merged = onto(&change.reversed(), version.clone()).map(|merged| merged.after);
-    merged.unwrap_or_else(|| kept.lines().any(|line| says_something(&line)).then(|| kept.into_bytes()))
+    // Keys that were added to a purged memory are not worth a file.
+    let kept_body = Document::parse(&kept).body().to_owned();
+    merged.unwrap_or_else(|| kept_body.lines().any(|line| says_something(&line)).then(|| kept.into_bytes()))
 }
 
 #[cfg(test)]

@@ -15,12 +15,16 @@ fn key(file: &Path) -> (String, String) {
 impl Store {
     /// Each file's stamp by its name, or `None` if the folder has never been looked at.
     pub fn snapshot_stamps(&self, folder: &Path) -> Result<Option<HashMap<String, String>>> {
-        let folder = [path_text(folder)];
-        if !self.value("SELECT EXISTS (SELECT 1 FROM snapshot_folders WHERE folder = ?)", folder.clone())? {
+        if !self.has_snapshots(folder)? {
             return Ok(None);
         }
+        let folder = [path_text(folder)];
         let stamps = self.rows("SELECT name, stamp FROM snapshots WHERE folder = ?", folder, |row| row.try_into())?;
         Ok(Some(stamps.into_iter().collect::<HashMap<String, String>>()))
+    }
+
+    pub fn has_snapshots(&self, folder: &Path) -> Result<bool> {
+        self.value("SELECT EXISTS (SELECT 1 FROM snapshot_folders WHERE folder = ?)", [path_text(folder)])
     }
 
     pub fn mark_snapshots_complete(&self, folder: &Path) -> Result<()> {

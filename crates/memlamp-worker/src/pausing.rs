@@ -87,8 +87,12 @@ pub(crate) fn write_resume(paths: &Paths, request: &Resume) -> Result<Vec<PauseV
     if let Some(Pause { cause: Cause::ClientSetting(file), .. }) = &switch {
         client_settings::switch_on(file)?;
     }
-    let ended = PauseFile::edit(paths, |file| file.end(is_chosen))?;
-    Ok(ended.into_iter().chain(switch).map(Into::into).collect())
+    let ended = PauseFile::edit(paths, |file| {
+        // It goes on record as ended, for the sake of a turn that it touched between two hooks.
+        switch.into_iter().for_each(|pause| file.add(pause));
+        file.end(is_chosen)
+    })?;
+    Ok(ended.into_iter().map(Into::into).collect())
 }
 
 pub(crate) fn write_switch(paths: &Paths) -> Result<()> {

@@ -6,7 +6,7 @@ use memlamp_core::project::{self, Workspace};
 use memlamp_core::{limits, text};
 use memlamp_ipc::Notice;
 use memlamp_store::folder::Folder;
-use memlamp_store::{Change, NewEntry, Outcome};
+use memlamp_store::{Change, NewEntry, Outcome, Store};
 
 use super::Writing;
 use crate::Result;
@@ -30,10 +30,12 @@ impl Worker {
 impl Writing<'_> {
     /// Gives an edit that the watcher has not yet reported its own entry, ahead of the changes that build on it.
     pub(super) fn take_in_before(&self, workspace: &Workspace, changes: &[Change]) -> Result<()> {
-        for Change { file, place, .. } in changes {
-            let snapshot = self.worker.store().snapshot(&file.path)?;
-            if snapshot != file.before {
-                return self.take_in(workspace, &Folder::holding(&file.path, *place));
+        let mut compared = std::collections::HashSet::new();
+for Change { file, place, .. } in changes {
+            let folder = Folder::holding(&file.path, *place);
+            let is_known = |store: &Store| Ok(store.has_snapshots(&folder.path)? && store.snapshot(&file.path)? == file.before);
+            if !self.worker.store_step(is_known)? && compared.insert(folder.clone()) {
+                self.take_in(workspace, &folder)?;
             }
         }
         Ok(())

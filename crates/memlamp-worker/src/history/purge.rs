@@ -47,7 +47,7 @@ impl Worker {
             return Ok(purged);
         }
         writing.commit(&files, |store| {
-            history.iter().try_for_each(|(run, changes)| store.set_changes(*run, changes))?;
+            history.iter().try_for_each(|(run, changes)| store.rewrite_entry(*run, changes))?;
             store.erase(&plan)
         })?;
         spool::remove_leftovers(&self.paths, Duration::ZERO);
@@ -81,7 +81,9 @@ impl Worker {
             for later in reader.later_runs_on_same_files(run)?.into_iter().filter(|later| !plan.runs.contains(later)) {
                 let mut changes = history.remove(&later).map_or_else(|| reader.changes(later), Ok)?;
                 for Change { file, .. } in &mut changes {
-                    for made in purged.iter().map(|change| &change.file).filter(|made| made.path == file.path) {
+                    // By name, since an entry that moved the project holds the file under its old path too.
+let same_name = purged.iter().filter(|made| made.file.path.file_name() == file.path.file_name());
+for made in same_name.map(|change| &change.file).collect::<Vec<_>>() {
                         file.before = replay::without(made, file.before.take());
                         file.after = replay::without(made, file.after.take());
                     }

@@ -56,7 +56,12 @@ pub(super) fn carry_out(worker: &Worker, run: &PendingRun, cancelled: watch::Rec
     let material = worker.reader().material(run.id);
     let settings = worker.settings(&run.session.workspace);
     let job = material.map(|material| Job { worker, id: run.id, material, settings, cancelled });
-    let setback = match job.map_err(Halt::from).and_then(|job| job.work()) {
+    // A bug that one run's text sets off must fail that run, and not leave its project waiting for ever.
+    let work = |job: Job| {
+        let caught = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| job.work()));
+        caught.unwrap_or_else(|_| Err(Error::Refused("memlamp met a bug of its own".to_owned()).into()))
+    };
+    let setback = match job.map_err(Halt::from).and_then(work) {
         Ok(()) => {
             worker.store().revive_failed(&run.session.launch.account)?;
             let finished = worker.store().run(run.id)?;
