@@ -73,9 +73,13 @@ impl Store {
 
     /// Replaces what a later entry changed, and forgets its words if they were about a memory that is being purged.
     pub fn rewrite_entry(&self, run: RunId, changes: &[Change]) -> Result<()> {
-        let memories = |changes: &[Change]| Vec::from_iter(changes.iter().filter(|c| !c.file.path.ends_with(INDEX_NAME)).cloned());
+        let memories =
+            |changes: &[Change]| Vec::from_iter(changes.iter().filter(|c| !c.file.path.ends_with(INDEX_NAME)).cloned());
         if memories(&self.changes(run)?) != memories(changes) {
-            self.execute("UPDATE runs SET reason = 'a change to a memory that was purged', to_save = '' WHERE id = ?", [run])?;
+            self.execute(
+                "UPDATE runs SET reason = 'a change to a memory that was purged', to_save = '' WHERE id = ?",
+                [run],
+            )?;
         }
         self.set_changes(run, changes)
     }

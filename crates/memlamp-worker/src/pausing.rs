@@ -74,7 +74,9 @@ pub(crate) fn write_add(paths: &Paths, request: AddPause) -> Result<Vec<PauseVie
     let parts = if parts.is_empty() { vec![Part::Everything] } else { parts };
     let template = Pause { start: Some(clock::now()), end, ..Pause::because(Cause::User, reach, reason) };
     let pauses: Vec<_> = parts.into_iter().map(|part| Pause { part, ..template.clone() }).collect();
-    PauseFile::edit(paths, |file| pauses.iter().cloned().for_each(|pause| file.add(pause)))?;
+    let written = PauseFile::edit(paths, |file| pauses.iter().cloned().for_each(|pause| file.add(pause)));
+    let pauses =
+        written.map(|()| pauses).or_else(|error| PauseFile::pause_without_writing(paths).map_err(|_| error))?;
     Ok(pauses.into_iter().map(Into::into).collect())
 }
 

@@ -36,8 +36,27 @@ impl Entry {
     }
 }
 
+fn stand_in(paths: &Paths) -> std::path::PathBuf {
+    paths.data().join("paused")
+}
+
 impl PauseFile {
     pub fn load(paths: &Paths) -> Self {
+        let mut file = Self::read(paths);
+        if stand_in(paths).exists() {
+            let reason = format!("{} could not be written", paths.pauses().display());
+            file.add(Pause::because(Cause::UnreadablePauses, Reach::Everywhere, Some(reason)));
+        }
+        file
+    }
+
+    /// For when the file cannot be written, as on a full disk: pauses everywhere with a file that takes no room.
+    pub fn pause_without_writing(paths: &Paths) -> Result<Vec<Pause>> {
+        paths::open_private(&stand_in(paths))?;
+        Ok(Self::load(paths).entries.pop().into_iter().map(|entry| entry.pause).collect())
+    }
+
+    fn read(paths: &Paths) -> Self {
         let parsed = match file_change::read(&paths.pauses()) {
             Ok(None) => return Self::default(),
             Ok(Some(bytes)) => serde_json::from_str(&text::decode(&bytes)).ok(),
@@ -61,6 +80,7 @@ impl PauseFile {
         file.entries.retain(|entry| entry.pause.end.is_none_or(|end| end > horizon));
         let json = serde_json::to_vec_pretty(&file).map_err(std::io::Error::from).at(&paths.pauses())?;
         file_change::replace(&paths.pauses(), &json)?;
+        let _ = std::fs::remove_file(stand_in(paths));
         Ok(outcome)
     }
 

@@ -45,7 +45,7 @@ pub enum Cause {
     Environment,
     /// This setting of ours leaves the project or the session out.
     Setting(String),
-    /// The pause file cannot be read.
+    /// The pause file cannot be read, or could not be written.
     UnreadablePauses,
     /// A setting that protects privacy cannot be read.
     UnreadableSetting,

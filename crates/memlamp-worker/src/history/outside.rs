@@ -31,9 +31,10 @@ impl Writing<'_> {
     /// Gives an edit that the watcher has not yet reported its own entry, ahead of the changes that build on it.
     pub(super) fn take_in_before(&self, workspace: &Workspace, changes: &[Change]) -> Result<()> {
         let mut compared = std::collections::HashSet::new();
-for Change { file, place, .. } in changes {
+        for Change { file, place, .. } in changes {
             let folder = Folder::holding(&file.path, *place);
-            let is_known = |store: &Store| Ok(store.has_snapshots(&folder.path)? && store.snapshot(&file.path)? == file.before);
+            let is_known =
+                |store: &Store| Ok(store.has_snapshots(&folder.path)? && store.snapshot(&file.path)? == file.before);
             if !self.worker.store_step(is_known)? && compared.insert(folder.clone()) {
                 self.take_in(workspace, &folder)?;
             }

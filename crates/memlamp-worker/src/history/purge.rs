@@ -15,6 +15,8 @@ use memlamp_store::{Change, PurgePlan, Stretch, replay};
 use crate::Result;
 use crate::state::Worker;
 
+type Entries = BTreeMap<RunId, Vec<Change>>;
+
 impl Worker {
     pub fn purge(&self, request: Purge) -> Result<Purged> {
         let _schedule = self.scheduler.hold();
@@ -62,9 +64,9 @@ impl Worker {
 
     /// The changes that take the plan's runs out of the memory files, and the later entries as they would have been
     /// without those runs, since each holds whole copies of the files that it changed.
-    fn without_runs(&self, plan: &PurgePlan) -> Result<(Vec<FileChange>, BTreeMap<RunId, Vec<Change>>)> {
+    fn without_runs(&self, plan: &PurgePlan) -> Result<(Vec<FileChange>, Entries)> {
         let reader = self.reader();
-        let (mut files, mut history) = (BTreeMap::<PathBuf, FileChange>::new(), BTreeMap::<RunId, Vec<Change>>::new());
+        let (mut files, mut history) = (BTreeMap::<PathBuf, FileChange>::new(), Entries::new());
         for &run in &plan.runs {
             let state = reader.run(run)?.state;
             if !matches!(state, RunState::Updated | RunState::Undone) {
@@ -82,8 +84,8 @@ impl Worker {
                 let mut changes = history.remove(&later).map_or_else(|| reader.changes(later), Ok)?;
                 for Change { file, .. } in &mut changes {
                     // By name, since an entry that moved the project holds the file under its old path too.
-let same_name = purged.iter().filter(|made| made.file.path.file_name() == file.path.file_name());
-for made in same_name.map(|change| &change.file).collect::<Vec<_>>() {
+                    let same_name = purged.iter().filter(|made| made.file.path.file_name() == file.path.file_name());
+                    for made in same_name.map(|change| &change.file).collect::<Vec<_>>() {
                         file.before = replay::without(made, file.before.take());
                         file.after = replay::without(made, file.after.take());
                     }

@@ -63,7 +63,8 @@ impl Moment<'_> {
             }
             let room =
                 if memory.priority == Priority::Always { list.room() } else { list.room().min(LONGEST_UNPINNED) };
-            let whole = Some(text::one_line(body, room + 1)).filter(|line| wording::length(line) <= room);
+            let whole = (body.len() <= 4 * room).then(|| text::one_line(body, usize::MAX));
+            let whole = whole.filter(|line| wording::length(line) <= room);
             let brief = || (!is_listed).then(|| format!("{} (more in {})", memory.description, memory.file_name()));
             let is_whole = whole.is_some();
             let item = whole.or_else(brief).filter(|item| wording::length(item) <= list.room());
