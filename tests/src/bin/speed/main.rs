@@ -1,0 +1,49 @@
+//! Times the release programs as whole processes. `tests/bench.sh` builds them and runs this; `docs/performance.md`
+//! has the method.
+//!
+//! Arguments choose among `hooks`, `commands`, `load`, `cold`, `memory` and `spend`, and among the stores `empty`,
+//! `usual` and `large`. `DEJA=PROGRAM` adds that peer. `fetch` only downloads the embedding model.
+
+mod commands;
+mod deja;
+mod footprint;
+mod hooks;
+mod samples;
+mod spend;
+mod stores;
+mod texts;
+
+use stores::Store;
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if arguments == ["fetch"] {
+        return memlamp_tests::Sandbox::new().install_model();
+    }
+    let among = |all: &[&'static str]| {
+        let chosen: Vec<_> = all.iter().copied().filter(|name| arguments.iter().any(|word| word == name)).collect();
+        if chosen.is_empty() { all.to_vec() } else { chosen }
+    };
+    let parts = among(&["hooks", "commands", "load", "cold", "memory", "spend"]);
+    if parts.contains(&"spend") {
+        spend::measure();
+    }
+    for name in among(&["empty", "usual", "large"]).into_iter().filter(|_| parts != ["spend"]) {
+        let store = match name {
+            "empty" => Store::fill(0, 0),
+            "usual" => Store::fill(200, 20_000),
+            _ => Store::fill(2_000, 200_000),
+        };
+        println!("\n## The {name} store");
+        for part in &parts {
+            match *part {
+                "hooks" => hooks::measure(&store),
+                "commands" => commands::measure(&store),
+                "load" => hooks::measure_under_load(&store),
+                "cold" => footprint::measure_cold(&store),
+                "memory" => footprint::measure_memory(&store),
+                _ => {}
+            }
+        }
+    }
+}
