@@ -20,3 +20,6 @@ fi
 
 cargo build --locked --workspace
 cargo test --locked --workspace --no-fail-fast -- "$@"
+if [ $# -eq 0 ] && [ "$(id -u)" -eq 0 ]; then
+  cargo test --locked --workspace --test e2e -- --ignored as_root
+fi

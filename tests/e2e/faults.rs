@@ -57,7 +57,8 @@ fn two_hundred_kills_under_load_lose_and_double_nothing_and_leave_no_half_writte
     sent.sort();
     assert_eq!(logged, sent);
     assert!(runs.len() > 20 && runs.iter().all(|run| run["state"] == "updated" && run["source"] == "turn"), "{runs:?}");
-    let written = runs.iter().flat_map(|run| run["files"].as_array().unwrap()).map(|file| file["path"].as_str().unwrap().into());
+    let written =
+        runs.iter().flat_map(|run| run["files"].as_array().unwrap()).map(|file| file["path"].as_str().unwrap().into());
     let on_disk: BTreeSet<_> = Sandbox::files(&sandbox.memory_path("")).into_keys().collect();
     assert_eq!((on_disk.len(), &on_disk), (runs.len() * 3 + 1, &written.collect()));
     let index = sandbox.memory("MEMORY.md").unwrap();
@@ -90,7 +91,8 @@ fn a_kill_while_the_database_is_being_made_ends_in_the_same_schema() {
         sandbox.run(&["remember", "A fact", "--global"]);
         sandbox.run(&["worker", "stop"]);
         let database = rusqlite::Connection::open(sandbox.data.join("db/memlamp.db")).unwrap();
-        let schema = database.query_row("SELECT group_concat(sql) FROM sqlite_schema", [], |row| row.get::<_, String>(0));
+        let schema =
+            database.query_row("SELECT group_concat(sql) FROM sqlite_schema", [], |row| row.get::<_, String>(0));
         let files = Sandbox::files(&sandbox.data.join("db"));
         assert!(files.keys().all(|path| path.to_str().unwrap().contains("memlamp.db")));
         std::fs::remove_dir_all(sandbox.data.join("db")).unwrap();
@@ -125,7 +127,11 @@ fn a_damaged_database_is_set_aside_with_memories_intact_and_the_user_told() {
         assert_eq!(sandbox.log(), "after the damage");
         assert_eq!(sandbox.column(&["list"], "name"), ["first-fact"]);
         assert_has!(sandbox.status()["problems"], "The database was damaged, and was set aside");
-        assert!(Sandbox::files(&sandbox.data.join("db")).values().any(|aside| aside.ends_with(&bytes[bytes.len() - 4_096..])));
+        assert!(
+            Sandbox::files(&sandbox.data.join("db"))
+                .values()
+                .any(|aside| aside.ends_with(&bytes[bytes.len() - 4_096..]))
+        );
     }
 }
 
@@ -149,7 +155,8 @@ fn when_old_and_new_hooks_alternate_there_is_one_handover_and_no_event_is_lost()
     let sandbox = Sandbox::new();
     let (version, newer) = (memlamp_ipc::VERSION.as_bytes(), sandbox.home.join("newer/memlamp"));
     let mut bytes = std::fs::read(program("memlamp")).unwrap();
-    let places: Vec<_> = bytes.windows(version.len()).enumerate().filter(|(_, w)| *w == version).map(|(at, _)| at).collect();
+    let places: Vec<_> =
+        bytes.windows(version.len()).enumerate().filter(|(_, w)| *w == version).map(|(at, _)| at).collect();
     places.into_iter().for_each(|at| bytes[at] = b'9');
     // Another program writes it: a file that this one had open could be inherited by another test's child, and be busy.
     sandbox.write(newer.with_extension("bytes"), bytes);
@@ -170,8 +177,15 @@ fn when_old_and_new_hooks_alternate_there_is_one_handover_and_no_event_is_lost()
 #[test]
 fn a_clock_that_jumps_ends_a_timed_pause_on_time_and_confuses_neither_pauses_nor_undo() {
     let mut sandbox = Sandbox::new();
-    let (clock, library) = (sandbox.home.join("clock"), format!("/usr/lib/{}-linux-gnu/faketime/libfaketimeMT.so.1", std::env::consts::ARCH));
-    let faked = [("LD_PRELOAD", library.as_str()), ("FAKETIME_TIMESTAMP_FILE", clock.to_str().unwrap()), ("FAKETIME_NO_CACHE", "1")];
+    let (clock, library) = (
+        sandbox.home.join("clock"),
+        format!("/usr/lib/{}-linux-gnu/faketime/libfaketimeMT.so.1", std::env::consts::ARCH),
+    );
+    let faked = [
+        ("LD_PRELOAD", library.as_str()),
+        ("FAKETIME_TIMESTAMP_FILE", clock.to_str().unwrap()),
+        ("FAKETIME_NO_CACHE", "1"),
+    ];
     let real = ["FAKETIME_DONT_FAKE_MONOTONIC", "NO_FAKE_STAT", "FAKETIME_DISABLE_SHM"].map(|name| (name, "1"));
     sandbox.environment.extend(faked.into_iter().chain(real).map(|(name, value)| (name.to_owned(), value.into())));
     let jump = |offset: &str| {
@@ -199,7 +213,10 @@ fn a_clock_that_jumps_ends_a_timed_pause_on_time_and_confuses_neither_pauses_nor
     assert_eq!(sandbox.settle()[0]["usage"]["calls"], 1);
     sandbox.run(&["remember", "Second fact"]);
     sandbox.run(&["undo"]);
-    assert_eq!((sandbox.column(&["list"], "name"), &sandbox.status()["pauses"]), (vec!["first-fact".to_owned()], &json!([])));
+    assert_eq!(
+        (sandbox.column(&["list"], "name"), &sandbox.status()["pauses"]),
+        (vec!["first-fact".to_owned()], &json!([]))
+    );
     assert_has!(sandbox.log(), "after the jump back");
     sandbox.assert_nowhere(&["capybara"]);
     sandbox.run(&["worker", "stop"]);
@@ -219,12 +236,20 @@ mod as_root {
     impl SmallDisk {
         fn mount(folder: &Path, options: &str) -> Self {
             std::fs::create_dir_all(folder).unwrap();
-            Output::of(std::process::Command::new("mount").args(["-t", "tmpfs", "-o", options, "tmpfs"]).arg(folder), b"").success();
+            Output::of(
+                std::process::Command::new("mount").args(["-t", "tmpfs", "-o", options, "tmpfs"]).arg(folder),
+                b"",
+            )
+            .success();
             Self(folder.to_owned())
         }
 
         fn remount(&self, options: &str) {
-            Output::of(std::process::Command::new("mount").args(["-o", &format!("remount,{options}")]).arg(&self.0), b"").success();
+            Output::of(
+                std::process::Command::new("mount").args(["-o", &format!("remount,{options}")]).arg(&self.0),
+                b"",
+            )
+            .success();
         }
     }
 
@@ -248,7 +273,8 @@ mod as_root {
         fill();
 
         let told = memlamp_tests::wait_for("the log to run out of room", || {
-            Some(session.prompt(&"while it is full ".repeat(1_000)).message().to_owned()).filter(|told| !told.is_empty())
+            Some(session.prompt(&"while it is full ".repeat(1_000)).message().to_owned())
+                .filter(|told| !told.is_empty())
         });
         assert_has!(told, "Nothing can be recorded");
         assert_has!(sandbox.status()["problems"], "disk is full");
@@ -296,11 +322,15 @@ mod as_root {
         sandbox.run(&["remember", "A confidential memory"]);
         let copy = sandbox.home.join("memlamp-copy");
         Output::of(sandbox.command("install").arg(program("memlamp")).arg(&copy), b"").success();
-        let as_nobody = |program: &Path, argument: &Path| Output::of(sandbox.command(program).arg(argument).uid(NOBODY).gid(NOBODY), b"");
+        let as_nobody = |program: &Path, argument: &Path| {
+            Output::of(sandbox.command(program).arg(argument).uid(NOBODY).gid(NOBODY), b"")
+        };
 
         assert_has!(as_nobody(&copy, "--version".as_ref()).success(), "memlamp");
         assert_has!(as_nobody(&copy, "log".as_ref()).errors, "Permission denied");
-        for file in Sandbox::files(&sandbox.data).into_keys().chain(Sandbox::files(&sandbox.memory_path("")).into_keys()) {
+        for file in
+            Sandbox::files(&sandbox.data).into_keys().chain(Sandbox::files(&sandbox.memory_path("")).into_keys())
+        {
             assert_has!(as_nobody("cat".as_ref(), &file).errors, "Permission denied");
         }
     }

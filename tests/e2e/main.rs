@@ -1,11 +1,15 @@
 //! End-to-end tests, through the built programs. `tests/run.sh` builds those and installs what the tests need.
 
-mod mcp;
-mod model_download;
 mod checks;
 mod failures;
+#[cfg(unix)]
+mod faults;
 mod hooks;
 mod keeping_less;
+mod mcp;
+mod memories;
+mod model_download;
+mod moments;
 mod pause;
 mod pause_property;
 mod purge;
@@ -18,9 +22,5 @@ mod real_client;
 #[cfg(target_os = "linux")]
 mod whole_loop;
 mod runs;
-mod undo;
-#[cfg(unix)]
-mod faults;
-mod memories;
-mod moments;
 mod settings;
+mod undo;

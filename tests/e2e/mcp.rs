@@ -1,76 +1,9 @@
 //! The MCP server, over its standard streams and through the real client.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
-
-use memlamp_tests::{Output, Sandbox, Session, assert_has, assert_lacks};
+use memlamp_tests::{Mcp, Output, Sandbox, Session, assert_has, assert_lacks};
 use serde_json::{Value, json};
 
 const TOKENS: &str = "Refresh tokens rotate on every use";
-
-struct Mcp {
-    server: Child,
-    replies: BufReader<ChildStdout>,
-    requests: u32,
-}
-
-impl Mcp {
-    fn spawn(command: &mut Command) -> Self {
-        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        Self { replies: BufReader::new(server.stdout.take().unwrap()), server, requests: 0 }
-    }
-
-    fn start(sandbox: &Sandbox) -> Self {
-        Self::spawn(&mut sandbox.memlamp(&["mcp"])).initialized("2025-11-25")
-    }
-
-    fn initialized(mut self, version: &str) -> Self {
-        let client = json!({"name": "test", "version": "1"});
-        let hello =
-            self.ask("initialize", json!({"protocolVersion": version, "capabilities": {}, "clientInfo": client}));
-        assert_eq!(hello["result"]["protocolVersion"], version);
-        self.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-        self
-    }
-
-    fn send(&mut self, message: impl std::fmt::Display) {
-        writeln!(self.server.stdin.as_ref().unwrap(), "{message}").unwrap();
-    }
-
-    fn ask(&mut self, method: &str, params: Value) -> Value {
-        self.requests += 1;
-        self.send(json!({"jsonrpc": "2.0", "id": self.requests, "method": method, "params": params}));
-        let mut replies =
-            (&mut self.replies).lines().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-        replies.find(|reply| reply["id"] == self.requests).expect("the server ended")
-    }
-
-    #[track_caller]
-    fn result(&mut self, params: Value, is_error: bool) -> String {
-        let reply = self.ask("tools/call", params);
-        assert_eq!(reply["result"]["isError"], is_error, "{reply}");
-        reply["result"]["content"][0]["text"].as_str().unwrap().to_owned()
-    }
-
-    #[track_caller]
-    fn call(&mut self, tool: &str, arguments: Value) -> String {
-        self.result(json!({"name": tool, "arguments": arguments}), false)
-    }
-
-    #[track_caller]
-    fn refusal(&mut self, tool: &str, arguments: Value) -> String {
-        self.result(json!({"name": tool, "arguments": arguments}), true)
-    }
-}
-
-impl Drop for Mcp {
-    /// The server ends when its input does.
-    fn drop(&mut self) {
-        drop(self.server.stdin.take());
-        let status = self.server.wait().unwrap();
-        assert!(status.success() || std::thread::panicking());
-    }
-}
 
 /// The `params` of a call that Claude Code makes for a session, after the session's hook has seen it.
 fn announced(session: &Session, tool: &str, arguments: Value) -> Value {

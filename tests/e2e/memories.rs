@@ -12,7 +12,16 @@ fn without_client() -> Sandbox {
 #[test]
 fn a_memory_is_saved_found_changed_and_forgotten() {
     let sandbox = without_client();
-    let fields = ["--scope", "src/auth/**,*.{sql,prisma}", "--why", "replay attacks", "--tags", "auth, tokens", "--priority", "ALWAYS"];
+    let fields = [
+        "--scope",
+        "src/auth/**,*.{sql,prisma}",
+        "--why",
+        "replay attacks",
+        "--tags",
+        "auth, tokens",
+        "--priority",
+        "ALWAYS",
+    ];
     sandbox.run(&[&["remember", "Refresh tokens rotate: never cache one"], &fields[..]].concat());
     let name = "refresh-tokens-rotate-never-cache-one";
     insta::assert_snapshot!(sandbox.memory(&format!("{name}.md")).unwrap(), @r#"
@@ -30,7 +39,13 @@ fn a_memory_is_saved_found_changed_and_forgotten() {
 
     **Why:** replay attacks
     "#);
-    for (path, applies) in [("src/auth/deep/a.ts", true), ("src/auth", true), ("a.sql", true), ("db/a.sql", false), ("src/author.ts", false)] {
+    for (path, applies) in [
+        ("src/auth/deep/a.ts", true),
+        ("src/auth", true),
+        ("a.sql", true),
+        ("db/a.sql", false),
+        ("src/author.ts", false),
+    ] {
         assert_eq!(sandbox.column(&["recall", path], "name").len(), usize::from(applies), "{path}");
     }
     assert_eq!(sandbox.json_in(&sandbox.repo.join("src"), &["recall", "auth/a.ts"])[0]["name"], name);
@@ -39,7 +54,10 @@ fn a_memory_is_saved_found_changed_and_forgotten() {
 
     sandbox.run(&["update", name, "--layer", "guideline", "--scope", "", "--why", "the audit"]);
     let memory = sandbox.json(&["show", name]);
-    assert_eq!((&memory["layer"], &memory["type"], &memory["scope"]), (&json!("guidelines"), &json!("feedback"), &json!([])));
+    assert_eq!(
+        (&memory["layer"], &memory["type"], &memory["scope"]),
+        (&json!("guidelines"), &json!("feedback"), &json!([]))
+    );
     assert_eq!(memory["body"], "Refresh tokens rotate: never cache one\n\n**Why:** the audit");
     sandbox.run(&["forget", name]);
     assert_eq!(sandbox.json(&["list"]), json!([]));
@@ -65,22 +83,40 @@ fn bad_input_gets_a_clear_error_and_loses_nothing() {
     ] {
         assert_has!(sandbox.fail(arguments), cause);
     }
-    assert_has!(Output::of(&mut sandbox.memlamp(&["remember", "-"]), &vec![b'a'; 2 << 20]).errors, "over the limit of 1 MB");
+    assert_has!(
+        Output::of(&mut sandbox.memlamp(&["remember", "-"]), &vec![b'a'; 2 << 20]).errors,
+        "over the limit of 1 MB"
+    );
     assert_eq!(sandbox.column(&["list"], "name").len(), 3);
 }
 
 #[test]
 fn files_that_others_wrote_are_listed_and_searched_as_they_are() {
     let sandbox = without_client();
-    let utf16: Vec<u8> = "\u{feff}---\r\ndescription: Saved by Notepad\r\n---\r\nZebra".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = "\u{feff}---\r\ndescription: Saved by Notepad\r\n---\r\nZebra"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     sandbox.write(sandbox.memory_path("notepad.MD"), utf16);
-    sandbox.write(sandbox.memory_path("loose.md"), "---\nname: other\ndescription: Deploys: only on Tuesday #ops\ntype: user\nx: [\n---\nA\n---\nB");
+    sandbox.write(
+        sandbox.memory_path("loose.md"),
+        "---\nname: other\ndescription: Deploys: only on Tuesday #ops\ntype: user\nx: [\n---\nA\n---\nB",
+    );
     sandbox.write(sandbox.memory_path("中文.md"), "部署只在周二进行，用 refreshToken \u{1b}[31m");
-    sandbox.write(sandbox.memory_path("MEMORY.md"), "# Index\n- [Dead](gone.md) — link\nThe index has a giraffe of its own.\n");
+    sandbox.write(
+        sandbox.memory_path("MEMORY.md"),
+        "# Index\n- [Dead](gone.md) — link\nThe index has a giraffe of its own.\n",
+    );
     let mut descriptions = sandbox.column(&["list"], "description");
     descriptions.sort();
     assert_eq!(descriptions[..2], ["Deploys: only on Tuesday #ops", "Index"]);
-    for (words, name) in [("zebra", "notepad"), ("周二", "中文"), ("refresh", "中文"), ("giraffe", "MEMORY"), ("tuesday deploy", "other")] {
+    for (words, name) in [
+        ("zebra", "notepad"),
+        ("周二", "中文"),
+        ("refresh", "中文"),
+        ("giraffe", "MEMORY"),
+        ("tuesday deploy", "other"),
+    ] {
         assert_eq!(sandbox.column(&["search", words], "name")[0], name, "{words}");
     }
     assert_lacks!(sandbox.run(&["show", "中文"]), "\u{1b}");
@@ -136,7 +172,11 @@ fn the_log_is_searched_by_words_kind_file_and_date_before_the_limit() {
     sandbox.set("writer", "agent");
     let session = sandbox.session("s");
     session.prompt("请修复登录页面的错误 トークンを更新 in refreshTokenStore");
-    session.after("Edit", json!({"file_path": sandbox.repo.join("src/auth/store.ts"), "new_string": "rotate the token"}), json!({}));
+    session.after(
+        "Edit",
+        json!({"file_path": sandbox.repo.join("src/auth/store.ts"), "new_string": "rotate the token"}),
+        json!({}),
+    );
     (0..20).for_each(|number| drop(session.bash(&format!("token check {number}"), "")));
     for words in ["登录", "错误 修复", "更新", "store refresh", "TokenStore", "\"store\" OR (", "refre"] {
         assert!(sandbox.column(&["log", words], "kind").contains(&"prompt".to_owned()), "{words}");
@@ -144,7 +184,10 @@ fn the_log_is_searched_by_words_kind_file_and_date_before_the_limit() {
     assert_eq!(sandbox.column(&["log", "token", "--kind", "prompt", "--limit", "1"], "kind"), ["prompt"]);
     let edit = sandbox.json(&["log", "token", "--file", "src/auth", "--limit", "1"])[0].clone();
     assert_eq!(edit["label"], "Edit");
-    assert_eq!(sandbox.column(&["log", "--around", &edit["id"].to_string(), "--limit", "2"], "kind"), ["prompt", "tool", "tool"]);
+    assert_eq!(
+        sandbox.column(&["log", "--around", &edit["id"].to_string(), "--limit", "2"], "kind"),
+        ["prompt", "tool", "tool"]
+    );
     assert_eq!(sandbox.column(&["log", "--since", "1h"], "id").len(), 23);
     assert_eq!(sandbox.json(&["log", "--until", "2020-01-31"]), json!([]));
 }

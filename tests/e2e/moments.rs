@@ -19,7 +19,10 @@ fn a_session_starts_with_standing_memories_and_not_what_the_client_loads() {
 
     let session = sandbox.session("s");
     let started = session.start("clear");
-    assert!(started.context().ends_with("memlamp:\n- Production is frozen\n- Answer briefly\n- Lint first"), "{started:?}");
+    assert!(
+        started.context().ends_with("memlamp:\n- Production is frozen\n- Answer briefly\n- Lint first"),
+        "{started:?}"
+    );
     assert_eq!(started.message(), "memlamp: Recalled production-frozen, answer-briefly, lint-first.");
     assert_eq!(session.start("resume").0, json!(null));
     let subagent = session.hook("SubagentStart", json!({"agent_id": "a1"}));
@@ -29,7 +32,11 @@ fn a_session_starts_with_standing_memories_and_not_what_the_client_loads() {
     sandbox.set("injection.preferences", "false");
     sandbox.set("recall.announce", "false");
     let started = session.start("clear");
-    assert!(started.context().contains("Lint first") && !started.context().contains("briefly") && started.message().is_empty());
+    assert!(
+        started.context().contains("Lint first")
+            && !started.context().contains("briefly")
+            && started.message().is_empty()
+    );
     sandbox.set("injection.enabled", "false");
     assert_lacks!(session.start("clear").context(), "Lint first");
 }
@@ -38,9 +45,13 @@ fn a_session_starts_with_standing_memories_and_not_what_the_client_loads() {
 fn ten_thousand_long_memories_stay_within_the_budgets_and_are_cut_between_items() {
     let sandbox = Sandbox::new();
     for number in 0..10_000 {
-        let body = format!("Rule {number} {}is whole.", "about deploys ".repeat(if number % 2 == 0 { 400 } else { 12 }));
+        let body =
+            format!("Rule {number} {}is whole.", "about deploys ".repeat(if number % 2 == 0 { 400 } else { 12 }));
         let keys = if number % 3 == 0 { "priority: always" } else { "scope: src/**" };
-        sandbox.write(format!(".memlamp/memories/m{number}.md"), format!("---\ndescription: Rule {number}\n{keys}\n---\n{body}"));
+        sandbox.write(
+            format!(".memlamp/memories/m{number}.md"),
+            format!("---\ndescription: Rule {number}\n{keys}\n---\n{body}"),
+        );
     }
     sandbox.run(&["list", "--tag", "none"]);
     let session = sandbox.session("s");
@@ -62,20 +73,27 @@ fn a_new_session_hears_where_work_left_off_and_of_past_work_and_fixes() {
     sandbox.api.judge([Reply::json(json!({"verdict": "SKIP", "summary": summary, "observations": [observation]}))]);
     let first = sandbox.session("first");
     first.prompt("fix the login test");
-    assert_eq!(first.failed_bash("npm test", "at line 12\nError: connect ECONNREFUSED 127.0.0.1:6379 after 41ms").context(), "");
+    assert_eq!(
+        first.failed_bash("npm test", "at line 12\nError: connect ECONNREFUSED 127.0.0.1:6379 after 41ms").context(),
+        ""
+    );
     first.after("Edit", json!({"file_path": sandbox.repo.join("src/auth.ts")}), json!({}));
     first.stop("Fixed.");
     sandbox.settle();
 
     let second = Session::new(&sandbox, "second", &sandbox.repo);
-    let (context, id) = (second.start("startup").context().to_owned(), &sandbox.json(&["log", "--kind", "summary"])[0]["id"]);
+    let (context, id) =
+        (second.start("startup").context().to_owned(), &sandbox.json(&["log", "--kind", "summary"])[0]["id"]);
     for part in [&format!("#{id} "), "Next: Add a retry", "bugfix: Cured ECONNREFUSED"] {
         assert_has!(context, part);
     }
     assert_has!(second.before_reading("src/auth.ts").context(), "past work in src/auth.ts");
     assert_eq!(second.before_reading("src/auth.ts").context(), "");
     assert_eq!(second.failed_bash("npm test", "Error: cannot find module left-pad").context(), "");
-    assert_has!(second.failed_bash("npm test", "Error: connect ECONNREFUSED 127.0.0.1:6379 after 7ms").context(), "starting redis first");
+    assert_has!(
+        second.failed_bash("npm test", "Error: connect ECONNREFUSED 127.0.0.1:6379 after 7ms").context(),
+        "starting redis first"
+    );
 }
 
 #[test]
@@ -89,11 +107,39 @@ fn a_prompt_or_an_error_brings_its_memory_once_and_anything_else_brings_none() {
     assert_has!(session.prompt(prompt).context(), "raw request body");
     assert_eq!(session.prompt(prompt).context(), "");
     assert_has!(sandbox.run(&["show", &name]), "because it matched a prompt");
-    assert_has!(session.failed_bash("npm start", "Error: digital envelope routines::unsupported\ncode: 'ERR_OSSL_EVP_UNSUPPORTED'").context(), "use Node 16");
+    assert_has!(
+        session
+            .failed_bash("npm start", "Error: digital envelope routines::unsupported\ncode: 'ERR_OSSL_EVP_UNSUPPORTED'")
+            .context(),
+        "use Node 16"
+    );
 
     sandbox.run(&["update", &name, "Stripe webhooks verify the signature in the gateway now"]);
     session.start("compact");
     assert_has!(session.prompt(prompt).context(), "in the gateway now");
+}
+
+#[test]
+fn with_the_model_a_prompt_finds_a_memory_in_other_words_also_after_the_model_was_released() {
+    let sandbox = Sandbox::new();
+    remember(&sandbox, "Prices are stored as integer cents, never as floats", &[]);
+    remember(&sandbox, "The staging server sleeps at night", &[]);
+    let prompt = "should the cost in dollars be a decimal number?";
+    assert_eq!(sandbox.json(&["search", prompt]), json!([]));
+
+    sandbox.install_model();
+    sandbox.set("recall.model_idle_seconds", "1");
+    let session = sandbox.session("s");
+    for _ in 0..2 {
+        assert_eq!(sandbox.column(&["search", prompt], "name")[0], "prices-stored-integer-cents-never-floats");
+        let context = wait_for("an answer", || {
+            session.start("clear");
+            Some(session.prompt("should a price be a decimal number?").context().to_owned())
+                .filter(|text| !text.is_empty())
+        });
+        assert!(context.contains("integer cents") && !context.contains("staging"), "{context}");
+        std::thread::sleep(std::time::Duration::from_millis(2_500));
+    }
 }
 
 #[test]
@@ -105,7 +151,9 @@ fn a_file_brings_its_memories_once_per_context_however_it_is_used() {
         &|session| session.before_reading("src/auth.ts").context().into(),
         &|session| session.before("Edit", json!({"file_path": file})).context().into(),
         &|session| session.before("Write", json!({"file_path": file})).context().into(),
-        &|session| session.before("Bash", json!({"command": "cd src && grep -n ttl ./auth.ts | head"})).context().into(),
+        &|session| {
+            session.before("Bash", json!({"command": "cd src && grep -n ttl ./auth.ts | head"})).context().into()
+        },
         &|session| session.prompt("look at @src/auth.ts.").context().into(),
     ];
     for (number, use_file) in uses.iter().enumerate() {
@@ -137,7 +185,10 @@ fn block_mode_refuses_first_reads_up_to_its_limit() {
     for part in ["2 memories for a.ts (1 guidelines, 1 area_context)", "tokens", "recall tool"] {
         assert_has!(refusal, part);
     }
-    assert_eq!(["a.ts", "plain.ts", "b.ts", "c.ts"].map(|file| session.before_reading(file).refusal().is_some()), [false, false, true, false]);
+    assert_eq!(
+        ["a.ts", "plain.ts", "b.ts", "c.ts"].map(|file| session.before_reading(file).refusal().is_some()),
+        [false, false, true, false]
+    );
 }
 
 #[cfg(unix)]
@@ -152,7 +203,10 @@ fn a_memory_is_labelled_when_its_file_changes_or_goes_and_until_its_branch_is_me
     assert_eq!(labels(), json!([]));
 
     git(&["switch", "-q", "main"]);
-    assert_has!(sandbox.session("s").before_reading("docs/a.md").context(), "learned on branch feature, which is not merged here");
+    assert_has!(
+        sandbox.session("s").before_reading("docs/a.md").context(),
+        "learned on branch feature, which is not merged here"
+    );
     git(&["merge", "-q", "feature"]);
     sandbox.write("src/auth.ts", "export const ttl = 15;\n");
     assert_eq!(labels(), json!([]));

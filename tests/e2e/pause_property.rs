@@ -90,7 +90,7 @@ fn take_a_step_in(session: &Session, number: usize, model: &mut Model, random: &
 }
 
 fn interleave(seed: u64) {
-println!("seed {seed}");
+    println!("seed {seed}");
     let (sandbox, mut random, mut model) = (Sandbox::new(), fastrand::Rng::with_seed(seed), Model::default());
     sandbox.api.judge([Reply::update("something")]);
     let projects = [sandbox.repo.clone(), sandbox.home.join("other")];
@@ -133,7 +133,7 @@ println!("seed {seed}");
             22 => {
                 sandbox.write(sandbox.config_dir.join("settings.json"), r#"{"CLAUDE_MEM_ENABLED": false}"#);
                 model.switch_is_off = true;
-(0..SESSIONS).for_each(|session| model.touch(session));
+                (0..SESSIONS).for_each(|session| model.touch(session));
             }
             23..=25 => sandbox.kill_worker(),
             26 => drop(sandbox.run(&["worker", "stop"])),

@@ -22,7 +22,7 @@ fn a_session_s_text_is_gone_from_every_byte_and_later_changes_stay() {
     save(&sandbox, &kept, "later");
     sandbox.run(&["update", "wombatdeal", "--priority", "always"]);
     sandbox.run(&["share", "wombatdeal"]);
-assert_has!(sandbox.session("reader").start("clear").context(), "wombatdeal");
+    assert_has!(sandbox.session("reader").start("clear").context(), "wombatdeal");
     assert_eq!(sandbox.column(&["log", "wombatdeal"], "id").len(), 4);
 
     let refusal = sandbox.fail(&["purge", "--session", "forgotten"]);

@@ -12,14 +12,19 @@ fn the_file_has_every_setting_and_an_edit_by_hand_applies_at_once_and_keeps_its_
         assert_has!(text, format!("\n{} = ", key.rsplit('.').next().unwrap()));
     }
     let session = sandbox.session("s");
-    let edited = text.replace("writer = \"background\"", "writer = 'Agent' # my note").replace("max_chars = 1200", "max_chars = \"lots\"");
+    let edited = text
+        .replace("writer = \"background\"", "writer = 'Agent' # my note")
+        .replace("max_chars = 1200", "max_chars = \"lots\"");
     sandbox.write(&file, format!("\u{feff}{}", edited.replace('\n', "\r\n")));
     assert_has!(session.start("clear").context(), "remember tool");
     assert_has!(sandbox.status()["problems"], "injection.max_chars must be a whole number");
 
     sandbox.set("injection.max_chars", "900");
     assert_has!(std::fs::read_to_string(&file).unwrap(), "writer = 'Agent' # my note\r\n");
-    assert_eq!((sandbox.json(&["config", "injection.max_chars"])["value"].clone(), sandbox.status()["problems"].clone()), (json!(900), json!([])));
+    assert_eq!(
+        (sandbox.json(&["config", "injection.max_chars"])["value"].clone(), sandbox.status()["problems"].clone()),
+        (json!(900), json!([]))
+    );
 }
 
 #[test]
@@ -30,7 +35,10 @@ fn a_bad_key_or_value_is_refused_and_a_project_has_its_own() {
     assert_has!(sandbox.fail(&["config", "privacy.patterns", "["]), "must hold regular expressions");
     assert_has!(sandbox.fail(&["config", "--project", "budget.daily_usd", "1"]), "cannot be set for one project");
     sandbox.run(&["config", "--project", "writer", "agent"]);
-    assert_eq!([&sandbox.repo, &sandbox.home].map(|folder| sandbox.run_in(folder, &["config", "writer"])), ["agent\n", "background\n"]);
+    assert_eq!(
+        [&sandbox.repo, &sandbox.home].map(|folder| sandbox.run_in(folder, &["config", "writer"])),
+        ["agent\n", "background\n"]
+    );
 }
 
 /// `MEMLAMP_UPDATE_DOCS=1` rewrites the table.

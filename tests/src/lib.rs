@@ -4,6 +4,7 @@
 mod client;
 #[cfg(target_os = "linux")]
 pub mod desktop;
+mod mcp;
 mod mock_api;
 mod sandbox;
 mod session;
@@ -14,6 +15,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 pub use client::{ClientRun, client_program};
+pub use mcp::Mcp;
 pub use mock_api::{Caller, MockApi, Received, Reply};
 pub use sandbox::{API_KEY, Output, Sandbox};
 pub use session::{HookOutput, Session};

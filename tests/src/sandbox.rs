@@ -95,6 +95,23 @@ impl Sandbox {
         sandbox
     }
 
+    /// Gives the sandbox the embedding model, which is downloaded once and kept under `target`.
+    pub fn install_model(&self) {
+        static DOWNLOAD: std::sync::Once = std::sync::Once::new();
+        let kept = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/test-model");
+        DOWNLOAD.call_once(|| {
+            let mut init = self.memlamp(&["init", "--json"]);
+            let network = ["HF_ENDPOINT", "HTTPS_PROXY", "https_proxy", "SSL_CERT_FILE"];
+            init.env("MEMLAMP_HOME", &kept)
+                .envs(network.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+            let report: Value = serde_json::from_str(&Output::of(&mut init, b"").success()).unwrap();
+            assert!(report["model"] == true, "the embedding model is missing: {}", report["model_error"]);
+        });
+        for (path, bytes) in Self::files(&kept.join("models")) {
+            self.write(self.data.join(path.strip_prefix(&kept).unwrap()), bytes);
+        }
+    }
+
     /// Makes a repository with one commit, on `main`. Wine has no git, and there an empty `.git` stands in.
     pub fn create_repo(&self, folder: &Path) {
         self.write(folder.join("src/auth.ts"), "export const ttl = 15;\n");
@@ -266,7 +283,8 @@ impl Sandbox {
         let everything = self.kept_and_sent();
         for marker in markers {
             if let Some(at) = everything.find(&marker.to_ascii_lowercase()) {
-                let around = everything.floor_char_boundary(at.saturating_sub(150))..everything.ceil_char_boundary(at + 100);
+                let around =
+                    everything.floor_char_boundary(at.saturating_sub(150))..everything.ceil_char_boundary(at + 100);
                 panic!("memlamp kept or sent {marker}: {:?}", &everything[around]);
             }
         }
