@@ -18,6 +18,11 @@ pub fn checked(globs: &[String]) -> Result<Vec<String>> {
         if glob.split('/').any(|part| part == "..") {
             return Err(Error::Invalid(format!("the scope \"{glob}\" leads out of the project")));
         }
+        if glob.get(1..3) == Some(":/") {
+            return Err(Error::Invalid(format!(
+                "the scope \"{glob}\" names a drive; write it from the top of the project"
+            )));
+        }
         let parsed = build(&glob).map_err(|error| format!("the scope \"{glob}\" is not a glob: {}", error.kind()));
         parsed.map(|_| glob).map_err(Error::Invalid)
     };

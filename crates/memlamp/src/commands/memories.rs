@@ -1,6 +1,6 @@
 //! The commands that read and change memories. None needs a model or Claude Code.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use memlamp_core::memory::{self, Layer, Place, Priority};
@@ -116,7 +116,7 @@ impl PlaceChoice {
 }
 
 impl Fields {
-    fn with_text(self, words: &[String]) -> Result<MemoryFields> {
+    fn with_text(self, here: &Here, words: &[String]) -> Result<MemoryFields> {
         let text = match words {
             [] => None,
             [dash] if dash == "-" => {
@@ -131,7 +131,12 @@ impl Fields {
         };
         let list = |given: Vec<String>| (!given.is_empty()).then(|| memory::split_list(&given.join(",")));
         let Self { layer, scope, why, tags, priority, description } = self;
-        Ok(MemoryFields { text, description, why, layer, scope: list(scope), tags: list(tags), priority })
+        // A path that was pasted whole, perhaps with its drive letter.
+        let inside = |glob: String| {
+            here.workspace.relative(glob.as_ref()).filter(|_| Path::new(&glob).is_absolute()).unwrap_or(glob)
+        };
+        let scope = list(scope).map(|globs| globs.into_iter().map(inside).collect());
+        Ok(MemoryFields { text, description, why, layer, scope, tags: list(tags), priority })
     }
 }
 
@@ -147,12 +152,12 @@ impl Named {
 }
 
 pub fn remember(here: &Here, Remember { text, fields, place }: Remember) -> Result<String> {
-    let (workspace, fields) = (here.workspace.clone(), fields.with_text(&text)?);
+    let (workspace, fields) = (here.workspace.clone(), fields.with_text(here, &text)?);
     report(here, &here.call(ipc::Remember { workspace, place: place.place(), fields, agent: None })?, "Saved")
 }
 
 pub fn update(here: &Here, Update { memory, text, fields }: Update) -> Result<String> {
-    let fields = fields.with_text(&text)?;
+    let fields = fields.with_text(here, &text)?;
     if fields == MemoryFields::default() {
         bail!("there is nothing to change; give a new text, or an option such as --scope");
     }
