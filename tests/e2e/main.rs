@@ -18,9 +18,17 @@ mod band;
 #[cfg(target_os = "linux")]
 mod desktop;
 #[cfg(unix)]
+mod doctor;
+mod mcp;
+mod model_download;
+mod moving;
+#[cfg(unix)]
 mod real_client;
+mod setup;
 #[cfg(target_os = "linux")]
 mod whole_loop;
 mod runs;
 mod settings;
 mod undo;
+#[cfg(windows)]
+mod windows;

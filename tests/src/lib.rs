@@ -1,6 +1,7 @@
 //! What the end-to-end tests and the benchmarks stand on. Every program that they start gets an emptied environment,
 //! scratch folders, a made-up key and a model on 127.0.0.1.
 
+mod claude_mem;
 mod client;
 #[cfg(target_os = "linux")]
 pub mod desktop;
@@ -14,6 +15,7 @@ pub mod terminal;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+pub use claude_mem::ClaudeMem;
 pub use client::{ClientRun, client_program};
 pub use mcp::Mcp;
 pub use mock_api::{Caller, MockApi, Received, Reply};

@@ -7,6 +7,9 @@ use memlamp_core::text;
 
 use crate::folders;
 
+/// The version of the client that the tests run.
+pub const TESTED_VERSION: &str = "2.1.358";
+
 /// The variables that choose a provider and an account, and those that keep the client's traffic as the user set it.
 #[rustfmt::skip]
 const PASSED_PREFIXES: &[&str] = &[
@@ -86,7 +89,19 @@ pub fn installed_program() -> Option<PathBuf> {
 
 /// Relative entries are left out, since they would let a repository supply the program.
 fn on_path(path: &std::ffi::OsStr) -> Option<PathBuf> {
-    which::which_in_global("claude", Some(path)).ok()?.find(|program| program.is_absolute())
+    which::which_in_global("claude", Some(path)).ok()?.filter(|program| program.is_absolute()).find_map(behind_shim)
+}
+
+/// On Windows npm installs a batch file, which cannot pass on an argument with a line break. It names the program.
+fn behind_shim(found: PathBuf) -> Option<PathBuf> {
+    if !cfg!(windows) || found.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("exe")) {
+        return Some(found);
+    }
+    let (script, folder) = (std::fs::read(found.with_extension("cmd")).ok()?, found.parent()?.to_string_lossy());
+    let script = text::decode(&script);
+    let named = script.split('"').find(|quoted| quoted.to_ascii_lowercase().ends_with("claude.exe"))?;
+    let program = PathBuf::from(named.replace("%dp0%", &folder).replace("%~dp0", &format!("{folder}\\")));
+    (program.is_absolute() && program.is_file()).then(|| memlamp_core::paths::resolve(&program))
 }
 
 /// The native installer names the program after its version, and an older client runs inside `node`.

@@ -3,7 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use memlamp_core::project::Workspace;
 use memlamp_core::{AtPath, Error, Result, file_change};
+
+use crate::client_settings;
 
 macro_rules! files {
     ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../../../installer/plugin/", $name)))),+] };
@@ -64,9 +67,33 @@ pub fn state(config_dir: &Path, program: &Path) -> State {
     } else if rendered(program).all(|(name, text)| fs::read_to_string(folder.join(name)).is_ok_and(|own| own == text)) {
         State::Current
     } else {
-        let program = text_at(config_dir, ".mcp.json", "/mcpServers/memlamp/command").map(PathBuf::from);
-        State::Different { program, version: text_at(config_dir, MANIFEST, "/version") }
+        State::Different { program: self::program(config_dir), version: text_at(config_dir, MANIFEST, "/version") }
     }
+}
+
+/// The program that the installed plugin runs.
+pub fn program(config_dir: &Path) -> Option<PathBuf> {
+    text_at(config_dir, ".mcp.json", "/mcpServers/memlamp/command").map(PathBuf::from)
+}
+
+/// The settings file that switches off every plugin's hooks in this project, if one does.
+pub fn hooks_disabled_by(workspace: &Workspace) -> Option<PathBuf> {
+    let files = client_settings::project_files(&workspace.worktree).into_iter();
+    let mut files = files.chain([client_settings::user_file(&workspace.config_dir)]);
+    let (disabled, file) = files.find_map(|file| Some((client_settings::value(&file, "disableAllHooks")?, file)))?;
+    (disabled == true).then_some(file)
+}
+
+/// A hook payload that only the worker can answer and that is never logged: asking leave to use our own search tool.
+pub fn probe(session: &str, cwd: &Path) -> String {
+    let (cwd, tool) = (cwd.to_string_lossy(), format!("{}search", TOOL_PREFIXES[0]));
+    serde_json::json!({"hook_event_name": "PreToolUse", "session_id": session, "cwd": cwd, "tool_name": tool})
+        .to_string()
+}
+
+pub fn answers_probe(output: &str) -> bool {
+    let output: serde_json::Value = serde_json::from_str(output).unwrap_or_default();
+    output["hookSpecificOutput"]["permissionDecision"] == "allow"
 }
 
 fn is_ours(config_dir: &Path) -> bool {

@@ -13,7 +13,7 @@ mod vectors;
 
 pub use database::{Store, set_aside, set_aside_files};
 pub use history::{Change, NewEntry, Outcome, PendingRun};
-pub use log::{LoggedEvent, Note, RunMaterial, Session, Turn};
+pub use log::{LoggedEvent, Note, OUTPUT_MARK, RunMaterial, Session, Turn};
 pub use purge::{PurgePlan, Stretch};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

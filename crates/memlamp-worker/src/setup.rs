@@ -28,7 +28,10 @@ pub fn connect(paths: &Paths, force: bool) -> Result<Connected> {
     if !program.is_file() {
         return refuse(format!("{} is missing; install it beside memlamp-tray", program.display()));
     }
-    if force && plugin::is_installed(&config_dir) {
+    if plugin::state(&config_dir, &program) == State::Missing {
+        // Uninstalling quits, for the sake of the sessions that were open then.
+        pausing::clear_quit(paths)?;
+    } else if force && plugin::is_installed(&config_dir) {
         plugin::remove(&config_dir)?;
     }
     let changed = plugin::install(&config_dir, &program, force)?;
@@ -36,6 +39,16 @@ pub fn connect(paths: &Paths, force: bool) -> Result<Connected> {
     remember_config_dir(paths, &config_dir)?;
     let connected = Connected { plugin: plugin::folder(&config_dir), changed, client: launch::installed_program() };
     Ok(pausing::then_tell_worker(paths, connected))
+}
+
+/// Removes the plugin from every config folder, and returns where it was.
+pub fn disconnect(paths: &Paths) -> Result<Vec<PathBuf>> {
+    let (store, mut removed) = (Store::open_existing(&paths.database()).ok().flatten(), Vec::new());
+    for config_dir in config_dirs(paths, store.as_ref()) {
+        removed.extend(plugin::remove(&config_dir)?.then(|| plugin::folder(&config_dir)));
+    }
+    let _ = std::fs::remove_file(config_dirs_file(paths));
+    Ok(removed)
 }
 
 /// The program that hooks run.
@@ -74,12 +87,22 @@ pub fn config_dirs(paths: &Paths, store: Option<&Store>) -> Vec<PathBuf> {
     all
 }
 
-/// Brings up to date each plugin that an older program installed, or one that has since been moved.
+/// Brings up to date each plugin that an older program installed, or one that has since been moved. Every command does
+/// this, since the hooks of a program that has moved no longer run.
+pub fn follow_program(paths: &Paths) -> Result<()> {
+    refresh(&config_dirs(paths, None), false)
+}
+
+/// As [`follow_program`], and also repairs a plugin of this very program that differs from what it would install.
 pub fn refresh_plugins(config_dirs: &[PathBuf]) -> Result<()> {
+    refresh(config_dirs, true)
+}
+
+fn refresh(config_dirs: &[PathBuf], repairs: bool) -> Result<()> {
     let own = program()?;
     for config_dir in config_dirs.iter().filter(|_| own.is_file()) {
         if let State::Different { program: Some(program), version: Some(version) } = plugin::state(config_dir, &own)
-            && (!program.exists() || is_newer(VERSION, &version) || (program == own && version == VERSION))
+            && (!program.exists() || is_newer(VERSION, &version) || (repairs && program == own && version == VERSION))
         {
             plugin::install(config_dir, &own, false)?;
         }

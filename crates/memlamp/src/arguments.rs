@@ -2,7 +2,8 @@
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{config, init, log, memories, pause, purge, runs, worker};
+use crate::commands::{config, export, init, log, memories, pause, purge, relink, runs, uninstall, worker};
+use crate::import;
 
 /// Memory for Claude Code that you can see, pause and undo.
 ///
@@ -62,8 +63,19 @@ pub enum Command {
     /// Erase a stretch of the log, and take back the runs made from it. This cannot be undone
     Purge(purge::Purge),
 
+    /// Bring in claude-mem's log, aide's memories, a Markdown list of rules, or an export
+    Import(import::Import),
+    /// Write the memories, and with --log the log, to a file for another machine
+    Export(export::Export),
+    /// Follow a project whose folder was renamed or moved
+    Relink(relink::Relink),
+
     /// Show or change settings
     Config(config::Config),
+    /// Check everything that memlamp depends on, and say how to put right what is wrong
+    Doctor,
+    /// Remove the plugin and autostart, and stop the worker. Memories stay
+    Uninstall(uninstall::Uninstall),
     /// Run the worker without a tray, or stop it
     Worker(worker::Worker),
     /// Serve memory to an MCP client, on standard input and output
@@ -73,4 +85,10 @@ pub enum Command {
     /// Serve the Claude Code mod
     #[command(subcommand, hide = true)]
     Band(crate::band::Band),
+    /// Print the man page
+    #[command(hide = true)]
+    Man,
+    /// Print a shell's completions
+    #[command(hide = true)]
+    Completions { shell: clap_complete::Shell },
 }

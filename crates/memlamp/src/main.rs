@@ -5,6 +5,7 @@ mod band;
 mod commands;
 mod here;
 mod hook;
+mod import;
 mod mcp;
 mod style;
 
@@ -20,7 +21,11 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let arguments = arguments::Arguments::parse();
-    let output = here::Here::from_environment(arguments.json).and_then(|here| commands::run(&here, arguments.command));
+    let output = here::Here::from_environment(arguments.json).and_then(|here| {
+        // If this fails, `doctor` says so.
+        let _ = memlamp_worker::setup::follow_program(&here.paths);
+        commands::run(&here, arguments.command)
+    });
     match output.and_then(|text| print(&text)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

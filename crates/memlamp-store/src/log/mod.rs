@@ -16,7 +16,7 @@ use crate::database::{Columns, Read, path_text, to_json};
 use crate::{Result, Store};
 
 /// Stands between a tool's input and its output in a row's text.
-const OUTPUT_MARK: &str = "\n→ ";
+pub const OUTPUT_MARK: &str = "\n→ ";
 
 /// Selects a [`LogRow`] from `events e`.
 const ROW: &str = "SELECT e.id, e.at, e.kind, e.label, e.text, p.root, s.key, e.files_read, e.files_changed

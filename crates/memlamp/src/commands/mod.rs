@@ -1,14 +1,19 @@
 //! What a person types. Each command returns what to print.
 
 pub mod config;
+pub mod doctor;
+pub mod export;
 pub mod init;
 pub mod log;
+pub mod manual;
 pub mod memories;
 pub mod open;
 pub mod pause;
 pub mod purge;
+pub mod relink;
 pub mod runs;
 pub mod status;
+pub mod uninstall;
 pub mod worker;
 
 use anyhow::Result;
@@ -39,6 +44,13 @@ pub fn run(here: &Here, command: Command) -> Result<String> {
         Command::Reject(run) => runs::act(here, Reject { id: run.id }, "Rejected"),
         Command::Retry(run) => runs::act(here, Retry { id: run.id }, "Queued"),
         Command::Purge(arguments) => purge::run(here, &arguments),
+        Command::Import(arguments) => crate::import::run(here, &arguments),
+        Command::Export(arguments) => export::run(here, &arguments),
+        Command::Relink(arguments) => relink::run(here, &arguments),
+        Command::Doctor => doctor::run(here),
+        Command::Uninstall(arguments) => uninstall::run(here, &arguments),
+        Command::Man => manual::page(),
+        Command::Completions { shell } => manual::completions(shell),
         Command::Config(arguments) => config::run(here, arguments),
         Command::Worker(arguments) => worker::run(here, &arguments),
         Command::Mcp => crate::mcp::run(),

@@ -1,0 +1,103 @@
+//! `memlamp import`. Each source is only read; the worker redacts and writes what it holds.
+
+mod aide;
+mod archive;
+mod claude_mem;
+mod delivery;
+mod mapping;
+mod note;
+mod rule_list;
+
+use std::borrow::Cow;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use memlamp_core::memory::Place;
+use memlamp_core::{AtPath, text};
+
+use self::delivery::Delivery;
+use self::mapping::Mapping;
+use crate::here::Here;
+
+/// In megabytes. An export holds a log, whose default cap is 500.
+const LARGEST_EXPORT: u64 = 2_000;
+const LARGEST_TEXT: u64 = 1;
+
+#[derive(clap::Args)]
+pub struct Import {
+    /// claude-mem, aide, a Markdown list of rules, or a file that `memlamp export` wrote
+    source: PathBuf,
+    /// claude-mem's database or aide's folder, if it is not in the usual place
+    path: Option<PathBuf>,
+    /// Only say what would be imported
+    #[arg(long)]
+    dry_run: bool,
+    /// Where a project of claude-mem or of an export is on this machine. Give its name or its old path. Repeat it
+    #[arg(long, value_name = "PROJECT=FOLDER")]
+    map: Vec<String>,
+    /// Write the rules, or what aide shared, into the repository for the team
+    #[arg(long)]
+    shared: bool,
+}
+
+pub fn run(here: &Here, arguments: &Import) -> Result<String> {
+    let path = arguments.path.as_ref().map(|path| here.absolute(path));
+    let is_shared = arguments.shared || here.settings.for_project(&here.workspace.root).default_shared;
+    let place = if is_shared { Place::Shared } else { Place::Personal };
+    let mut mapping = Mapping::new(here, &arguments.map)?;
+    let mut delivery = Delivery::new(here, arguments.dry_run)?;
+    match arguments.source.to_string_lossy().to_lowercase().as_str() {
+        "claude-mem" => claude_mem::import(&mut delivery, &mut mapping, path)?,
+        "aide" | "aide-memory" => aide::import(&mut delivery, path, place)?,
+        other if path.is_some() => bail!("{other} is neither claude-mem nor aide; files are imported one at a time"),
+        _ => import_file(&mut delivery, &mut mapping, &here.absolute(&arguments.source), place)?,
+    }
+    for name in mapping.unused() {
+        delivery.skip(format!("--map {name}"), "the source has no such project");
+    }
+    let report = delivery.finish()?;
+    here.show(&report, delivery::Report::in_words)
+}
+
+fn import_file(delivery: &mut Delivery, mapping: &mut Mapping, file: &Path, place: Place) -> Result<()> {
+    ensure!(!file.is_dir(), "{} is a folder; for aide's, run `memlamp import aide FOLDER`", file.display());
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let has_extension = |wanted: &str| file.extension().is_some_and(|own| own.eq_ignore_ascii_case(wanted));
+    ensure!(!has_extension("db"), "{name} is a database; for claude-mem's, run `memlamp import claude-mem FILE`");
+    let is_markdown = has_extension("md");
+    let text = read_text(file, if is_markdown { LARGEST_TEXT } else { LARGEST_EXPORT })?;
+    if has_extension("json") || (!is_markdown && text.trim_start().starts_with('{')) {
+        return archive::import(delivery, mapping, &name, text);
+    }
+    within_limit(file, text.len() as u64, LARGEST_TEXT)?;
+    rule_list::import(delivery, &name, &text, place)
+}
+
+fn read_text(file: &Path, megabytes: u64) -> Result<String> {
+    let (opened, mut bytes) = (std::fs::File::open(file).at(file)?, Vec::new());
+    within_limit(file, opened.metadata().at(file)?.len(), megabytes)?;
+    // A pipe has no length.
+    opened.take((megabytes << 20) + 1).read_to_end(&mut bytes).at(file)?;
+    within_limit(file, bytes.len() as u64, megabytes)?;
+    Ok(whole_text(&bytes).with_context(|| file.display().to_string())?.into_owned())
+}
+
+fn within_limit(file: &Path, size: u64, megabytes: u64) -> Result<()> {
+    ensure!(size <= megabytes << 20, "{} is over the limit of {megabytes} MB", file.display());
+    Ok(())
+}
+
+/// The text of a file, unless decoding would lose some of it.
+pub fn whole_text(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    let text = text::decode(bytes);
+    let lost = if str::from_utf8(bytes).is_ok() { '\0' } else { char::REPLACEMENT_CHARACTER };
+    if let Some(at) = text.find([lost, '\0']) {
+        bail!("line {} is not UTF-8 text; save the file as UTF-8", line_at(&text, at));
+    }
+    Ok(text)
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    text[..offset].matches('\n').count() + 1
+}

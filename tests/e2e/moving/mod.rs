@@ -1,0 +1,13 @@
+//! Importing, exporting and relinking.
+
+mod claude_mem;
+mod export;
+mod files;
+mod relink;
+
+/// Has the shape of a GitHub token.
+const TOKEN: &str = "ghp_q7Zx81kQpLm0Tr0ub4dorN3vW5yH2cJ6aB9d";
+
+fn text_of(path: &std::path::Path) -> &str {
+    path.to_str().unwrap()
+}

@@ -1,0 +1,66 @@
+use memlamp_tests::{Sandbox, assert_has};
+use serde_json::json;
+
+use super::text_of;
+
+fn rename_repo(sandbox: &mut Sandbox, name: &str) -> std::path::PathBuf {
+    let old = std::mem::replace(&mut sandbox.repo, sandbox.home.join(name));
+    // Windows does not rename a folder that is being watched.
+    sandbox.run_in(&sandbox.home, &["worker", "stop"]);
+    std::fs::rename(&old, &sandbox.repo).unwrap();
+    old
+}
+
+#[test]
+fn a_renamed_project_gets_back_its_memories_log_history_settings_and_pause() {
+    let mut sandbox = Sandbox::new();
+    sandbox.session("one").turn("Add coupons", "Done");
+    sandbox.settle();
+    sandbox.run(&["remember", "Use pnpm"]);
+    sandbox.run(&["config", "--project", "judge.model", "tiny"]);
+    sandbox.run(&["pause", "--project"]);
+    let old = rename_repo(&mut sandbox, "store");
+    assert_eq!(sandbox.json(&["list"]), json!([]));
+    assert_has!(
+        sandbox.memlamp(&["doctor"]).output().map(|o| String::from_utf8(o.stdout)).unwrap().unwrap(),
+        "memlamp relink"
+    );
+
+    assert_eq!(sandbox.json(&["relink", text_of(&old), "."]), json!({"memories": 1, "log_rows": 3}));
+    assert_eq!(sandbox.column(&["list"], "description"), ["Use pnpm"]);
+    assert_has!(sandbox.memory("MEMORY.md").unwrap(), "Use pnpm");
+    assert!(Sandbox::files(&sandbox.memory_dir_of(&old)).is_empty());
+    assert_has!(sandbox.column(&["log"], "text").join("\n"), "Add coupons");
+    assert_eq!(sandbox.column(&["runs"], "source"), ["relink", "remember", "turn"]);
+    assert_eq!(sandbox.run(&["config", "judge.model"]).trim(), "tiny");
+    assert_eq!(sandbox.status()["recording"], false);
+
+    sandbox.run(&["undo", &sandbox.column(&["runs"], "id")[1]]);
+    assert_eq!(sandbox.json(&["list"]), json!([]));
+}
+
+#[test]
+fn memories_that_only_claude_code_kept_join_those_made_since_the_move() {
+    let mut sandbox = Sandbox::new();
+    sandbox.write(sandbox.memory_path("old.md"), "From before\n");
+    sandbox.write(sandbox.memory_path("MEMORY.md"), "- [Old](old.md) — from before\n");
+    let old = rename_repo(&mut sandbox, "store");
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(&sandbox.repo, &old).unwrap();
+    sandbox.run(&["remember", "From after"]);
+
+    sandbox.write(sandbox.memory_path("old.md"), "Different\n");
+    assert_has!(sandbox.fail(&["relink", text_of(&old), "."]), "both projects have a different old.md");
+    sandbox.run(&["forget", "old"]);
+    sandbox.run(&["relink", text_of(&old), "."]);
+    assert_eq!(sandbox.memory("old.md").unwrap(), "From before\n");
+    assert_eq!(sandbox.memory("MEMORY.md").unwrap().lines().count(), 2);
+}
+
+#[test]
+fn a_wrong_pair_of_folders_is_refused() {
+    let sandbox = Sandbox::new();
+    assert_has!(sandbox.fail(&["relink", "../never", "."]), "knows nothing of a project");
+    assert_has!(sandbox.fail(&["relink", ".", "../never"]), "is not a folder");
+    assert_has!(sandbox.fail(&["relink", ".", "src"]), "the same project");
+}
