@@ -5,7 +5,6 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use interprocess::local_socket::Stream;
-use interprocess::local_socket::traits::Stream as _;
 use memlamp_core::limits;
 use memlamp_core::paths::Paths;
 use serde::de::DeserializeOwned;
@@ -99,7 +98,7 @@ impl Client {
     }
 
     fn exchange<R: DeserializeOwned>(&self, line: &[u8]) -> Result<(R, BufReader<Stream>), ClientError> {
-        let mut stream = endpoint::with_name(&self.paths, Stream::connect).map_err(|error| match error.kind() {
+        let mut stream = endpoint::connect(&self.paths).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused => ClientError::NotRunning,
             _ => ClientError::Broken(error),
         })?;

@@ -16,6 +16,8 @@ const INHERITED: &[&str] = &[
 /// The `memlamp` program: this one, or the one that was installed beside the tray.
 pub fn command_program() -> io::Result<PathBuf> {
     let own = std::env::current_exe()?;
+    // macOS gives the path that the program was started by, which may be a link into the bundle.
+    let own = if cfg!(target_os = "macos") { paths::resolve(&own) } else { own };
     let name = own.file_name().unwrap_or_default().to_string_lossy();
     // Linux adds " (deleted)" to the name of a running program that an upgrade replaced.
     let name = name.trim_end_matches(" (deleted)").replace("memlamp-tray", "memlamp");
@@ -72,6 +74,7 @@ fn spawn_detached(command: &mut Command) -> io::Result<()> {
     const CREATE_BREAKAWAY_FROM_JOB: u32 = 0x0100_0000;
     const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
+    crate::keep_standard_streams_from_children();
     let flags = CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW;
     let outside_job = command.creation_flags(flags | CREATE_BREAKAWAY_FROM_JOB).spawn();
     outside_job.or_else(|_| command.creation_flags(flags).spawn()).map(drop)

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use memlamp_core::paths::{self, Paths};
 use memlamp_core::{AtPath, settings};
-use memlamp_ipc::{Client, ClientError, Stop, spool};
+use memlamp_ipc::{Client, ClientError, Stop, endpoint, spool};
 use tracing_appender::rolling::{RollingFileAppender, Rotation};
 
 use crate::state::Worker;
@@ -119,7 +119,7 @@ fn serve(paths: &Paths, host: Host) -> Result<Ending> {
     worker.attempt(settings::create_file(paths).map_err(Error::from));
     worker.store().requeue_interrupted()?;
     worker.attempt(worker.roll_back_journal());
-    let listener = runtime.block_on(async { server::listen(paths) }).at(&paths.runtime())?;
+    let listener = runtime.block_on(async { endpoint::listen(paths) }).at(&paths.runtime())?;
     spool::mark_worker_back(paths);
     tracing::info!("worker {} started", memlamp_ipc::VERSION);
 

@@ -6,12 +6,10 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use interprocess::local_socket::ListenerOptions;
 use interprocess::local_socket::tokio::prelude::*;
 use interprocess::local_socket::tokio::{Listener, Stream};
 use memlamp_core::limits;
-use memlamp_core::paths::Paths;
-use memlamp_ipc::{Envelope, Failure, Notice, Request, VERSION, Watch, endpoint, is_newer};
+use memlamp_ipc::{Envelope, Failure, Notice, Request, VERSION, Watch, is_newer};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -23,13 +21,6 @@ use crate::state::Worker;
 
 /// A client that takes longer than this to send its request or take its reply is dropped.
 const CLIENT_PATIENCE: Duration = Duration::from_secs(5);
-
-/// The lock is held, so whatever socket is there is stale. On Unix the folder keeps other users out.
-pub(crate) fn listen(paths: &Paths) -> io::Result<Listener> {
-    #[cfg(unix)]
-    let _ = std::fs::remove_file(endpoint::socket(paths));
-    endpoint::with_name(paths, |name| ListenerOptions::new().name(name).reclaim_name(false).create_tokio())
-}
 
 pub(crate) async fn accept(worker: &Arc<Worker>, listener: Listener) {
     loop {

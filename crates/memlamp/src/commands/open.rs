@@ -21,6 +21,8 @@ pub fn run() -> Result<String> {
     command.arg("--window").stdin(Stdio::null()).stdout(Stdio::null()).stderr(errors.try_clone()?);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    #[cfg(windows)]
+    memlamp_ipc::keep_standard_streams_from_children();
     let mut window = command.spawn()?;
     std::thread::sleep(Duration::from_millis(300));
     if window.try_wait()?.is_some_and(|status| !status.success()) {
