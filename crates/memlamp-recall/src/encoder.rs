@@ -5,12 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use memlamp_core::words;
-use rten::{ModelOptions, RunOptions, ThreadPool};
+use rten::{ModelOptions, OpRegistry, RunOptions, ThreadPool, op_registry};
 use rten_tensor::NdTensor;
 use tokenizers::{Encoding, Tokenizer};
 
 use crate::embedding::{DIMENSIONS, Signs, Vector};
-use crate::{allocator, model};
+use crate::model;
 
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -88,15 +88,21 @@ pub fn can_read(c: char) -> bool {
 
 impl Encoder {
     pub fn load(models: &Path) -> Result<Self, Failure> {
-        allocator::limit_hoarding();
-        without_panic(|| {
+        let tokenizer = || {
             let mut tokenizer = Tokenizer::from_file(model::TOKENIZER.path(models))?;
             tokenizer.with_padding(None).with_truncation(None)?;
-            let lanes = [(); 2].map(|()| Arc::new(ThreadPool::with_num_threads(1)));
-            let weights = model::WEIGHTS.path(models);
-            let network = lanes[Lane::Query as usize]
-                .run(|| ModelOptions::with_all_ops().prepack_weights(true).load_file(weights))?;
-            Ok(Self { tokenizer, network, lanes })
+            Ok::<_, Failure>(tokenizer)
+        };
+        let network =
+            || ModelOptions::with_ops(operators()).prepack_weights(true).load_file(model::WEIGHTS.path(models));
+        without_panic(|| {
+            std::thread::scope(|scope| {
+                // A prompt may be waiting, so the two load side by side.
+                let tokenizer = scope.spawn(tokenizer);
+                let lanes = [(); 2].map(|()| Arc::new(ThreadPool::with_num_threads(1)));
+                let network = lanes[Lane::Query as usize].run(network)?;
+                Ok(Self { tokenizer: tokenizer.join().map_err(|_| PANICKED)??, network, lanes })
+            })
         })
     }
 
@@ -135,7 +141,18 @@ impl Encoder {
     }
 }
 
+/// Those that the model uses. Linking the rest would add megabytes to the program.
+#[rustfmt::skip]
+fn operators() -> OpRegistry {
+    op_registry!(
+        Add, Cast, Concat, DequantizeLinear, Div, DynamicQuantizeLinear, Erf, Gather, MatMul, MatMulInteger, Mul, Pow,
+        ReduceMean, Reshape, Shape, Slice, Softmax, Sqrt, Sub, Transpose, Unsqueeze
+    )
+}
+
+const PANICKED: &str = "it panicked";
+
 /// Recall must outlive a fault in the libraries that run the model, since keywords can still serve.
 fn without_panic<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err("it panicked".into()))
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(PANICKED.into()))
 }

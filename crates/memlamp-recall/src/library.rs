@@ -35,7 +35,9 @@ struct Slot {
 }
 
 impl Library {
+    /// It sets limits for the whole process's allocator, which hold best if few threads have started yet.
     pub fn new(models: PathBuf, vectors: Arc<dyn VectorCache>) -> Self {
+        allocator::limit_hoarding();
         Self { slots: Mutex::default(), embedder: Embedder::new(models, vectors) }
     }
 
