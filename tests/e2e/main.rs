@@ -1,6 +1,12 @@
 //! End-to-end tests, through the built programs. `tests/run.sh` builds those and installs what the tests need.
 
+#[cfg(unix)]
+mod band;
 mod checks;
+#[cfg(target_os = "linux")]
+mod desktop;
+#[cfg(unix)]
+mod doctor;
 mod failures;
 #[cfg(unix)]
 mod faults;
@@ -10,25 +16,17 @@ mod mcp;
 mod memories;
 mod model_download;
 mod moments;
+mod moving;
 mod pause;
 mod pause_property;
 mod purge;
 #[cfg(unix)]
-mod band;
-#[cfg(target_os = "linux")]
-mod desktop;
-#[cfg(unix)]
-mod doctor;
-mod mcp;
-mod model_download;
-mod moving;
-#[cfg(unix)]
 mod real_client;
-mod setup;
-#[cfg(target_os = "linux")]
-mod whole_loop;
 mod runs;
 mod settings;
+mod setup;
 mod undo;
+#[cfg(target_os = "linux")]
+mod whole_loop;
 #[cfg(windows)]
 mod windows;
