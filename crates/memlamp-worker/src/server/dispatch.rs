@@ -6,7 +6,7 @@ use memlamp_core::clock::{self, DAY};
 use memlamp_core::history::DailyUsage;
 use memlamp_core::log::{LogQuery, LogRow};
 use memlamp_core::{limits, settings};
-use memlamp_ipc::{Call, Failure, Project, Request, SetSetting, Stop};
+use memlamp_ipc::{Call, Failure, Notice, Project, Request, SetSetting, Stop};
 
 use super::encode;
 use crate::lifecycle::{Ending, Exit, Host};
@@ -21,7 +21,11 @@ pub(super) fn answer(worker: &Arc<Worker>, request: Request) -> Vec<u8> {
         Request::Hook(call) => reply(worker, call, |call| worker.answer_hook(call)),
         Request::Watch(call) => reply(worker, call, |_| refuse("a watch has no single reply")),
         Request::Stop(call) => reply(worker, call, |call| Ok(stop(worker, &call))),
-        Request::Refresh(call) => reply(worker, call, |_| then_refresh(worker, Ok(()))),
+        Request::Refresh(call) => reply(worker, call, |_| {
+            // Autostart is a setting that the desktop keeps, so no file of ours shows that it changed.
+            worker.announce(Notice::Settings);
+            then_refresh(worker, Ok(()))
+        }),
         Request::CheckDatabase(call) => reply(worker, call, |_| Ok(worker.reader().check()?)),
         Request::ImportMemories(call) => reply(worker, call, |call| worker.import_memories(call)),
         Request::ImportLog(call) => reply(worker, call, |call| worker.import_log(call)),
