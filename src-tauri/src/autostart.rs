@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use auto_launch::{AutoLaunch, AutoLaunchBuilder, MacOSLaunchMode, WindowsEnableMode};
-use memlamp_core::paths::{self, HOME_VARIABLE};
+use memlamp_core::paths::{self, HOME_VARIABLE, Paths};
 
 const NAME: &str = "memlamp";
 
@@ -23,7 +23,8 @@ pub fn set(on: bool) -> Result<()> {
             std::fs::remove_file(wanted)?;
         }
     }
-    Ok(())
+    // The menu and the window both show this, and the worker's notice is how each hears of the other's change.
+    memlamp_worker::pausing::then_tell_worker(&Paths::from_environment()?, Ok(()))
 }
 
 fn launcher() -> Result<AutoLaunch> {

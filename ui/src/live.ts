@@ -1,6 +1,6 @@
 /** Answers that stay current: each is asked for again when the worker announces a change, and never on a timer. */
 
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { type CallArguments, type CallName, call } from "./api";
 import type { Notice, Replies } from "./protocol";
 
@@ -19,6 +19,18 @@ export interface Live<Reply> {
   error?: string;
 }
 
+/** Calls `changed` now, after each notice on one of `topics`, and whenever `key` differs. */
+export function useNotices(topics: Topic[], changed: () => void, key = ""): void {
+  useEffect(() => {
+    const listener = (topic: Topic): void => {
+      if (topic === "everything" || topics.includes(topic)) changed();
+    };
+    listeners.add(listener);
+    changed();
+    return () => void listeners.delete(listener);
+  }, [key]);
+}
+
 /** A `request` of null asks nothing. */
 export function useLive<Name extends CallName>(
   name: Name,
@@ -26,37 +38,34 @@ export function useLive<Name extends CallName>(
   topics: Topic[],
 ): Live<Replies[Name]> {
   const [live, setLive] = useState<Live<Replies[Name]>>({});
-  useEffect(() => {
-    if (request === null) return setLive({});
-    let current = true;
-    let asking = false;
-    let outdated = false;
-    // One question at a time: a burst of notices costs two answers.
-    const ask = async (): Promise<void> => {
-      outdated = true;
-      if (asking) return;
-      asking = true;
-      while (outdated && current) {
-        outdated = false;
-        const answer = await call(name, request).then(
-          (reply) => ({ reply }),
-          (error: unknown) => ({ error: String(error) }),
-        );
-        if (current) setLive(answer);
-      }
-      asking = false;
-    };
-    const listener = (topic: Topic): void => {
-      if (topic === "everything" || topics.includes(topic)) void ask();
-    };
-    listeners.add(listener);
-    void ask();
-    return () => {
-      current = false;
-      listeners.delete(listener);
-    };
-  }, [name, JSON.stringify(request)]);
+  const key = JSON.stringify(request);
+  const question = useRef({ request, key, asking: false, outdated: false }).current;
+  Object.assign(question, { request, key });
+
+  // One question at a time, so that a burst of notices or a key held down costs the worker two answers.
+  const ask = async (): Promise<void> => {
+    question.outdated = true;
+    if (question.asking) return;
+    question.asking = true;
+    while (question.outdated) {
+      question.outdated = false;
+      const asked = question.key;
+      const answer = question.request === null ? {} : await answerTo(name, question.request);
+      if (asked === question.key) setLive(answer);
+      else question.outdated = true;
+    }
+    question.asking = false;
+  };
+  useNotices(topics, ask, key);
   return live;
+}
+
+async function answerTo<Name extends CallName>(name: Name, request: CallArguments<Name>): Promise<Live<Replies[Name]>> {
+  try {
+    return { reply: await call(name, request) };
+  } catch (error) {
+    return { error: String(error) };
+  }
 }
 
 /** `text`, once the user has stopped typing for a moment. */

@@ -18,24 +18,33 @@ interface Frame {
 
 type Parts = Pick<Elements["terminal"], "Box" | "Text" | "Button">;
 
-let frame: Frame = { band: [], pane: [] };
+const BLANK: Frame = { band: [], pane: [] };
+
+let frame = BLANK;
 /** The band that the user hid. It comes back when it has something else to say. */
 let hidden = "";
 let stream: AsyncGenerator<unknown> | undefined;
 
 async function follow($: EngineInterface, session: string): Promise<void> {
+  const cwd = await $.session.root();
   void stream?.return(undefined);
-  const own = $.process.spawn({ argv: [PROGRAM, "band", "watch", session], cwd: await $.session.root() });
+  const own = $.process.spawn({ argv: [PROGRAM, "band", "watch", session], cwd });
   stream = own;
   let unfinished = "";
-  for await (const piece of own) {
-    if (stream !== own) break;
-    if (piece.stream !== "stdout") continue;
-    const lines = (unfinished + piece.text).split("\n");
-    unfinished = lines.pop() ?? "";
-    const newest = lines.findLast((line) => line !== "");
-    if (newest) show($, JSON.parse(newest));
+  try {
+    for await (const piece of own) {
+      if (stream !== own) return;
+      if (piece.stream !== "stdout") continue;
+      const lines = (unfinished + piece.text).split("\n");
+      unfinished = lines.pop() ?? "";
+      const newest = lines.findLast((line) => line !== "");
+      if (newest) show($, JSON.parse(newest));
+    }
+  } catch (error) {
+    $.ui.log(`memlamp's band stopped: ${error}`, { to: "debug" });
   }
+  // No band is better than one that is out of date.
+  if (stream === own) show($, BLANK);
 }
 
 function show($: EngineInterface, next: Frame): void {

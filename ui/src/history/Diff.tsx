@@ -16,7 +16,7 @@ export function Diff({ run, path }: { run: Run; path: string }): JSX.Element | n
 }
 
 function diffLine(line: string, index: number): JSX.Element {
-  if (line.startsWith("+")) return <ins key={index}>{line}</ins>;
-  if (line.startsWith("-")) return <del key={index}>{line}</del>;
-  return <span key={index}>{line.startsWith("@@") ? "⋯" : line}</span>;
+  if (line.startsWith("+")) return <ins key={index}>{line.slice(1)}</ins>;
+  if (line.startsWith("-")) return <del key={index}>{line.slice(1)}</del>;
+  return <span key={index}>{line.startsWith("@@") ? "⋯" : line.slice(1)}</span>;
 }

@@ -43,7 +43,7 @@ export function MemoriesPage({ projects }: { projects: Project[] }): JSX.Element
         </span>
       </header>
       <div class="toolbar filters">
-        <Search label="Search memories" value={search} change={setSearch} />
+        <Search label="Search" value={search} change={setSearch} />
         <ProjectSelect projects={projects} chosen={project} change={setProject} />
         <Select<Layer | ""> label="Layer" value={layer} options={[["", "All layers"], ...LAYERS]} change={setLayer} />
         <Select<Place | ""> label="Place" value={place} options={[["", "All places"], ...PLACES]} change={setPlace} />
@@ -53,7 +53,7 @@ export function MemoriesPage({ projects }: { projects: Project[] }): JSX.Element
       {chosen && (
         <div class="memories">
           <MemoryList memories={shown} chosen={chosen} choose={choose} />
-          <MemoryCard key={chosen.path} memory={chosen} projects={projects} choose={choose} />
+          <MemoryCard memory={chosen} projects={projects} choose={choose} />
         </div>
       )}
     </>

@@ -5,7 +5,7 @@ import { Button } from "../controls/Button";
 import { Icon } from "../controls/Icon";
 import { lastPart, moment, words } from "../format";
 import { useLive } from "../live";
-import type { MemoryDetail, MemoryView, Project } from "../protocol";
+import type { MemoryDetail, MemoryRef, MemoryView, Project } from "../protocol";
 import { showDone } from "../shell/Toasts";
 import { MemoryEditor } from "./MemoryEditor";
 
@@ -20,8 +20,9 @@ export function MemoryCard({ memory: listed, projects, choose }: Props): JSX.Ele
   const owners = projects.map(({ workspace }) => workspace).filter(({ root }) => root === listed.project);
   const workspace = owners.find(({ memory_dir }) => listed.path.startsWith(memory_dir)) ?? owners[0];
   const memory = { workspace, name: listed.path };
-  const { reply: detail, error } = useLive("ShowMemory", { memory }, ["memories"]);
-  const [editing, setEditing] = useState<MemoryDetail>();
+  const { reply, error } = useLive("ShowMemory", { memory }, ["memories"]);
+  const detail = reply?.path === listed.path ? reply : undefined;
+  const [editing, setEditing] = useState<{ original: MemoryDetail; memory: MemoryRef }>();
   const pinned = listed.priority === "always";
 
   const pin = async (): Promise<void> => {
@@ -35,14 +36,14 @@ export function MemoryCard({ memory: listed, projects, choose }: Props): JSX.Ele
     showDone("Moved to `.memlamp/memories`. Commit it to share it with your team.", run);
   };
   const forget = async (): Promise<void> => showDone("Forgotten.", (await call("Forget", { memory })).run);
-  const edit = (): void => {
+  const edit = async (): Promise<void> => {
     choose(listed.path);
-    setEditing(detail);
+    setEditing({ original: await call("ShowMemory", { memory }), memory });
   };
 
   return (
     <article class="card memory" aria-label={listed.name}>
-      <div class="memory-text">
+      <div key={listed.path} class="memory-text">
         <h2>{listed.description || listed.name}</h2>
         {listed.labels.map((label) => (
           <p key={label} class="banner banner-warning">
@@ -56,13 +57,13 @@ export function MemoryCard({ memory: listed, projects, choose }: Props): JSX.Ele
         {detail && <Facts detail={detail} />}
       </div>
       <div class="actions">
-        {detail && <Button press={edit}>Edit</Button>}
+        <Button press={edit}>Edit</Button>
         <Button press={pin}>{pinned ? "Unpin" : "Pin"}</Button>
         {listed.place === "personal" && <Button press={share}>Share</Button>}
         <span class="spring" />
         <Button press={forget}>Forget</Button>
       </div>
-      {editing && <MemoryEditor original={editing} memory={memory} close={() => setEditing(undefined)} />}
+      {editing && <MemoryEditor {...editing} close={() => setEditing(undefined)} />}
     </article>
   );
 }

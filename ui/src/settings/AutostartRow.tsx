@@ -1,19 +1,14 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { inspectDesktop, setAutostart } from "../api";
 import { Toggle } from "../controls/Toggle";
+import { useNotices } from "../live";
 import { showError } from "../shell/Toasts";
 
 /** The desktop keeps this one, not `config.toml`. */
 export function AutostartRow(): JSX.Element {
   const [on, setOn] = useState<boolean>();
-  useEffect(() => {
-    const read = (): void => void inspectDesktop().then((desktop) => setOn(desktop.autostart));
-    read();
-    // The tray's menu changes it too.
-    window.addEventListener("focus", read);
-    return () => window.removeEventListener("focus", read);
-  }, []);
+  useNotices(["settings"], () => inspectDesktop().then((desktop) => setOn(desktop.autostart)));
   const change = (wanted: boolean): void => void setAutostart(wanted).then(() => setOn(wanted), showError);
   return (
     <div class="setting">

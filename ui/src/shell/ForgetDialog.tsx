@@ -14,6 +14,7 @@ export function ForgetDialog({ close }: { close: () => void }): JSX.Element {
   // Fixed when the question is asked, so that thinking it over does not move the stretch.
   const [since] = useState(() => Date.now() - STRETCH_MS);
   const { reply: doomed, error } = useLive("Purge", { since, dry_run: true }, ["log", "run"]);
+  const files = [...new Set(doomed?.files.map(lastPart))];
   const forget = async (): Promise<void> => {
     const purged = await call("Purge", { since, dry_run: false }).finally(close);
     showDone(`Erased ${count(purged.log_rows, "log entry", "log entries")} and ${count(purged.runs, "run")}.`);
@@ -25,7 +26,7 @@ export function ForgetDialog({ close }: { close: () => void }): JSX.Element {
         {error && <li class="error">{error}</li>}
         {doomed && <li>{count(doomed.log_rows, "log entry", "log entries")}</li>}
         {doomed && <li>{count(doomed.runs, "run")}</li>}
-        {doomed && doomed.files.length > 0 && <li>The changes to {doomed.files.map(lastPart).join(", ")}</li>}
+        {files.length > 0 && <li>The changes to {files.join(", ")}</li>}
       </ul>
       <p class="faint">Claude Code keeps its own transcripts, which this does not touch.</p>
       <div class="actions">

@@ -9,6 +9,7 @@ use crate::tray::actions::Action;
 use crate::window::Page;
 
 const REASON_LENGTH: usize = 160;
+const BURST_LINE_LENGTH: usize = 48;
 const NAMED_AT_MOST: usize = 3;
 
 pub struct Notification {
@@ -52,7 +53,7 @@ pub fn updated(runs: &[Run]) -> Option<Notification> {
     }
     let line = |run: &Run| {
         let project = if place == project_of(run) { String::new() } else { format!("{}: ", project_of(run)) };
-        format!("{project}{}", text::one_line(&run.reason, REASON_LENGTH / 2))
+        text::one_line(&format!("{project}{}", run.reason), BURST_LINE_LENGTH)
     };
     let mut body: Vec<_> = runs.iter().rev().take(NAMED_AT_MOST).map(line).collect();
     let total = runs.iter().map(Run::lines).fold((0, 0), |sum, run| (sum.0 + run.0, sum.1 + run.1));
