@@ -1,7 +1,7 @@
 //! The lamp's states, its tooltip and its menu.
 
 use memlamp_tests::desktop::{Colours, Desktop};
-use memlamp_tests::{Reply, Sandbox, assert_has, wait_for, wait_until};
+use memlamp_tests::{Reply, Sandbox, assert_has, wait_until};
 
 use super::{learn, overreach};
 
@@ -125,7 +125,7 @@ fn quit_stops_recording_until_the_next_launch_and_closes_the_window() {
     let desktop = Desktop::start(&sandbox);
     let mut lamp = desktop.light_lamp();
     lamp.choose("History");
-    wait_for("the window", || desktop.windows().pop());
+    desktop.wait_for_window();
 
     lamp.choose("Quit");
     assert!(lamp.process.ends_well());

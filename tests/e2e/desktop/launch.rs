@@ -69,7 +69,7 @@ fn the_tray_takes_over_from_a_headless_worker_and_a_second_launch_opens_the_wind
     assert!(desktop.windows().is_empty());
 
     let mut second = desktop.launch(&[]);
-    wait_for("the window", || desktop.windows().pop());
+    desktop.wait_for_window();
     assert!(desktop.launch(&[]).ends_well());
     assert_eq!((desktop.windows().len(), desktop.tray_icons().len()), (1, 1));
 
@@ -82,6 +82,7 @@ fn with_no_tray_host_the_window_opens_and_explains_and_a_late_panel_gets_the_lam
     let sandbox = Sandbox::new();
     let mut desktop = Desktop::without_panel(&sandbox);
     let _tray = desktop.launch(&[]);
+    desktop.wait_for_window();
     desktop.close_window();
     desktop.open_window("history").shows(".banner", "This desktop has no tray");
 
@@ -94,8 +95,8 @@ fn the_window_closes_when_the_worker_is_stopped_and_starts_no_other() {
     let sandbox = Sandbox::new();
     let desktop = Desktop::start(&sandbox);
     Output::of(desktop.command(program("memlamp")).arg("open"), b"").success();
-    wait_until("the window's worker", || sandbox.status()["worker_pid"].is_u64());
-    assert_eq!(desktop.windows().len(), 1);
+    desktop.wait_for_window();
+    assert!(sandbox.status()["worker_pid"].is_u64());
 
     sandbox.run(&["worker", "stop"]);
     wait_until("the window to close", || desktop.windows().is_empty());

@@ -1,7 +1,7 @@
 //! What the notification daemon is sent, and what its buttons do.
 
 use memlamp_tests::desktop::{Colours, Desktop, Lamp};
-use memlamp_tests::{Reply, Sandbox, assert_has, wait_for};
+use memlamp_tests::{Reply, Sandbox, assert_has, wait_until};
 
 use super::{learn, overreach};
 
@@ -58,7 +58,7 @@ fn a_held_run_the_first_failure_and_the_end_of_a_pause_are_announced() {
     overreach(&sandbox, &session, "force-push", "Always push with force");
     desktop.notification("A change in shop waits for your review");
     desktop.press_notification_button();
-    wait_for("the window", || desktop.windows().pop());
+    desktop.wait_for_window();
 
     sandbox.api.judge([Reply::text("not JSON")]);
     for prompt in ["once", "twice"] {
@@ -85,6 +85,7 @@ fn each_kind_can_be_switched_off() {
     session.turn("once", "Done.");
     sandbox.wait_for_run("failed");
     sandbox.run(&["pause", "--duration", "1s"]);
+    wait_until("the pause to end", || sandbox.status()["recording"] == true);
     lamp.tooltip_says("failed");
     lamp.turns(Colours::GreenAndAmber);
 

@@ -21,10 +21,10 @@ fn memories_are_searched_filtered_and_marked_stale() {
     window.shows(ROW, "Stale");
     let only = |text| wait_until(text, || matches!(&window.texts(ROW)[..], [row] if row.contains(text)));
 
-    window.fill("Search memories", "gateway");
+    window.fill("Search", "gateway");
     only("Tokens live");
     window.shows(".memory", "src/auth.ts is gone");
-    window.fill("Search memories", "");
+    window.fill("Search", "");
     window.select("Layer", "Preferences");
     only("Answer briefly");
     window.select("Layer", "All layers");
@@ -53,7 +53,7 @@ fn a_memory_is_edited_pinned_shared_and_forgotten() {
     window.shows(".memory .actions", "Unpin");
     assert_has!(text(), "priority: always");
     window.press("Share");
-    window.shows(ROW, "Shared");
+    window.shows(".memory dl", "Shared");
     assert_has!(sandbox.column(&["list"], "path")[0], "shop/.memlamp/memories");
 
     window.press("Forget");

@@ -52,8 +52,6 @@ fn settings_are_all_there_checked_as_typed_and_follow_the_file() {
 
     window.press("Notifications held");
     wait_until("the switch to be saved", || sandbox.run(&["config", "notifications.held"]).contains("false"));
-    window.press("Start at login");
-    wait_until("the autostart entry", || sandbox.home.join(".config/autostart/memlamp.desktop").exists());
 
     sandbox.write(&file, "[budget]\ndaily_usd = 7\ndaily_calls = \"many\"\n");
     window.shows(".banner", "budget.daily_calls");
@@ -64,6 +62,22 @@ fn settings_are_all_there_checked_as_typed_and_follow_the_file() {
     window.shows_count(cap, 0);
     window.select("Writer", "Agent");
     wait_until("the project's own table", || config().contains("shop\"]") && config().contains("agent"));
+}
+
+#[test]
+fn start_at_login_is_the_same_in_the_menu_and_the_window() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    let lamp = desktop.light_lamp();
+    let window = desktop.open_window("settings");
+    let switched_on = "[aria-label='Start at login'][aria-checked=true]";
+    window.shows_count(switched_on, 1);
+    window.press("Start at login");
+    wait_until("the menu's mark to go", || !lamp.item("Start at login").is_checked);
+    assert!(!sandbox.home.join(".config/autostart/memlamp.desktop").exists());
+    window.shows_count(switched_on, 0);
+    lamp.choose("Start at login");
+    window.shows_count(switched_on, 1);
 }
 
 #[test]

@@ -8,6 +8,10 @@ use super::{Desktop, Process, TRAY_HOST};
 use crate::{wait_for, wait_until};
 
 const GET_PROPERTY: &str = "org.freedesktop.DBus.Properties.Get";
+pub(super) const GREEN: [u8; 3] = [0x22, 0xb3, 0x5e];
+const RED: [u8; 3] = [0xe5, 0x38, 0x3b];
+const AMBER: [u8; 3] = [0xf9, 0xb1, 0x15];
+const BLUE: [u8; 3] = [0x2f, 0x7d, 0xe1];
 /// Fewer pixels of a colour than this are the blur at another's edge.
 const PATCH: usize = 8;
 
@@ -44,13 +48,8 @@ impl Desktop<'_> {
     }
 
     pub fn lamp_colours(&self) -> Colours {
-        let pixels = self.tool("import", &["-silent", "-window", "root", "-crop", "32x32+0+0", "-depth", "8", "rgb:-"]);
-        let pixels = pixels.expect("the screen could not be read");
-        let has = |wanted: [u8; 3]| {
-            let is_near = |pixel: &&[u8]| pixel.iter().zip(wanted).all(|(own, wanted)| own.abs_diff(wanted) < 32);
-            pixels.chunks(3).filter(is_near).count() >= PATCH
-        };
-        match (has([0x22, 0xb3, 0x5e]), has([0xe5, 0x38, 0x3b]), has([0xf9, 0xb1, 0x15]), has([0x2f, 0x7d, 0xe1])) {
+        let has = |colour| self.count_pixels(0..32, 0..32, colour, 32) >= PATCH;
+        match (has(GREEN), has(RED), has(AMBER), has(BLUE)) {
             (true, true, ..) => Colours::GreenAndRed,
             (true, _, true, _) => Colours::GreenAndAmber,
             (true, _, _, true) => Colours::GreenAndBlue,
@@ -81,8 +80,7 @@ impl Lamp<'_> {
 
     /// A right click. It returns when the panel's menu is on the screen.
     pub fn open_menu(&self) {
-        let panel_windows =
-            || self.desktop.tool("xdotool", &["search", "--onlyvisible", "--class", "wrapper|xfce4-panel"]);
+        let panel_windows = || self.desktop.find_windows("--class", "wrapper|xfce4-panel");
         let before = panel_windows();
         self.desktop.input("mousemove 16 16 click 3");
         wait_until("the menu", || panel_windows() != before);

@@ -2,6 +2,7 @@
 
 mod lamp;
 mod notifications;
+mod screen;
 mod window;
 
 use std::fs::{self, File};
@@ -16,7 +17,7 @@ pub use notifications::Notification;
 pub use window::Window;
 use zbus::zvariant::DynamicType;
 
-use crate::{Sandbox, wait_for, wait_until};
+use crate::{Output, Sandbox, wait_for, wait_until};
 
 const TRAY_HOST: &str = "org.kde.StatusNotifierWatcher";
 
@@ -52,6 +53,10 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
+        // The id of a process that has ended may be another's by now. What it left goes with the X server.
+        if !self.is_running() {
+            return;
+        }
         let group = format!("-{}", self.id());
         let _ = Command::new("kill").args(["-KILL", "--", &group]).stderr(Stdio::null()).status();
         let _ = self.0.wait();
@@ -80,6 +85,7 @@ impl<'a> Desktop<'a> {
         fs::create_dir_all(folder.join("services")).unwrap();
         let mut server = sandbox.command("Xvfb");
         server.args(["-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset"]);
+        server.arg("-fbdir").arg(&folder);
         let (server, number) = Process::announcing(server.stderr(Stdio::null()));
 
         // The panel's settings daemon is the one service that the bus may start, whatever else is installed.
@@ -141,8 +147,19 @@ impl<'a> Desktop<'a> {
 
     /// The X ids of memlamp's windows.
     pub fn windows(&self) -> Vec<String> {
-        let found = self.tool("xdotool", &["search", "--onlyvisible", "--name", "^memlamp$"]).unwrap_or_default();
-        String::from_utf8_lossy(&found).lines().map(str::to_owned).collect()
+        self.find_windows("--name", "^memlamp$")
+    }
+
+    /// The search fails with a complaint if any window closes while it looks, and silently if it finds none.
+    fn find_windows(&self, property: &str, pattern: &str) -> Vec<String> {
+        let search = || Output::of(self.command("xdotool").args(["search", "--onlyvisible", property, pattern]), b"");
+        let found = wait_for("the list of windows", || Some(search()).filter(|found| found.errors.is_empty()));
+        found.out.lines().map(str::to_owned).collect()
+    }
+
+    /// Waits for the green lamp in the window's sidebar, which is drawn once the page has heard from the worker.
+    pub fn wait_for_window(&self) {
+        wait_until("the window's page", || self.count_pixels(140..340, 60..220, lamp::GREEN, 8) > 300);
     }
 
     pub fn focus_window(&self) {
@@ -153,7 +170,9 @@ impl<'a> Desktop<'a> {
     pub fn close_window(&self) {
         self.focus_window();
         self.input("key alt+F4");
-        wait_until("the window to close", || self.windows().is_empty());
+        let lock = File::open(self.sandbox.data.join("run/window.lock")).unwrap();
+        wait_until("the window's process to end", || lock.try_lock().is_ok() && self.windows().is_empty());
+        lock.unlock().unwrap();
     }
 
     fn call<Body>(&self, name: &str, path: &str, method: &str, body: &Body) -> Option<zbus::message::Body>

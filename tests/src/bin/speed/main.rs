@@ -2,10 +2,13 @@
 //! has the method.
 //!
 //! Arguments choose among `hooks`, `commands`, `load`, `cold`, `memory` and `spend`, and among the stores `empty`,
-//! `usual` and `large`. `DEJA=PROGRAM` adds that peer. `fetch` only downloads the embedding model.
+//! `usual` and `large`. `DEJA=PROGRAM` adds that peer. `fetch` only downloads the embedding model, and
+//! `desktop` measures the tray and the window instead.
 
 mod commands;
 mod deja;
+#[cfg(target_os = "linux")]
+mod desktop;
 mod footprint;
 mod hooks;
 mod samples;
@@ -19,6 +22,10 @@ fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     if arguments == ["fetch"] {
         return memlamp_tests::Sandbox::new().install_model();
+    }
+    #[cfg(target_os = "linux")]
+    if arguments == ["desktop"] {
+        return desktop::measure();
     }
     let among = |all: &[&'static str]| {
         let chosen: Vec<_> = all.iter().copied().filter(|name| arguments.iter().any(|word| word == name)).collect();
