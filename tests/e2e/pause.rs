@@ -80,6 +80,11 @@ fn a_project_s_pause_covers_its_subfolders_links_and_files_and_no_other_project(
     neighbour.prompt("recorded next door");
     neighbour.after("Read", json!({"file_path": sandbox.repo.join("src/auth.ts")}), json!("gerbilthree"));
     neighbour.stop("gerbilfour");
+    neighbour.turn("summarise @../shop/src/auth.ts", "gerbilfive");
+    for command in ["cat ../shop/src/*.ts", "git --git-dir=../shop/.git log"] {
+        neighbour.prompt("look around");
+        neighbour.bash(command, "gerbilsix");
+    }
 
     assert_has!(sandbox.run(&["resume"]), "Still: Recording is paused in project shop");
     assert_has!(sandbox.log(), "recorded next door");
@@ -232,8 +237,11 @@ fn only_projects_that_opted_in_are_recorded_when_the_setting_says_so() {
     let session = Session::new(&sandbox, "s", &sandbox.repo);
     assert_has!(session.prompt("gannetone").message(), "it has not opted in");
     assert_eq!(sandbox.status()["recording"], false);
+    assert_has!(sandbox.fail(&["config", "recording.opted_in", "."]), "must hold whole paths");
     sandbox.set("recording.opted_in", "~/shop");
+    sandbox.create_repo(&sandbox.home.join("other"));
     session.prompt("recorded");
+    session.bash("cat ../other/src/auth.ts", "gannettwo");
     assert_eq!(sandbox.log(), "recorded");
 }
 
@@ -252,4 +260,38 @@ fn after_quit_nothing_is_logged_recalled_refused_or_started() {
     sandbox.run(&["resume"]);
     session.prompt("recorded");
     assert_eq!(sandbox.log(), "recorded");
+}
+
+#[test]
+fn a_shorter_pause_does_not_end_a_longer_one_and_a_mistyped_session_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["pause", "--reason", "my own"]);
+    assert_has!(sandbox.run(&["pause", "--duration", "1ms"]), "paused everywhere (my own)");
+    std::thread::sleep(std::time::Duration::from_millis(5));
+    assert_eq!(sandbox.status()["recording"], false);
+    assert_has!(sandbox.fail(&["pause", "--session", "typo"]), "nothing was paused");
+}
+
+#[test]
+fn a_message_typed_into_a_paused_turn_is_part_of_it() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("s");
+    session.prompt("<private>a plan</private>");
+    session.hook("UserPromptSubmit", json!({"prompt": "and also civetdetail"}));
+    session.stop("civetanswer");
+    sandbox.settle();
+    sandbox.assert_nowhere(&["civet"]);
+}
+
+#[test]
+fn a_request_to_remember_from_before_the_pause_is_still_met() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("s");
+    session.prompt("remember that deploys need a review");
+    sandbox.run(&["pause"]);
+    session.stop("jackalanswer");
+    sandbox.run(&["resume"]);
+    sandbox.settle();
+    assert_has!(sandbox.api.from(Caller::Drafter)[0].text(), "deploys need a review");
+    sandbox.assert_nowhere(&["jackal"]);
 }

@@ -98,6 +98,7 @@ fn interleave(seed: u64) {
     let mut sessions: Vec<_> =
         (0..SESSIONS).map(|n| Session::new(&sandbox, &format!("session{n}"), &projects[n / 2])).collect();
     sessions[3].environment.push(("MEMLAMP_PAUSED", "1".into()));
+    sessions.iter().for_each(|session| drop(session.start("startup")));
     let arguments = |reach: Reach| match reach {
         Reach::Everywhere => Vec::new(),
         Reach::Project(number) => vec!["--project", projects[number].to_str().unwrap()],

@@ -26,7 +26,7 @@ fn a_session_s_text_is_gone_from_every_byte_and_later_changes_stay() {
     assert_eq!(sandbox.column(&["log", "wombatdeal"], "id").len(), 4);
 
     let refusal = sandbox.fail(&["purge", "--session", "forgotten"]);
-    for part in ["5 log rows of 1 session, and 2 runs", "wombatdeal-", "add --yes"] {
+    for part in ["5 log rows of 1 session, and 1 run", "wombatdeal-", "add --yes"] {
         assert_has!(refusal, part);
     }
     assert_has!(sandbox.log(), "wombatdeal");
@@ -65,6 +65,18 @@ fn the_last_minutes_go_with_a_run_in_flight_and_the_rest_of_an_open_turn() {
 }
 
 #[test]
+fn what_the_user_added_to_a_purged_memory_stays_under_another_name() {
+    let sandbox = Sandbox::new();
+    save(&sandbox, &sandbox.session("s"), "molerat");
+    sandbox.write(sandbox.memory_path("molerat.md"), sandbox.memory("molerat.md").unwrap() + "Lunch is at noon\n");
+    wait_until("the edit's entry", || sandbox.column(&["runs"], "id").len() == 2);
+    sandbox.run(&["purge", "--session", "s", "--yes"]);
+    sandbox.api.forget_requests();
+    sandbox.assert_nowhere(&["molerat"]);
+    assert_eq!(sandbox.column(&["list"], "description"), ["Lunch is at noon"]);
+}
+
+#[test]
 fn a_project_goes_alone_and_all_leaves_only_what_the_user_saved_by_hand() {
     let sandbox = Sandbox::new();
     let other = sandbox.home.join("other");
@@ -81,4 +93,37 @@ fn a_project_goes_alone_and_all_leaves_only_what_the_user_saved_by_hand() {
     sandbox.run(&["purge", "--all", "--yes"]);
     sandbox.assert_nowhere(&["shrew"]);
     assert_eq!((sandbox.log().as_str(), sandbox.column(&["list"], "name")), ("", vec!["typed-hand".to_owned()]));
+}
+
+#[test]
+fn text_that_was_edited_renamed_or_saved_by_the_agent_goes_too_and_the_user_s_own_lines_stay() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("s");
+    save(&sandbox, &session, "voledeal");
+    let edited = sandbox.memory("voledeal.md").unwrap().replace("code name", "new code name") + "A line of my own\n";
+    let is_taken_in = |entries| wait_until("the edit's entry", || sandbox.column(&["runs"], "id").len() == entries);
+    sandbox.write(sandbox.memory_path("voledeal.md"), edited);
+    is_taken_in(2);
+    std::fs::rename(sandbox.memory_path("voledeal.md"), sandbox.memory_path("renamed.md")).unwrap();
+    is_taken_in(3);
+
+    sandbox.set("writer", "agent");
+    session.prompt("save more");
+    session.before("Write", json!({"file_path": sandbox.memory_path("own.md")}));
+    sandbox.write(sandbox.memory_path("own.md"), "voledeal, written by the agent");
+    is_taken_in(4);
+    let mut from_its_shell = sandbox.memlamp(&["remember", "voledeal from its shell"]);
+    memlamp_tests::Output::of(from_its_shell.env("CLAUDE_CODE_SESSION_ID", "s"), b"").success();
+    session.hook("Stop", json!({"background_tasks": [{"id": "task1"}]}));
+
+    sandbox.run(&["purge", "--session", "s", "--yes"]);
+    session.turn("something else", "done");
+    session.prompt("<task-notification><task-id>task1</task-id>voledeal</task-notification>");
+    sandbox.api.forget_requests();
+    sandbox.assert_nowhere(&["voledeal"]);
+    assert_has!(sandbox.memory("renamed.md").unwrap(), "A line of my own");
+
+    sandbox.run(&["forget", "renamed"]);
+    sandbox.run(&["purge", "--all", "--yes"]);
+    sandbox.assert_nowhere(&["A line of my own"]);
 }

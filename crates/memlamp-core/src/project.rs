@@ -72,6 +72,10 @@ impl Checkout {
         Some(Self { root: root.into(), worktree: top.into(), git: Some((git, common)) })
     }
 
+    pub fn is_repository(&self) -> bool {
+        self.git.is_some()
+    }
+
     /// The branch that is checked out, unless the head is detached.
     pub fn branch(&self) -> Option<String> {
         Some(self.head_line()?.strip_prefix("ref: refs/heads/")?.to_owned())

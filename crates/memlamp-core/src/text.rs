@@ -9,6 +9,14 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+/// The text of a file that is to be written back, which must not lose a character on the way.
+pub fn decode_to_edit<'a>(path: &std::path::Path, bytes: &'a [u8]) -> crate::Result<Cow<'a, str>> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text),
+        _ => Err(crate::Error::Invalid(format!("{} is not UTF-8; save it as UTF-8 first", path.display()))),
+    }
+}
+
 /// A short, stable fingerprint.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(&Sha256::digest(bytes)[..12])

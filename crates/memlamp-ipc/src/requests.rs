@@ -138,7 +138,7 @@ pub struct Reject {
     pub id: RunId,
 }
 
-/// Queues a failed, waiting or held run again.
+/// Queues a failed, waiting, held or skipped run again.
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 pub struct Retry {
     pub id: RunId,
@@ -176,12 +176,14 @@ pub struct MemoryRef {
     pub name: String,
 }
 
-/// Marks a request that an agent makes through MCP. It obeys pauses.
+/// Marks a request that an agent makes, through MCP or its shell. It obeys pauses.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 #[ts(optional_fields)]
 pub struct Agent {
     /// Ties the call to the session whose hook saw the same id.
     pub tool_use_id: Option<String>,
+    /// The session, where the caller knows it.
+    pub session: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]

@@ -24,8 +24,7 @@ pub struct PurgePlan {
     pub sessions: Vec<String>,
     /// Newest first, which is the order to take them back in.
     pub runs: Vec<RunId>,
-    /// The sessions whose turn is still going on.
-    pub open_sessions: Vec<String>,
+    is_everything: bool,
 }
 
 impl Store {
@@ -41,11 +40,7 @@ impl Store {
         let mut runs: Vec<RunId> = self.rows(&sql, filter.params(), |row| row.get(0))?;
         let sql = select("SELECT DISTINCT run FROM turns WHERE run IS NOT NULL AND id IN (SELECT turn FROM hit)");
         runs.extend(self.rows(&sql, filter.params(), |row| row.get::<_, RunId>(0))?);
-        // Sharing one of their memories made a copy of it, so that is taken back too.
-        let sql = "SELECT id FROM runs WHERE id IN (SELECT value FROM json_each(?1)) OR (source = 'share' AND id IN (
-                SELECT later.run FROM changes own JOIN changes later ON later.path = own.path AND later.id > own.id
-                WHERE own.run IN (SELECT value FROM json_each(?1)) AND later.after IS NULL))
-            ORDER BY changed_at DESC";
+        let sql = "SELECT id FROM runs WHERE id IN (SELECT value FROM json_each(?)) ORDER BY changed_at DESC";
         let runs: Vec<RunId> = self.rows(sql, [to_json(&runs)], |row| row.get(0))?;
 
         let mut rows: Vec<i64> = self.rows(&select("SELECT id FROM hit"), filter.params(), |row| row.get(0))?;
@@ -56,12 +51,10 @@ impl Store {
         rows.sort_unstable();
         rows.dedup();
 
-        let keys = |ids: &str| {
-            let sql = select(&format!("SELECT DISTINCT key FROM sessions WHERE id IN ({ids})"));
-            self.rows(&sql, filter.params(), |row| row.get(0))
-        };
-        let open_sessions = keys("SELECT session FROM turns WHERE ended IS NULL AND id IN (SELECT turn FROM hit)")?;
-        Ok(PurgePlan { rows, sessions: keys("SELECT session FROM hit")?, runs, open_sessions })
+        let sql = select("SELECT DISTINCT key FROM sessions WHERE id IN (SELECT session FROM hit)");
+        let sessions = self.rows(&sql, filter.params(), |row| row.get(0))?;
+        let is_everything = stretch.since.is_none() && stretch.session.is_none() && stretch.project.is_none();
+        Ok(PurgePlan { rows, sessions, runs, is_everything })
     }
 
     /// The entries that changed any of this run's files after it did, oldest first.
@@ -108,6 +101,13 @@ impl Store {
                     true => self.end_turn(turn, started).map(drop)?,
                     false => self.skip_turn(turn, started, "part of the turn was purged").map(drop)?,
                 }
+            }
+            if plan.is_everything {
+                // The history is the last place that holds the text of a memory that was deleted.
+                self.batch(
+                    "DELETE FROM changes WHERE run IN (SELECT run FROM changes WHERE path NOT IN (
+                        SELECT folder || separator.value || name FROM snapshots, json_each('[\"/\", \"\\\\\"]') separator))",
+                )?;
             }
             self.batch(
                 "DELETE FROM vectors; DELETE FROM runs WHERE source != 'turn' AND id NOT IN (SELECT run FROM changes);

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use memlamp_core::file_change::FileChange;
 use memlamp_core::memory::{Document, INDEX_NAME, index};
-use memlamp_core::text;
+use memlamp_core::{text, words};
 use similar::{ChangeTag, TextDiff, TextMerge};
 
 /// Past this a diff is merely longer than it need be.
@@ -93,25 +93,55 @@ fn merge_index(change: &FileChange, current: &Option<Vec<u8>>) -> Option<Vec<u8>
     Some(lines.concat().into_bytes())
 }
 
-/// `version` without what `change` brought in, even where that conflicts. For a purge, which must leave none of it.
+/// `version` without what `change` brought in, even where that was edited since. For a purge, which must leave none.
 pub fn without(change: &FileChange, version: Option<Vec<u8>>) -> Option<Vec<u8>> {
-    let (before, after) = (as_text(&change.before), as_text(&change.after));
-    let old: HashSet<&str> = before.lines().map(str::trim).collect();
-    let says_something = |line: &&str| line.contains(char::is_alphanumeric);
-    let new: HashSet<&str> = after.lines().map(str::trim).filter(says_something).filter(|l| !old.contains(l)).collect();
-    let text = as_text(&version);
-    let is_new = |line: &&str| new.contains(line.trim());
     if version == change.after && version.is_some() {
         return change.before.clone();
     }
-    if !text.lines().any(|line| is_new(&line)) {
+    let brought = Brought::by(change);
+    if !brought.is_in(&version) {
         return version;
     }
-    let kept: String = text.split_inclusive('\n').filter(|line| !is_new(line)).collect();
-    let merged = onto(&change.reversed(), version.clone()).map(|merged| merged.after);
+    let version = onto(&change.reversed(), version.clone()).map_or(version, |merged| merged.after);
+    if !brought.is_in(&version) {
+        return version;
+    }
+    let kept: String = as_text(&version).split_inclusive('\n').filter(|line| !brought.has(line)).collect();
     // Keys that were added to a purged memory are not worth a file.
-    let kept_body = Document::parse(&kept).body().to_owned();
-    merged.unwrap_or_else(|| kept_body.lines().any(|line| says_something(&line)).then(|| kept.into_bytes()))
+    Document::parse(&kept).body().contains(char::is_alphanumeric).then(|| kept.into_bytes())
+}
+
+/// The lines that a change added to a file.
+pub struct Brought {
+    old: HashSet<String>,
+    new: Vec<String>,
+    is_index: bool,
+}
+
+impl Brought {
+    pub fn by(change: &FileChange) -> Self {
+        let old: HashSet<String> = as_text(&change.before).lines().map(|line| line.trim().to_owned()).collect();
+        let is_new = |line: &String| line.contains(char::is_alphanumeric) && !old.contains(line);
+        let new = as_text(&change.after).lines().map(|line| line.trim().to_owned()).filter(is_new).collect();
+        Self { old, new, is_index: change.path.ends_with(INDEX_NAME) }
+    }
+
+    pub fn is_in(&self, version: &Option<Vec<u8>>) -> bool {
+        as_text(version).lines().any(|line| self.has(line))
+    }
+
+    /// Whether a line is one of them, or is one after an edit: it still has most of that line's words.
+    fn has(&self, line: &str) -> bool {
+        let (line, words) = (line.trim(), words::content(line));
+        let is_edit_of = |new: &String| match index::pointer(new).filter(|_| self.is_index) {
+            Some(target) => index::pointer(line) == Some(target),
+            None => {
+                let own = words::content(new);
+                own.iter().filter(|word| words.contains(word)).count() * 2 > own.len()
+            }
+        };
+        !self.old.contains(line) && self.new.iter().any(|new| new == line || is_edit_of(new))
+    }
 }
 
 #[cfg(test)]
@@ -137,6 +167,7 @@ mod tests {
         let made = change("a.md", None, Some("secret plan\n"));
         assert_eq!(without(&made, Some("secret plan\nmine\n".into())).unwrap(), b"mine\n");
         assert_eq!(without(&made, Some("secret plan\n".into())), None);
+        assert_eq!(without(&made, Some("the secret plan, edited\nmine\n".into())).unwrap(), b"mine\n");
     }
 
     proptest! {

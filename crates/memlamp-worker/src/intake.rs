@@ -7,6 +7,7 @@ use memlamp_core::{limits, text};
 use memlamp_ipc::{ImportLog, Imported, spool};
 
 use crate::Result;
+use crate::runs::signals;
 use crate::state::Worker;
 
 impl Worker {
@@ -20,6 +21,13 @@ impl Worker {
             && end.ending == Ending::Answered
         {
             self.store().release_waiting(&launch.account)?;
+        }
+        // What the user asked to have remembered before the pause began is still wanted.
+        for &run in runs.iter().filter(|_| event.body == EventBody::TurnCut) {
+            let store = self.store();
+            if signals::must_be_drafted(&store.material(run)?.turns) {
+                store.requeue(run)?;
+            }
         }
         self.chores.log_grew();
         runs.into_iter().for_each(|run| self.announce_run(run));

@@ -33,6 +33,7 @@ pub fn in_force(file: &PauseFile, settings: &SettingsFile, config_dir: &Path, ro
     pauses
 }
 
+/// Returns the new pauses, and any longer ones of the same kind that still stand.
 pub fn add(paths: &Paths, request: AddPause) -> Result<Vec<PauseView>> {
     then_tell_worker(paths, write_add(paths, request))
 }
@@ -74,9 +75,12 @@ pub(crate) fn write_add(paths: &Paths, request: AddPause) -> Result<Vec<PauseVie
     let parts = if parts.is_empty() { vec![Part::Everything] } else { parts };
     let template = Pause { start: Some(clock::now()), end, ..Pause::because(Cause::User, reach, reason) };
     let pauses: Vec<_> = parts.into_iter().map(|part| Pause { part, ..template.clone() }).collect();
-    let written = PauseFile::edit(paths, |file| pauses.iter().cloned().for_each(|pause| file.add(pause)));
-    let pauses =
-        written.map(|()| pauses).or_else(|error| PauseFile::pause_without_writing(paths).map_err(|_| error))?;
+    let written = PauseFile::edit(paths, |file| {
+        pauses.iter().cloned().for_each(|pause| file.add(pause));
+        let is_alike = |own: &Pause| pauses.iter().any(|pause| (&own.reach, own.part) == (&pause.reach, pause.part));
+        file.active(template.start.unwrap_or_default()).into_iter().rev().filter(is_alike).collect()
+    });
+    let pauses: Vec<Pause> = written.or_else(|error| PauseFile::pause_without_writing(paths).map_err(|_| error))?;
     Ok(pauses.into_iter().map(Into::into).collect())
 }
 

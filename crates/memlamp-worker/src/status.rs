@@ -6,7 +6,7 @@ use memlamp_claude::{client_settings, plugin};
 use memlamp_core::event::EventBody;
 use memlamp_core::history::{Obstacle, RunState};
 use memlamp_core::paths::Paths;
-use memlamp_core::pause::{Cause, Marker, Part, Pause, PauseFile, Reach, Subject};
+use memlamp_core::pause::{Cause, Marker, Part, Pause, PauseFile, Subject};
 use memlamp_core::settings::SettingsFile;
 use memlamp_core::{clock, text};
 use memlamp_ipc::{GetStatus, Lamp, PauseView, Problem, ProblemKind, Status, spool};
@@ -158,18 +158,13 @@ fn add_runs(
 }
 
 fn lamp(paths: &Paths, status: &Status) -> Lamp {
-    // A session's pause outlives the session, in case it is resumed, but hides nothing meanwhile.
-    let hides_something = |view: &PauseView| match &view.pause.reach {
-        Reach::Session(id) => Marker::read(&paths.marker(id)).is_none_or(|marker| !marker.ended),
-        _ => true,
-    };
     if status.pauses.iter().any(|view| view.pause.cause == Cause::Quit) {
         Lamp::Quit
     } else if status.pauses.iter().any(|view| view.applies && view.pause.is_total()) {
         Lamp::Paused
     } else if !status.problems.is_empty() {
         Lamp::Warning
-    } else if status.pauses.iter().any(hides_something) {
+    } else if status.pauses.iter().any(|view| !view.pause.is_of_ended_session(paths)) {
         Lamp::PartlyPaused
     } else {
         status.lamp

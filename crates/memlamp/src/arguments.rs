@@ -58,7 +58,7 @@ pub enum Command {
     Approve(runs::Numbered),
     /// Drop a run that is held, waiting or failed
     Reject(runs::Numbered),
-    /// Queue a failed, waiting or held run again
+    /// Queue a failed, waiting, held or skipped run again
     Retry(runs::Numbered),
     /// Erase a stretch of the log, and take back the runs made from it. This cannot be undone
     Purge(purge::Purge),

@@ -9,7 +9,7 @@ use memlamp_core::pause::{Marker, PauseFile, Reach};
 use memlamp_core::project::{self, Checkout, Workspace};
 use memlamp_core::settings::SettingsFile;
 use memlamp_core::{clock, text};
-use memlamp_ipc::{Call, Client};
+use memlamp_ipc::{Agent, Call, Client};
 use memlamp_store::Store;
 use serde::Serialize;
 
@@ -39,6 +39,11 @@ impl Here {
     /// What a command prints: `value` as JSON if that was asked for, and otherwise in words.
     pub fn show<T: Serialize>(&self, value: &T, in_words: impl FnOnce(&T) -> String) -> Result<String> {
         Ok(if self.json { serde_json::to_string_pretty(value)? } else { in_words(value) })
+    }
+
+    /// Present when the command comes from an agent's shell.
+    pub fn agent(&self) -> Option<Agent> {
+        self.session.clone().map(|session| Agent { tool_use_id: None, session: Some(session) })
     }
 
     pub fn absolute(&self, path: &Path) -> PathBuf {

@@ -11,6 +11,7 @@ use memlamp_core::event::{Ending, EventBody, StartSource, TurnEnd};
 use memlamp_core::redact::private;
 use memlamp_core::{limits, paths, text};
 pub use output::{CONTEXT_LIMIT, command_output, output};
+pub use tool::QUESTION_TOOL;
 use wire::Wire;
 
 /// Text that the client sends in the user's place begins with one of these tags.
@@ -134,6 +135,22 @@ impl<'a> Payload<'a> {
         let sensitive = trimmer.dropped_something;
         Some(Happening { body, sensitive, wholly_private: sensitive && is_blank, belongs_to, leaves_running })
     }
+}
+
+/// The files that a prompt names with `@`, which the client reads without a tool call.
+pub fn mentioned_files(prompt: &str, cwd: &Path) -> Vec<PathBuf> {
+    const MOST: usize = 100;
+    let starts = prompt.match_indices('@').filter(|(at, _)| !prompt[..*at].ends_with(char::is_alphanumeric));
+    let names = starts.take(MOST).filter_map(|(at, _)| match prompt[at + 1..].strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next(),
+        None => Some(
+            prompt[at + 1..]
+                .split([' ', '\n', '\t', '#'])
+                .next()?
+                .trim_end_matches([',', '.', ';', ':', '?', '!', ')']),
+        ),
+    });
+    names.filter(|name| !name.is_empty()).map(|name| cwd.join(paths::expand_home(name))).collect()
 }
 
 fn tagged<'a>(text: &'a str, tag: &'a str) -> impl Iterator<Item = String> + 'a {

@@ -8,6 +8,7 @@ use memlamp_core::paths;
 use memlamp_core::redact::is_secret_file;
 
 const MOST_PATHS: usize = 40;
+const MOST_COMMANDS: usize = 1_000;
 const LONGEST_PATH: usize = 1_024;
 
 /// These change every file that they name, the last one that they name, or whatever their script says.
@@ -19,7 +20,7 @@ const WRITES_ALL: &[&str] = &[
 const WRITES_LAST: &[&str] = &["cp", "install", "ln", "rsync", "copy-item"];
 const INTERPRETERS: &[&str] = &["python", "node", "bun", "deno", "ruby", "perl", "php", "awk"];
 const SIGNS_OF_WRITING: &[&str] =
-    &["write", "append", "unlink", "remove", "rename", "'w'", "\"w\"", "'a'", "\"a\"", ">"];
+    &["write", "append", "unlink", "remove", "rename", "'w'", "\"w\"", "'a'", "\"a\"", "print >"];
 const WRAPPERS: &[&str] =
     &["sudo", "env", "command", "time", "nohup", "exec", "xargs", "export", "then", "do", "else", "{"];
 
@@ -42,7 +43,8 @@ struct Simple {
 }
 
 pub(super) fn effects(command: &str, cwd: &Path, is_powershell: bool) -> Effects {
-    let mut reader = Reader { cwd: cwd.to_owned(), variables: HashMap::new(), effects: Effects::default() };
+    let mut reader =
+        Reader { cwd: cwd.to_owned(), variables: HashMap::new(), has_read_script: false, effects: Effects::default() };
     reader.read(command, is_powershell, 0);
     reader.effects
 }
@@ -50,12 +52,13 @@ pub(super) fn effects(command: &str, cwd: &Path, is_powershell: bool) -> Effects
 struct Reader {
     cwd: PathBuf,
     variables: HashMap<String, String>,
+    has_read_script: bool,
     effects: Effects,
 }
 
 impl Reader {
     fn read(&mut self, command: &str, is_powershell: bool, depth: u8) {
-        for Simple { words, targets } in split(command, !is_powershell) {
+        for Simple { words, targets } in split(command, !is_powershell).into_iter().take(MOST_COMMANDS) {
             let mut words = words.as_slice();
             while let [first, rest @ ..] = words {
                 match first.split_once('=').filter(|(name, _)| name.chars().all(is_in_name)) {
@@ -81,10 +84,11 @@ impl Reader {
             let written = written.iter().copied().chain(&targets).map(String::as_str).chain(dd_target);
             let written: Vec<_> =
                 written.filter_map(|word| self.path(word)).filter(|p| !p.starts_with("/dev")).collect();
-            let named =
-                operands.iter().copied().chain(words.first().filter(|word| word.contains('/'))).take(MOST_PATHS);
-            let named: Vec<_> =
-                named.filter_map(|word| self.path(word)).filter(|p| !written.contains(p) && p.exists()).collect();
+            let flag_values = arguments.iter().filter_map(|word| Some(word.strip_prefix("--")?.split_once('=')?.1));
+            let script = words.first().filter(|word| word.contains('/'));
+            let named = operands.iter().copied().chain(script).map(String::as_str).chain(flag_values).take(MOST_PATHS);
+            let named = named.filter_map(|word| self.path(before_pattern(word)));
+            let named: Vec<_> = named.filter(|path| !written.contains(path) && path.exists()).collect();
             self.effects.named.extend(named.into_iter().take(MOST_PATHS.saturating_sub(self.effects.named.len())));
             self.effects.may_write.extend(written.iter().cloned());
             self.effects
@@ -95,7 +99,7 @@ impl Reader {
                 ("cd" | "pushd" | "set-location", Some(folder)) => self.cwd = self.path(folder).unwrap_or_default(),
                 ("sh" | "bash" | "zsh" | "eval", Some(script)) if depth < 3 => self.read(script, false, depth + 1),
                 ("memlamp", Some(verb)) if ["remember", "update", "forget"].contains(&verb.as_str()) => {
-                    self.effects.runs_memlamp_write = true;
+                    self.effects.runs_memlamp_write |= !has(|word| word == "--help" || word == "-h");
                 }
                 (name, _) if INTERPRETERS.contains(&name.trim_end_matches(char::is_numeric)) => {
                     self.read_script(command)
@@ -109,12 +113,19 @@ impl Reader {
         // Loading the file into a program's environment shows none of it.
         if !["source", ""].contains(&program) {
             let files = words.filter(|word| !word.contains(char::is_whitespace) || Path::new(word).is_absolute());
-            self.effects.secret_files.extend(files.filter(|word| is_secret_file(word) && !word.contains('=')).cloned());
+            // `event.key` is more likely something that is being searched for.
+            let is_file =
+                |word: &&String| !word.ends_with(".key") || word.contains('/') || self.cwd.join(word).exists();
+            let files = files.filter(|word| is_secret_file(word) && !word.contains('=')).filter(is_file);
+            self.effects.secret_files.extend(files.cloned().collect::<Vec<_>>());
         }
     }
 
     /// A script may be in a here-document, so this looks at the quoted texts of the whole command.
     fn read_script(&mut self, command: &str) {
+        if std::mem::replace(&mut self.has_read_script, true) {
+            return;
+        }
         let texts = || command.split(['"', '\'', '`']).filter(|text| !text.contains(['\n', '(']));
         self.effects
             .secret_files
@@ -147,6 +158,11 @@ impl Reader {
         }
         expanded
     }
+}
+
+/// A path as it is, and of a glob the folder that it looks in.
+pub(super) fn before_pattern(word: &str) -> &str {
+    word.find(['*', '?']).map_or(word, |at| &word[..word[..at].rfind(['/', '\\']).unwrap_or(0)])
 }
 
 fn is_in_name(c: char) -> bool {

@@ -12,6 +12,8 @@ use super::{Trimmer, shell};
 use crate::plugin::TOOL_PREFIXES;
 
 pub(super) const NOT_KEPT: &str = "[contents not kept]";
+/// The tool through which the agent asks the user something.
+pub const QUESTION_TOOL: &str = "AskUserQuestion";
 const IMAGE: &str = "[image left out]";
 const EDITORS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
 /// An unbroken run of base64 this long is a file, not text.
@@ -20,9 +22,11 @@ const SHORTEST_BLOB: usize = 1_000;
 /// The call, and whether it touches a secret file.
 pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trimmer) -> Option<(ToolCall, bool)> {
     let (name, input) = (wire.tool_name.clone()?, wire.tool_input());
+    let (folders, resolved) = (std::cell::OnceCell::new(), || Vec::from_iter(memory.iter().map(|f| paths::resolve(f))));
     let in_memory = |path: &Path| {
         let path = paths::resolve(path);
-        memory.iter().any(|folder| path.starts_with(folder) || path.starts_with(paths::resolve(folder)))
+        !path.ends_with(".memlamp/memories/README.md")
+            && folders.get_or_init(resolved).iter().any(|folder| path.starts_with(folder))
     };
     let file = ["file_path", "notebook_path", "path"].iter().find_map(|key| input[key].as_str());
     let path: Option<PathBuf> = file.map(|file| cwd.join(paths::expand_home(file)));
@@ -56,7 +60,10 @@ pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trim
                 Some(_) => ToolKind::OwnWrite,
                 None => ToolKind::Other,
             };
-            call.read.extend(path);
+            let pattern = input["pattern"].as_str().filter(|_| name == "Glob").map(shell::before_pattern);
+            let folder =
+                pattern.filter(|folder| !folder.is_empty()).map(|folder| path.as_deref().unwrap_or(cwd).join(folder));
+            call.read.extend(path.into_iter().chain(folder));
             flatten(&input, &[])
         }
     };
@@ -79,6 +86,14 @@ pub(super) fn output(wire: &Wire, call: &ToolCall) -> String {
         _ if result["isImage"] == true => IMAGE.to_owned(),
         // The result of an edit repeats its input, and the whole file besides.
         _ if EDITORS.contains(&call.name.as_str()) => String::new(),
+        // The rest repeats the question. What is left is the user's own words.
+        _ if call.name == QUESTION_TOOL => result["answers"]
+            .as_object()
+            .into_iter()
+            .flat_map(|answers| answers.values())
+            .map(text)
+            .collect::<Vec<_>>()
+            .join("\n"),
         _ if result["stdout"].is_string() => [text(&result["stdout"]), text(&result["stderr"])].join("\n"),
         _ if result["type"] == "text" && result["file"]["content"].is_string() => text(&result["file"]["content"]),
         _ => flatten(&result, &[]),

@@ -88,11 +88,13 @@ impl PauseFile {
         self.entries.iter().filter(|entry| entry.is_active(now)).map(|entry| entry.pause.clone()).collect()
     }
 
-    /// Adds a pause. It takes the place of an earlier one with the same reach, part and cause.
+    /// Adds a pause. It takes the place of an earlier one with the same reach, part and cause, unless that lasts longer:
+    /// a script that pauses for ten minutes must not end the user's own pause.
     pub fn add(&mut self, pause: Pause) {
         let serial = clock::now().max(self.serial() + 1);
         let same = |old: &Pause| (&old.reach, old.part, &old.cause) == (&pause.reach, pause.part, &pause.cause);
-        self.entries.retain(|entry| !same(&entry.pause));
+        let end = |pause: &Pause| pause.end.unwrap_or(Millis::MAX);
+        self.entries.retain(|entry| !same(&entry.pause) || (!entry.ended && end(&entry.pause) > end(&pause)));
         self.entries.push(Entry { serial, ended: false, pause });
     }
 

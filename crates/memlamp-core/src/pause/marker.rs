@@ -41,6 +41,8 @@ pub struct Marker {
     turn_open: bool,
     /// Digests of the ids of paused turns and of the work that they left running.
     paused_work: Vec<String>,
+    /// Digests of the ids of the tasks that were running when the last turn ended.
+    running_work: Vec<String>,
 }
 
 /// Where in a session an event falls.
@@ -75,7 +77,8 @@ impl Marker {
         let was_open = self.turn_open;
         let withheld = match moment {
             Moment::SessionEdge if !was_open => now,
-            Moment::TurnStart => self.begin_turn(now, pauses),
+            // A message that is typed while a turn runs has that turn's id.
+            Moment::TurnStart => self.begin_turn(now.union(inherited), pauses),
             Moment::Continuation => self.begin_turn(now.union(turn_so_far).union(inherited), pauses),
             Moment::InTurn | Moment::TurnEnd | Moment::SessionEdge => {
                 self.turn = now.union(turn_so_far);
@@ -84,6 +87,9 @@ impl Marker {
             }
         };
         self.serial.get_or_insert(pauses.serial());
+        if moment == Moment::TurnEnd {
+            self.running_work = leaves_running.iter().map(text::digest).collect();
+        }
         self.sensitive |= withheld.any() || (was_open && unseen.any());
         if withheld.everything {
             // A paused subagent reports under the id of whichever turn is current, which may be a recorded one.
@@ -98,8 +104,9 @@ impl Marker {
         withheld
     }
 
-    /// Leaves the rest of the current turn unrecorded.
-    pub fn withhold_turn(&mut self) {
+    /// Leaves the rest of the current turn unrecorded, and any task that is still running.
+    pub fn withhold_current_work(&mut self) {
+        self.paused_work.append(&mut self.running_work);
         (self.turn, self.turn_open, self.sensitive) = (Withheld::EVERYTHING, false, true);
     }
 

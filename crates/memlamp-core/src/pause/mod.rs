@@ -12,6 +12,7 @@ use ts_rs::TS;
 
 use crate::clock::{self, Millis};
 use crate::event::Withheld;
+use crate::paths::Paths;
 use crate::project;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -106,6 +107,11 @@ impl Pause {
     /// The pause of a session that was started with `MEMLAMP_PAUSED`.
     pub fn by_environment(session: &str) -> Self {
         Self::because(Cause::Environment, Reach::Session(session.to_owned()), Some("MEMLAMP_PAUSED is set".to_owned()))
+    }
+
+    /// A session's pause outlives the session, in case it is resumed, but hides nothing meanwhile.
+    pub fn is_of_ended_session(&self, paths: &Paths) -> bool {
+        matches!(&self.reach, Reach::Session(id) if Marker::read(&paths.marker(id)).is_some_and(|marker| marker.ended))
     }
 
     pub fn is_total(&self) -> bool {

@@ -13,12 +13,57 @@ static NAME_AND_JOINT: LazyLock<Regex> = LazyLock::new(|| {
         r#"(?xi)
         (?P<name> pass(?:word|wd|phrase)? | pwd | secret(?:[_-]?key(?:[_-]?base)?)? | token | credentials?
             | (?:api|access|private|signing|encryption|master|license|auth|service|app)[_\ -]?key )
+        (?: _ (?: prod[a-z]* | dev[a-z]* | stag[a-z]* | test | live | old | new | \d+ ) )?
         (?:\\?["'`*]{1,2}\]?)?
         (?P<joint> \ *:\ *&?[a-z]+\ =\ | [\ \t]*(?::=|=>|[:=])[\ \t]* | \ is:?\ | \ )"#,
     )
 });
 
+/// A word that announces a secret, whatever the syntax after it.
+static ANNOUNCEMENT: LazyLock<Regex> = LazyLock::new(|| ascii_regex(r"(?i)pass|secret|token|key|credential|auth"));
+/// How far after such a word its secret may begin, in bytes.
+const REACH: usize = 40;
+
 pub(super) fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
+    assigned(text).chain(announced(text))
+}
+
+/// Random-looking words shortly after a word such as "key", on the same line.
+fn announced(text: &str) -> impl Iterator<Item = Range<usize>> {
+    ANNOUNCEMENT.find_iter(text.as_bytes()).filter_map(|word| {
+        let rest = &text.as_bytes()[word.end()..];
+        let mut start = 0;
+        for run in rest[..rest.len().min(REACH + SHORTEST_RANDOM * 4)].split(|byte| !byte.is_ascii_alphanumeric()) {
+            if start > REACH || rest[..start].ends_with(b"\n") {
+                break;
+            }
+            if start > 0 && looks_random(run) {
+                let ends = |byte: &u8| byte.is_ascii_whitespace() || b"\"'`,;&<)".contains(byte) || !byte.is_ascii();
+                let length = rest[start..].iter().position(ends).unwrap_or(rest.len() - start);
+                let begins = rest[..start]
+                    .iter()
+                    .rposition(|byte| ends(byte) || b"=:(>".contains(byte))
+                    .map_or(start, |at| at + 1);
+                return Some(word.end() + begins..word.end() + start + length);
+            }
+            start += run.len() + 1;
+        }
+        None
+    })
+}
+
+const SHORTEST_RANDOM: usize = 14;
+
+/// Capitals, small letters and digits, changing more often than in any name. A hash has no capitals.
+fn looks_random(word: &[u8]) -> bool {
+    let class = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
+    let changes = || word.windows(2).filter(|pair| class(&pair[0]) != class(&pair[1])).count();
+    word.len() >= SHORTEST_RANDOM
+        && [u8::is_ascii_digit, u8::is_ascii_uppercase, u8::is_ascii_lowercase].iter().all(|is| word.iter().any(is))
+        && changes() * 2 >= word.len()
+}
+
+fn assigned(text: &str) -> impl Iterator<Item = Range<usize>> {
     NAME_AND_JOINT.captures_iter(text.as_bytes()).filter_map(|groups| {
         let (ending, joint) = (groups.name("name")?.range(), groups.name("joint")?.range());
         let in_name = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
@@ -45,15 +90,18 @@ impl Assignment<'_> {
         if (is_short_form && !stands_apart && self.name != "Pwd") || (self.joint == " " && !is_flag) {
             return None;
         }
+        let is_prose = self.joint.contains("is");
         let line = &rest[..rest.floor_char_boundary(LONGEST_VALUE)];
         let line = line.split(['\r', '\n']).next()?;
         if let Some(quote) = ["\\\"", "\"", "'", "`"].into_iter().find(|quote| line.starts_with(quote)) {
             let value = line[quote.len()..].split(quote).next()?;
-            let plausible = self.is_password() || (value.len() >= 8 && !value.contains(' '));
+            // In `input("Password: ")` the quote closes a text, and in a sentence capitals name a variable.
+            let is_other = value.starts_with([')', ',', ';', ' ']) || (is_prose && !value.contains(char::is_lowercase));
+            let plausible = !is_other && (self.is_password() || (value.len() >= 8 && !value.contains(' ')));
             return (plausible && !is_placeholder(value)).then(|| quote.len()..quote.len() + value.len());
         }
         let is_variable = self.joint == "=" && (is_flag || !self.name.contains(char::is_lowercase));
-        let is_literal = is_variable || self.joint.contains("is");
+        let is_literal = is_variable || is_prose;
         let ends = |c: char| c.is_whitespace() || "\"'`".contains(c) || (!is_literal && "&;,".contains(c));
         let value = line.split(ends).next()?;
         let secret = if is_variable { self.is_variable_value(value) } else { self.is_bare_value(value, line) };
@@ -83,7 +131,14 @@ impl Assignment<'_> {
             || word.contains("->")
             || word.starts_with(['=', ':', '&', '!', '*', '@'])
             || (is_path && word.len() < 40);
-        if is_code || word.len() < if self.is_password() { 6 } else { 8 } {
+        // `base64-encoded` and `per-tenant` say something about a secret.
+        let is_adjective = word.contains('-')
+            && word
+                .split('-')
+                .next_back()
+                .is_some_and(|last| last.len() > 2 && last.chars().all(|c| c.is_ascii_lowercase()));
+        if is_code || (is_adjective && self.joint.contains("is")) || word.len() < if self.is_password() { 6 } else { 8 }
+        {
             return false;
         }
         if word.contains(|c: char| !c.is_alphabetic() && !"_-".contains(c)) {
@@ -111,6 +166,7 @@ fn is_placeholder(value: &str) -> bool {
         "required",
         "optional",
         "password",
+        "same-origin",
     ];
     let is_variable = value.strip_prefix('$').is_some_and(|name| {
         name.starts_with(['{', '(']) || name.chars().all(|c| c.is_ascii_alphabetic() || "_;".contains(c))

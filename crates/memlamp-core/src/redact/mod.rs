@@ -39,7 +39,8 @@ impl Redactor {
 
     fn hide_secrets<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let custom = self.custom.iter().flat_map(|pattern| pattern.find_iter(text)).map(|found| found.range());
-        let mut spans: Vec<Range<usize>> = secrets::find(text).chain(assignments::find(text)).chain(custom).collect();
+        let mut spans: Vec<Range<usize>> =
+            secrets::find(text).chain(assignments::find(text)).chain(files::find(text)).chain(custom).collect();
         spans.retain(|span| !span.is_empty() && !text[text.floor_char_boundary(span.start)..].starts_with(REDACTED));
         if spans.is_empty() {
             return Cow::Borrowed(text);
@@ -114,6 +115,15 @@ mod tests {
             ("https://x.test/a?access_token=abcdefgh123&b=1", "https://x.test/a?access_token=[redacted]&b=1"),
             ("Server=db;Password=Tr0ub4dor;Port=1", "Server=db;Password=[redacted];Port=1"),
             ("the staging password is Tr0ub4dor&3 for now", "the staging password is [redacted] for now"),
+            ("DB_PASSWORD_PROD=swordfish", "DB_PASSWORD_PROD=[redacted]"),
+            ("STRIPE_KEY=Zq8vT3mK9xW2pL7r next", "STRIPE_KEY=[redacted] next"),
+            ("{ user: 'a', pass: 'Zq8vT3mK9xW2pL7r' }", "{ user: 'a', pass: '[redacted]' }"),
+            ("here is my api key a_Zq8vT3mK9xW2pL7r-x, thanks", "here is my api key [redacted], thanks"),
+            (
+                "diff --git a/.env b/.env\n+A=b\ndiff --git a/c b/c\n+A=b",
+                "diff --git a/.env b/.env\n+[redacted]\ndiff --git a/c b/c\n+A=b",
+            ),
+            ("config/prod.env-1-A=b", "config/prod.env-[redacted]"),
             ("curl -u admin:hunter2 x.test", "curl -u admin:[redacted] x.test"),
             ("app/.env:3:COLOUR=blue\nsrc/a.ts:1:x", "app/.env:[redacted]\nsrc/a.ts:1:x"),
         ] {
@@ -147,6 +157,12 @@ mod tests {
             "task-sk-learn-pipeline-for-the-model-registry",
             "Token::Identifier(name) => token.span",
             "docker run -u 1000:1000 app",
+            "fix the token refresh in 9fceb02d0ae598e95dc970b74767f19372d61af8",
+            "key = parseX509V3Certificate(getOAuth2Token, Base64UrlEncoder2)",
+            "a disk-or-network-error in task-ant-colony-optimizer",
+            "The session token is base64-encoded. The token is `GITHUB_TOKEN`",
+            "fetch(url, { credentials: \"same-origin\" }); input(\"Password: \").strip() or print(\"x\")",
+            "http://localhost:3000?email=a@b.test and http://localhost:3000/@me",
         ] {
             assert_eq!(redact(text), text);
         }

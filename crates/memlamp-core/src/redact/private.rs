@@ -7,6 +7,9 @@ pub fn strip(text: &str) -> Cow<'_, str> {
     let (mut kept, mut depth, mut from) = (String::new(), 0usize, None);
     for (start, _) in text.match_indices('<') {
         let Some((opens, length)) = tag(&text[start..]) else { continue };
+        if depth == 0 && is_type_argument(text, start) {
+            continue;
+        }
         if opens {
             if depth == 0 {
                 kept.push_str(&text[from.unwrap_or(0)..start]);
@@ -21,6 +24,15 @@ pub fn strip(text: &str) -> Cow<'_, str> {
         }
     }
     from.map_or(Cow::Borrowed(text), |from| Cow::Owned(kept + &text[from..]))
+}
+
+/// `PKey<Private>` is code, unless something closes it.
+fn is_type_argument(text: &str, start: usize) -> bool {
+    let name = &text[text[..start].trim_end_matches(|c: char| c.is_ascii_alphanumeric()).len()..start];
+    let closes = |(at, _): (usize, &str)| tag(&text[start + at..]).is_some_and(|(opens, _)| !opens);
+    text[start..].starts_with("<Private>")
+        && name.starts_with(|c: char| c.is_ascii_uppercase())
+        && !text[start..].match_indices("</").any(closes)
 }
 
 /// Whether the tag at the start of `text` opens, and its length.
@@ -40,6 +52,8 @@ mod tests {
             ("a <private>b</private> c <PRIVATE >d\ne</Private> f", "a  c  f"),
             ("a <private>b <private>c</private> d</private> e", "a  e"),
             ("a <private>b", "a "),
+            ("PKey<Private> a Name<Private>b</private>", "PKey"),
+            ("PKey<Private> a", "PKey<Private> a"),
             ("a </private> Vec<PrivateKey> <私>", "a </private> Vec<PrivateKey> <私>"),
         ] {
             assert_eq!(super::strip(text), expected);

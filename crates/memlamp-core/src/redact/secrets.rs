@@ -9,7 +9,7 @@ use regex::bytes::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
 /// that this file holds nothing that a secret scanner would stop. Where a pattern has a group, only the group is secret.
 #[rustfmt::skip]
 const PATTERNS: &[(&str, [&str; 3])] = &[
-    (r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{8,}", ["sk-ant-api03-", "aB3_", ""]),
+    (r"\bsk-(?:ant|proj|svcacct|admin|or)-[\w-]{8,}|sk-ant-[a-z]+\d\d-[\w-]{8,}", ["sk-ant-api03-", "aB3_", ""]),
     (r"\bsk-[A-Za-z0-9]{20,}[\w-]*", ["sk-", "aB3d", ""]),
     (r"\b(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{10,}", ["sk_live_", "aB3d", ""]),
     (r"\b(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}", ["AKIA", "AB3D", ""]),
@@ -35,12 +35,16 @@ const PATTERNS: &[(&str, [&str; 3])] = &[
         ["Authorization: Basic ", "aB3d", ""]),
     (r"\bBearer +([\w.~+/=-]{20,})", ["Bearer ", "aB3d", ""]),
     (r"(?im)^\W*(?:set-)?cookie: *([\w.-]+=[^\r\n]{8,})", ["Cookie: sid=", "aB3d", ""]),
-    (r#"://[^\s/:@"']*:([^\s/"'$<{][^\s/"']*)@"#, ["postgres://app:", "aB3d", "@db/shop"]),
+    (r#"://[^\s/:@"']*:([^\s/"'$<{?#][^\s/"'?#]*|[A-Za-z][^\s"'@?]*)@"#, ["postgres://app:", "aB3d", "@db/shop"]),
+    (r"://([\w-]{20,})@", ["https://", "aB3d", "@git.test/a.git"]),
+    (r"(?i)\b(?:password|identified by) +'([^'\r\n]+)'", ["CREATE USER a WITH PASSWORD '", "aB3d", "';"]),
+    (r"(?i)<(?:password|secret|token|api_?key)>([^<\s$]+)</", ["<password>", "aB3d", "</password>"]),
+    (r#"\(["'][A-Z_]*(?:PASSWORD|SECRET|TOKEN|API_KEY)["'], *["']([^"'\s]{4,})["']"#, ["define('DB_PASSWORD', '", "aB3d", "')"]),
+    (r#"name: *[A-Z_]*(?:PASSWORD|SECRET|TOKEN|API_KEY)\s+value: *["']?([^\s"'$]+)"#, ["name: A_TOKEN\n  value: ", "aB3d", ""]),
+    (r#"\b(?:(?:sshpass|docker login)[^\r\n]*? -p|redis-cli[^\r\n]*? -a) +["']?([^\s"'$]+)"#, ["sshpass -p ", "aB3d", " ssh a"]),
+    (r#"[A-Z]_KEY["']? *[=:] *["']?([0-9a-f]{24,})"#, ["MAPS_KEY=", "ab3d", ""]),
     (r#"\bcurl [^\r\n]*?(?:-u|--user) +["']?[\w.@-]+:([^\s"'$][^\s"']*)"#, ["curl -u admin:", "aB3d", ""]),
     (r#"\bmysql(?:dump|admin)? (?:[^\r\n]*? )?-p["']?([^\s"'$][^\s"']{3,})"#, ["mysql -u root -p", "aB3d", ""]),
-    // A line that a search printed from an environment file.
-    (r"(?m)^(?:[\w./\\-]*[/\\])?\.env(?:\.(?:local|prod\w*|dev\w*|staging|test))*:([^\r\n]*=[^\r\n]*)",
-        ["./.env:2:A=", "aB3d", ""]),
 ];
 
 /// One pass tells which patterns occur. Most text has none, so the patterns themselves are compiled only when needed.

@@ -4,7 +4,7 @@ use serde_json::Value;
 use strum::{Display, EnumString, VariantNames};
 
 use super::Definition;
-use super::values::{Patterns, Schedule, SettingValue, Url, choice};
+use super::values::{Folders, Patterns, Schedule, SettingValue, Url, choice};
 
 macro_rules! settings {
     ($($(#[doc = $doc:literal])+ $key:literal $($per_project:ident)? => $field:ident: $type:ty = $default:expr;)+) => {
@@ -47,7 +47,7 @@ settings! {
     /// "all" records every project. "opted_in" records only those in recording.opted_in.
     "recording.projects" => recorded_projects: RecordedProjects = RecordedProjects::All;
     /// The folders that are recorded when recording.projects is "opted_in", with all below them.
-    "recording.opted_in" => opted_in: Vec<String> = [];
+    "recording.opted_in" => opted_in: Folders = Folders::default();
     /// What happens in sessions that nobody attends (claude -p).
     "recording.unattended" per_project => unattended: Unattended = Unattended::Record;
 

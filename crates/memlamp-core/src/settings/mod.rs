@@ -84,7 +84,12 @@ impl SettingsFile {
             });
         let opted_in = |root: &&Path| {
             self.general.recorded_projects == RecordedProjects::All
-                || self.general.opted_in.iter().any(|path| root.starts_with(paths::resolve(&paths::expand_home(path))))
+                || self
+                    .general
+                    .opted_in
+                    .0
+                    .iter()
+                    .any(|path| root.starts_with(paths::resolve(&paths::expand_home(path))))
         };
         let left_out = root.filter(|root| !opted_in(root)).map(|root| {
             let cause = Cause::Setting("recording.opted_in".to_owned());

@@ -6,8 +6,8 @@ use toml_edit::{Document, Item, TableLike};
 use super::{Definition, SettingsFile, SettingsProblem};
 use crate::paths;
 
-/// The beginnings of the keys whose defaults record or send more than the user may have wanted.
-const PRIVACY_KEYS: [&str; 3] = ["recording", "privacy", "provider.url"];
+/// Parts of the keys whose defaults record or send more than the user may have wanted.
+const PRIVACY_KEYS: [&str; 6] = ["recording", "privacy", "provider", "patterns", "opted_in", "unattended"];
 
 pub(super) fn parse(text: &str) -> SettingsFile {
     let mut file = SettingsFile::default();
@@ -85,10 +85,17 @@ impl SettingsFile {
                 header = statement.lines().next().unwrap_or_default();
             }
             let alone = if is_header { statement.clone() } else { format!("{header}\n{statement}") };
-            let Err(error) = Document::parse(alone).map(|parsed| self.take_table(parsed.as_table(), &mut Vec::new()))
-            else {
-                continue;
-            };
+            // People leave the quotes off a word, and word processors curl them.
+            let quoted = statement
+                .split_once('=')
+                .filter(|(_, value)| !value.trim().starts_with(['[', '"', '\'']))
+                .map(|(name, value)| {
+                    let word = value.split(" #").next().unwrap_or_default().trim().trim_matches(['“', '”', '‘', '’']);
+                    format!("{header}\n{name}= '{word}'")
+                });
+            let parsed =
+                Document::parse(alone).or_else(|error| quoted.and_then(|text| Document::parse(text).ok()).ok_or(error));
+            let Err(error) = parsed.map(|parsed| self.take_table(parsed.as_table(), &mut Vec::new())) else { continue };
             let table = header.split('#').next().unwrap_or_default().trim().trim_matches(['[', ']']);
             let name = statement.split_once('=').filter(|_| !is_header).map_or("", |(name, _)| name.trim());
             let key = format!("{table}.{name}");

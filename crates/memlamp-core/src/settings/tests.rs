@@ -11,7 +11,7 @@ fn the_template_holds_the_defaults() {
 #[test]
 fn one_bad_value_is_named_and_resets_nothing_else() {
     for bad in ["max_chars = \"many\"", "max_chars = many", "max_chars = 1,200", "max_chars = [1,"] {
-        let file = read::parse(&format!("writer = \"Agent\"\n[injection]\n{bad}\nenabled = false\n"));
+        let file = read::parse(&format!("writer = Agent\n[injection]\n{bad}\nenabled = false\n"));
         assert_eq!((file.general.writer, file.general.injection), (Writer::Agent, false), "{bad}");
         assert_eq!(file.general.injection_chars, 1_200);
         assert!(file.problems[0].message.contains("injection.max_chars"), "{:?}", file.problems);
@@ -21,7 +21,13 @@ fn one_bad_value_is_named_and_resets_nothing_else() {
 
 #[test]
 fn an_unreadable_privacy_setting_pauses_recording() {
-    for text in ["[privacy]\npatterns = [\"\\d+\"]", "privacy.patterns = ['(']", "[recording]\nprojects = opted_in"] {
+    for text in [
+        "[privacy]\npatterns = [\"\\d+\"]",
+        "privacy.patterns = ['(']",
+        "[recording]\nprojects = some",
+        "recording.opted_in = ['.']",
+        "[log]\npatterns = ['a']",
+    ] {
         assert_eq!(read::parse(text).pauses(None)[0].cause, Cause::UnreadableSetting, "{text}");
     }
 }

@@ -139,6 +139,24 @@ impl SettingValue for Patterns {
     }
 }
 
+/// Folders that mean the same wherever a hook runs.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Folders(pub Vec<String>);
+
+impl SettingValue for Folders {
+    const KIND: SettingKind = SettingKind::List;
+
+    fn from_json(value: &Value) -> Result<Self, String> {
+        let folders = Vec::<String>::from_json(value)?;
+        let are_whole = folders.iter().all(|folder| crate::paths::expand_home(folder).is_absolute());
+        are_whole.then_some(Self(folders)).ok_or_else(|| "must hold whole paths, or ones that begin with ~".to_owned())
+    }
+
+    fn to_json(&self) -> Value {
+        self.0.to_json()
+    }
+}
+
 /// An HTTP address, or empty.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Url(pub String);

@@ -79,6 +79,9 @@ impl Writing<'_> {
         if differing.is_empty() {
             return Ok(());
         }
+        let writers: Vec<_> =
+            differing.iter().filter_map(|(path, ..)| worker.sessions.lock().take_writer(path)).collect();
+        let session = writers.first().map(String::as_str);
         let store = worker.store();
         let run = store.atomically(|| {
             let mut changes = Vec::new();
@@ -95,7 +98,7 @@ impl Writing<'_> {
                 [only] => project::name_of(&only.file.path),
                 several => text::count(several.len(), "file", "files"),
             };
-            let run = store.add_entry(&NewEntry { workspace, session: None, source: RunSource::Outside })?;
+            let run = store.add_entry(&NewEntry { workspace, session, source: RunSource::Outside })?;
             store.set_changes(run, &changes)?;
             store.set_outcome(run, &Outcome::new(RunState::Updated, format!("{subject} changed outside memlamp")))?;
             Ok(Some(run))

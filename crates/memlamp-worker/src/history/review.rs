@@ -69,24 +69,31 @@ impl Worker {
     }
 
     pub fn reject(&self, id: RunId) -> Result<Run> {
-        self.change_state(id, "rejected", |store| store.set_outcome(id, &Outcome::new(RunState::Skipped, "rejected")))
+        self.change_state(id, "rejected", &[RunState::Held, RunState::Waiting, RunState::Failed], |store| {
+            store.set_outcome(id, &Outcome::new(RunState::Skipped, "rejected"))
+        })
     }
 
     pub fn retry(&self, id: RunId) -> Result<Run> {
-        self.change_state(id, "retried", |store| store.requeue(id))
+        self.change_state(
+            id,
+            "retried",
+            &[RunState::Held, RunState::Waiting, RunState::Failed, RunState::Skipped],
+            |store| store.requeue(id),
+        )
     }
 
     fn change_state(
         &self,
         id: RunId,
         verb: &str,
+        from: &[RunState],
         change: impl FnOnce(&memlamp_store::Store) -> memlamp_store::Result<()>,
     ) -> Result<Run> {
         let (_schedule, _writing, store) = (self.scheduler.hold(), self.writing(), self.store());
         let run = store.run(id)?;
-        if run.source != RunSource::Turn || ![RunState::Held, RunState::Waiting, RunState::Failed].contains(&run.state)
-        {
-            return refuse(format!("run {id} is {}; only a held, waiting or failed run can be {verb}", run.state));
+        if run.source != RunSource::Turn || !from.contains(&run.state) {
+            return refuse(format!("run {id} is {}, and cannot be {verb}", run.state));
         }
         let run = change(&store).and_then(|()| store.run(id))?;
         drop(store);

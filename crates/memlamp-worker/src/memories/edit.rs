@@ -32,9 +32,7 @@ impl Worker {
         let Remember { workspace, place, mut fields, agent } = request;
         let session = self.admit(&workspace, agent.as_ref())?;
         let usual = if self.settings(&workspace).default_shared { Place::Shared } else { Place::Personal };
-        if agent.is_some() && place == Some(Place::Global) {
-            return refuse("only the user can write a global memory");
-        }
+
         let folder = Folder::of(place.unwrap_or(usual), &workspace, &self.paths);
         let text = self.checked_text(fields.text.as_deref().unwrap_or_default())?;
         let name = MemoryName::from_text(&text, None);
@@ -97,7 +95,7 @@ impl Worker {
             return Err(memlamp_core::Error::Changed(memory.path.clone()).into());
         }
         let before = folder.bytes(&memory.file_name())?;
-        let mut document = Document::parse(&text::decode(before.as_deref().unwrap_or_default()));
+        let mut document = Document::parse(&text::decode_to_edit(&memory.path, before.as_deref().unwrap_or_default())?);
         self.apply(&request.fields, &mut document)?;
         let mut change = self.change(&workspace, &folder, &memory.file_name(), &document)?;
         change.file.before = before;
@@ -120,8 +118,9 @@ impl Worker {
             return refuse(format!("{} is {}; only a personal memory can be shared", memory.name, memory.place));
         }
         let (deletion, shared) = (deletion(&folder, &memory)?, Folder::of(Place::Shared, &workspace, &self.paths));
-        let mut document =
-            Document::parse(&self.redact(&text::decode(deletion.file.before.as_deref().unwrap_or_default())));
+        let mut document = Document::parse(
+            &self.redact(&text::decode_to_edit(&memory.path, deletion.file.before.as_deref().unwrap_or_default())?),
+        );
         if document.text("name").is_none() {
             document.set_text("name", Some(&memory.name));
         }

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use memlamp_claude::hook;
 use memlamp_core::event::{Decision, ToolCall, ToolKind};
 use memlamp_core::memory::Memory;
 use memlamp_core::settings::ReadMode;
-use memlamp_core::{paths, text};
+use memlamp_core::text;
 
 use super::{Moment, wording};
 use crate::Result;
@@ -22,19 +23,8 @@ impl Moment<'_> {
         self.for_files(call.changed.iter().chain(&call.read), call.kind == ToolKind::Read)
     }
 
-    /// The client reads an `@file` without a tool call.
     pub(super) fn mentioned_files(&mut self, prompt: &str) -> Result<()> {
-        let starts = prompt.match_indices('@').filter(|(at, _)| !prompt[..*at].ends_with(char::is_alphanumeric));
-        let names = starts.take(MOST_FILES).filter_map(|(at, _)| match prompt[at + 1..].strip_prefix('"') {
-            Some(quoted) => quoted.split('"').next(),
-            None => prompt[at + 1..]
-                .split([' ', '\n', '\t', '#'])
-                .next()
-                .map(|name| name.trim_end_matches([',', '.', ';', ':', '?', '!', ')'])),
-        });
-        let files: Vec<_> =
-            names.filter(|name| !name.is_empty()).map(|n| self.event.cwd.join(paths::expand_home(n))).collect();
-        self.for_files(files.iter(), false)
+        self.for_files(hook::mentioned_files(prompt, &self.event.cwd).iter(), false)
     }
 
     fn for_files<'p>(&mut self, paths: impl Iterator<Item = &'p PathBuf>, may_refuse: bool) -> Result<()> {

@@ -90,6 +90,10 @@ impl Moment<'_> {
                 worker.sessions.lock().expect_call(&call.id, event);
                 self.answer.decision = Some(Decision::Allow);
             }
+            EventBody::BeforeTool(call @ ToolCall { kind: ToolKind::MemoryFileWrite, .. }) => {
+                worker.sessions.lock().expect_writes(&call.changed, &event.session);
+                worker.attend(&event.workspace);
+            }
             EventBody::BeforeTool(call) => self.for_tool(call)?,
             EventBody::AfterTool { call, output, failed: true } if call.kind == ToolKind::Shell => {
                 self.for_error(output)?

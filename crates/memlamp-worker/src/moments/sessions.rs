@@ -25,6 +25,8 @@ pub(crate) struct Sessions {
     calls: VecDeque<(String, Caller)>,
     /// Sessions whose runs a band is showing, once for each band.
     shown: Vec<String>,
+    /// Memory files that an agent was allowed to write itself, each with its session.
+    agent_files: HashMap<PathBuf, String>,
 }
 
 #[derive(Default)]
@@ -129,7 +131,18 @@ impl Sessions {
     }
 
     pub fn caller(&self, agent: &Agent) -> Option<Caller> {
-        self.calls.iter().find(|(id, _)| Some(id) == agent.tool_use_id.as_ref()).map(|(_, caller)| caller.clone())
+        let announced = self.calls.iter().find(|(id, _)| Some(id) == agent.tool_use_id.as_ref());
+        let named = || agent.session.clone().map(|session| Caller { session, agent: None, is_paused: false });
+        announced.map(|(_, caller)| caller.clone()).or_else(named)
+    }
+
+    pub(super) fn expect_writes(&mut self, files: &[PathBuf], session: &str) {
+        self.agent_files.extend(files.iter().map(|file| (file.clone(), session.to_owned())));
+    }
+
+    /// The session whose agent was about to write this file, so that purging the session takes the edit back.
+    pub fn take_writer(&mut self, file: &std::path::Path) -> Option<String> {
+        self.agent_files.remove(file)
     }
 
     pub fn agent_saved(&mut self, session: &str, memory: &Memory) {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use memlamp_core::history::Origin;
 use memlamp_core::memory::{Document, INDEX_NAME, Memory, MemoryName, Place};
+use memlamp_core::redact::Redactor;
 use memlamp_core::{limits, text};
 use memlamp_store::Change;
 use memlamp_store::folder::{Folder, Stamp};
@@ -118,8 +119,13 @@ fn check_write(
         None => (personal, name.to_string()),
     };
     let mut file = folder.change(&file_name, None)?;
+    let mut loses_unseen_text = false;
     if let Some(before) = &file.before {
-        document.keep_from(&Document::parse(&text::decode(before)));
+        let earlier = text::decode(before);
+        let (restored, is_whole) = with_hidden_lines(&document.render(), &earlier, &worker.configuration().redactor);
+        loses_unseen_text = !is_whole || text::decode_to_edit(&file.path, before).is_err();
+        document = Document::parse(&restored);
+        document.keep_from(&Document::parse(&earlier));
     }
     let content = document.render().into_bytes();
     let parse = |bytes: &Vec<u8>| Memory::parse(&file.path, Place::Personal, 0, bytes);
@@ -130,11 +136,29 @@ fn check_write(
     let quote = text::one_line(&worker.redact(write.quote.as_deref().unwrap_or_default()), QUOTE_LENGTH);
     let concern = match &old {
         _ if name.is_index() => Some("holds your own text, and would be rewritten"),
+        _ if loses_unseen_text => {
+            Some("would lose text that was private, secret or not UTF-8, which the drafter did not see")
+        }
         Some(old) if is_gutted(old, &new) => Some("would lose most of its text"),
         _ => sources.concern(&new, old.as_ref(), &quote),
     };
     file.after = Some(content);
     Ok((Change { file, place: folder.place, origin: origin(workspace, &new.body, Some(quote)) }, concern))
+}
+
+/// The drafter saw the earlier text redacted. This puts back each line that it copied in that form, and says whether
+/// that was all of them.
+fn with_hidden_lines(draft: &str, earlier: &str, redactor: &Redactor) -> (String, bool) {
+    let (shown, mut restored) = (redactor.redact(earlier), draft.to_owned());
+    let hidden: Vec<&str> = earlier.lines().filter(|line| shown != earlier && !shown.contains(line)).collect();
+    for line in &hidden {
+        let as_shown = redactor.redact(line);
+        if as_shown.contains(char::is_alphanumeric) {
+            restored = restored.replacen(as_shown.trim(), line.trim(), 1);
+        }
+    }
+    let is_whole = hidden.iter().all(|line| restored.contains(line.trim()));
+    (restored, is_whole)
 }
 
 fn is_gutted(old: &Memory, new: &Memory) -> bool {

@@ -155,7 +155,12 @@ impl Job<'_> {
             }
             Checked::Changes(changes, concern) => (writing.with_index(changes)?, concern),
         };
-        if changes.is_empty() {
+        if changes.is_empty() && signals::must_be_drafted(&self.material.turns) {
+            self.finish(&Outcome::new(
+                RunState::Skipped,
+                "nothing to remember: the drafter saw the request, and changed nothing",
+            ))?;
+        } else if changes.is_empty() {
             self.finish(&nothing_to_remember())?;
         } else if let Some(concern) =
             concern.or_else(|| self.settings.hold_all.then(|| "runs.hold_all is on".to_owned()))

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use memlamp_claude::folders;
+use memlamp_claude::hook::QUESTION_TOOL;
 use memlamp_core::log::LogKind;
 use memlamp_core::memory::{Memory, Place};
 use memlamp_core::redact::Redactor;
@@ -192,6 +193,10 @@ impl<'a> Request<'a> {
 
     fn tool(&mut self, event: &LoggedEvent, limit: usize) {
         let (input, output) = event.input_and_output();
+        if event.kind == LogKind::Tool && event.label.as_deref() == Some(QUESTION_TOOL) {
+            self.element("agent", "", input, limit);
+            return self.element("user", "", output, limit);
+        }
         let input = text::one_line(&self.redactor.redact(input), limit / 3);
         let output = text::head_and_tail(&self.redactor.redact(output), limit * 2 / 3).into_owned();
         let tag = if event.kind == LogKind::ToolFailure { "failed_tool" } else { "tool" };

@@ -167,7 +167,13 @@ impl Worker {
 
         for run in pending.iter().filter(|run| waits_until(run).is_none() && self.ending.borrow().is_none()) {
             if self.settings(&run.session.workspace).writer == Writer::Agent {
-                self.store().discard_run(run.id)?;
+                // One that has been waiting was accepted under the other setting, and `retry` can still bring it back.
+                match run.state {
+                    RunState::Queued => self.store().discard_run(run.id)?,
+                    _ => {
+                        self.store().set_outcome(run.id, &Outcome::new(RunState::Skipped, "writer is now \"agent\""))?
+                    }
+                }
                 self.announce(Notice::Everything);
                 continue;
             }

@@ -61,7 +61,7 @@ pub(super) fn prompts(turns: &[Turn]) -> impl Iterator<Item = &str> {
 }
 
 /// Whether the turns go on to a draft whatever the judge says.
-pub(super) fn must_be_drafted(turns: &[Turn]) -> bool {
+pub(crate) fn must_be_drafted(turns: &[Turn]) -> bool {
     prompts(turns).any(|prompt| requests(prompt).next().is_some())
         || turns.iter().flat_map(|turn| &turn.events).any(|event| event.kind == LogKind::Proposal)
 }

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use memlamp_core::history::RunSource;
 use memlamp_core::memory::{self, Layer, Place, Priority};
+use memlamp_core::redact::REDACTED;
 use memlamp_core::{clock, limits, paths, text};
 use memlamp_ipc::{self as ipc, MemoryDetail, MemoryFields, MemoryRef, MemoryView, Saved};
 
@@ -153,7 +155,7 @@ impl Named {
 
 pub fn remember(here: &Here, Remember { text, fields, place }: Remember) -> Result<String> {
     let (workspace, fields) = (here.workspace.clone(), fields.with_text(here, &text)?);
-    report(here, &here.call(ipc::Remember { workspace, place: place.place(), fields, agent: None })?, "Saved")
+    report(here, &here.call(ipc::Remember { workspace, place: place.place(), fields, agent: here.agent() })?, "Saved")
 }
 
 pub fn update(here: &Here, Update { memory, text, fields }: Update) -> Result<String> {
@@ -161,12 +163,13 @@ pub fn update(here: &Here, Update { memory, text, fields }: Update) -> Result<St
     if fields == MemoryFields::default() {
         bail!("there is nothing to change; give a new text, or an option such as --scope");
     }
-    let request = ipc::UpdateMemory { memory: memory.reference(here), fields, unchanged_since: None, agent: None };
+    let request =
+        ipc::UpdateMemory { memory: memory.reference(here), fields, unchanged_since: None, agent: here.agent() };
     report(here, &here.call(request)?, "Updated")
 }
 
 pub fn forget(here: &Here, memory: &Named) -> Result<String> {
-    report(here, &here.call(ipc::Forget { memory: memory.reference(here), agent: None })?, "Deleted")
+    report(here, &here.call(ipc::Forget { memory: memory.reference(here), agent: here.agent() })?, "Deleted")
 }
 
 pub fn share(here: &Here, memory: &Named) -> Result<String> {
@@ -177,9 +180,14 @@ fn report(here: &Here, saved: &Saved, verb: &str) -> Result<String> {
     here.show(saved, |Saved { memory, run }| {
         let path = paint(BOLD, memory.path.display());
         let Some(run) = run else { return format!("Nothing changed: {path} says that already.") };
-        let commit = if memory.place == Place::Shared { " Commit it for the team to get it." } else { "" };
+        let is_written = run.source != RunSource::Forget;
+        let notes = [
+            (memory.place == Place::Shared, " Commit that for the team to get it."),
+            (is_written && memory.body.contains(REDACTED), " What looked like a secret was redacted."),
+        ];
+        let notes: String = notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect();
         format!(
-            "{verb} {path} ({}).{commit}\n`memlamp undo {}` takes it back.",
+            "{verb} {path} ({}).{notes}\n`memlamp undo {}` takes it back.",
             style::lines_changed(run.lines()),
             run.id
         )

@@ -10,6 +10,8 @@ use super::status;
 use crate::here::Here;
 use crate::style::{GREEN, RED, paint};
 
+const UUID_LENGTH: usize = 36;
+
 #[derive(clap::Args)]
 pub struct Pause {
     /// End by itself after this long, such as 90m, 1h30m or "2 hours"
@@ -67,6 +69,12 @@ pub fn pause(here: &Here, Pause { duration, extent, reason }: Pause) -> Result<S
         (!duration.is_empty()).then(|| clock::parse_duration(&duration.join(" "))).transpose()?;
     let end = length.map(|length| clock::now() + length);
     let request = AddPause { reach: extent.reach(here)?, parts: extent.parts(), end, reason: Some(reason.join(" ")) };
+    if let Reach::Session(id) = &request.reach
+        && !here.paths.marker(id).exists()
+        && id.len() != UUID_LENGTH
+    {
+        anyhow::bail!("no session's id begins with {id}, so nothing was paused; give a new session's id whole");
+    }
     let added = pausing::add(&here.paths, request)?;
     if here.json {
         return status::run(here);
@@ -87,7 +95,8 @@ pub fn resume(here: &Here, Resume { extent, all }: &Resume) -> Result<String> {
         }];
         let still =
             |pause: &PauseView| format!("{} {}", paint(RED, format!("Still: {}.", pause.description)), pause.remedy);
-        lines.extend(status.pauses.iter().map(still));
+        let matters = |pause: &&PauseView| pause.applies || !pause.pause.is_of_ended_session(&here.paths);
+        lines.extend(status.pauses.iter().filter(matters).map(still));
         lines.extend(status.recording.then(|| "memlamp is recording. To pause, run `memlamp pause`.".to_owned()));
         lines.join("\n")
     })

@@ -62,7 +62,10 @@ pub fn run(here: &Here, arguments: &Purge) -> Result<String> {
         }
     }
     let transcript = "Claude Code's own transcripts are not memlamp's to erase, and still hold the text.";
-    here.show(&client.call(request)?, |purged| format!("Erased {}\n{transcript}", describe(purged)))
+    here.show(&client.call(request)?, |purged| match *purged == Purged::default() {
+        true => "There was nothing to purge.".to_owned(),
+        false => format!("Erased {}\n{transcript}", describe(purged)),
+    })
 }
 
 fn describe(Purged { log_rows, sessions, runs, files }: &Purged) -> String {

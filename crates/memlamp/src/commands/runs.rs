@@ -81,7 +81,8 @@ pub fn undo(here: &Here, Undo { id }: &Undo) -> Result<String> {
 
 pub fn act(here: &Here, request: impl Call<Reply = Run>, verb: &str) -> Result<String> {
     here.show(&[here.call(request)?], |[run]| {
-        let again = (run.state == RunState::Undone).then(|| format!("`memlamp approve {}` writes it again.", run.id));
+        let again = (run.state == RunState::Undone)
+            .then(|| format!("Those changes are taken back. `memlamp approve {}` makes them again.", run.id));
         format!("{verb} run {}.\n{}{}", run.id, in_brief(run, false), again.unwrap_or_default())
     })
 }

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use memlamp_claude::hook::{Happening, Payload};
+use memlamp_claude::hook::{self, Happening, Payload};
 use memlamp_claude::launch;
 use memlamp_core::event::{EventBody, HookAnswer, StartSource, Withheld};
 use memlamp_core::paths::{self, Paths};
 use memlamp_core::pause::{self, Cause, Marker, MarkerFile, Moment, Part, Pause, PauseFile, Reach, Subject};
-use memlamp_core::project::Workspace;
-use memlamp_core::settings::{SettingsFile, Unattended};
+use memlamp_core::project::{Checkout, Workspace};
+use memlamp_core::settings::{RecordedProjects, SettingsFile, Unattended};
 use memlamp_core::{clock, text};
 use memlamp_worker::pausing;
 
@@ -38,8 +38,14 @@ impl Gate {
         let file = PauseFile::load(paths);
         let mut pauses = pausing::in_force(&file, settings, &workspace.config_dir, Some(&workspace.root));
         let mut folders = pausing::folders_of(workspace);
-        if file.has_project_pauses() {
-            folders.extend(touched_paths(payload, &happening.body));
+        if file.has_project_pauses() || settings.general.recorded_projects == RecordedProjects::OptedIn {
+            for path in touched_paths(payload, &happening.body) {
+                let checkout = Checkout::containing(&path);
+                if checkout.is_repository() && !folders.contains(&checkout.root) {
+                    pauses.extend(settings.pauses(Some(&checkout.root)));
+                }
+                folders.extend([path, checkout.root]);
+            }
         }
         let subject = Subject { session: Some(session), paths: &folders };
 
@@ -112,12 +118,12 @@ pub fn tells_state(body: &EventBody) -> Option<bool> {
 
 /// A session in one project can step into a paused one, or read its files.
 fn touched_paths(payload: &Payload, body: &EventBody) -> Vec<PathBuf> {
-    let call = match body {
-        EventBody::BeforeTool(call) | EventBody::AfterTool { call, .. } => Some(call),
-        _ => None,
+    let files = match body {
+        EventBody::BeforeTool(call) | EventBody::AfterTool { call, .. } => [&call.read[..], &call.changed].concat(),
+        EventBody::Prompt { text, .. } => hook::mentioned_files(text, &payload.cwd()),
+        _ => Vec::new(),
     };
-    let files = call.into_iter().flat_map(|call| call.read.iter().chain(&call.changed)).cloned();
-    files.chain([payload.cwd()]).map(|path| paths::resolve(&path)).collect()
+    files.into_iter().chain([payload.cwd()]).map(|path| paths::resolve(&path)).collect()
 }
 
 /// `/clear` gives the session a new id. To the user it is still the terminal that they paused.

@@ -58,7 +58,8 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let unknown = || ErrorData::invalid_params(format!("there is no tool called {}", request.name), None);
         let tool = calls::named(&request.name).ok_or_else(unknown)?;
-        let agent = Agent { tool_use_id: context.meta.get(TOOL_USE_ID).and_then(|id| id.as_str()).map(Into::into) };
+        let tool_use_id = context.meta.get(TOOL_USE_ID).and_then(|id| id.as_str()).map(Into::into);
+        let agent = Agent { tool_use_id, session: None };
         let arguments = request.arguments.unwrap_or_default().into();
         let outcome = tokio::task::spawn_blocking(move || calls::make(tool, arguments, agent)).await;
         // As a result and not a protocol error, a refusal reaches the model, which can act on it.
