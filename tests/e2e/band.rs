@@ -1,7 +1,7 @@
 //! The mod in the real client's terminal: the band, the pane and `/memlamp`.
 
 use memlamp_tests::terminal::Terminal;
-use memlamp_tests::{Caller, Reply, Sandbox, assert_has, assert_lacks, wait_for};
+use memlamp_tests::{Caller, Reply, Sandbox, assert_has, assert_lacks, wait_for, wait_until};
 use serde_json::json;
 
 const CORRECTION: &str = "use pnpm here, never npm";
@@ -33,6 +33,19 @@ fn the_band_follows_a_run_and_its_pane_undoes_it() {
     terminal.loses("Memory: undone");
     sandbox.run(&["pause"]);
     terminal.shows("Memory: paused");
+}
+
+#[test]
+fn the_band_works_by_keyboard() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["pause"]);
+    let terminal = Terminal::start(&sandbox);
+    terminal.shows("Memory: paused");
+    terminal.press(&["C-x", "Tab"]);
+    wait_until("Enter to open the pane", || {
+        terminal.press(&["Enter"]);
+        terminal.screen().contains("No runs yet")
+    });
 }
 
 #[test]

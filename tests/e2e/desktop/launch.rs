@@ -104,6 +104,20 @@ fn the_window_closes_when_the_worker_is_stopped_and_starts_no_other() {
 }
 
 #[test]
+fn an_uninstall_ends_the_lamp_and_the_window_and_they_leave_nothing() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    let mut lamp = desktop.light_lamp();
+    let mut window = desktop.launch(&["--window"]);
+    desktop.wait_for_window();
+
+    sandbox.run(&["uninstall", "--purge"]);
+    assert!(lamp.process.ends_well() && window.ends_well());
+    assert!(!sandbox.home.join(ENTRY).exists());
+    assert!(!sandbox.data.exists(), "{:?}", Sandbox::files(&sandbox.data).keys());
+}
+
+#[test]
 fn with_no_display_it_says_so() {
     let sandbox = Sandbox::bare("home");
     let tray = || {

@@ -169,9 +169,14 @@ impl<'a> Desktop<'a> {
     /// Closes the window as its close button does.
     pub fn close_window(&self) {
         self.focus_window();
-        self.input("key alt+F4");
+        // A busy window manager can miss the keys.
+        wait_until("the window to close", || {
+            let Some(window) = self.windows().pop() else { return true };
+            self.tool("xdotool", &["windowactivate", &window, "key", "alt+F4", "sleep", "0.3"]);
+            false
+        });
         let lock = File::open(self.sandbox.data.join("run/window.lock")).unwrap();
-        wait_until("the window's process to end", || lock.try_lock().is_ok() && self.windows().is_empty());
+        wait_until("the window's process to end", || lock.try_lock().is_ok());
         lock.unlock().unwrap();
     }
 

@@ -1,5 +1,7 @@
 //! What the tray costs while it waits, and how quick the window is. `docs/desktop.md` has the method.
 
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -45,6 +47,7 @@ fn measure_with(sandbox: &Sandbox) {
     let lamp = desktop.light_lamp();
     let tray = u64::from(lamp.process.id());
     let report_memory = |name: &str| {
+        wait_until_quiet(tray);
         let_model_go(sandbox);
         let figure = resident_megabytes(tray);
         println!("{name}: {figure:.1} MB{}", against(figure, 75.0));
@@ -61,13 +64,12 @@ fn measure_with(sandbox: &Sandbox) {
     desktop.notification("Memory updated");
     desktop.close_notifications();
     sandbox.settle();
+    wait_until_quiet(tray);
     println!("Tray with the embedding model loaded: {:.1} MB", resident_megabytes(tray));
     report_memory("Tray, idle after a turn");
 
-    sleep(Duration::from_secs(5));
-    let before = busy_time(tray);
-    sleep(IDLE);
-    println!("Tray's CPU time in {IDLE:?} of idling: {:.2} ms", (busy_time(tray) - before).as_secs_f64() * 1e3);
+    wait_until_quiet(tray);
+    println!("Tray's CPU time in {IDLE:?} of idling: {:.2} ms", busy_time(tray, IDLE).as_secs_f64() * 1e3);
 
     let mut samples = Samples::default();
     for _ in 0..STARTS {
@@ -84,11 +86,22 @@ fn measure_with(sandbox: &Sandbox) {
     report_memory("Tray after the window has closed");
 }
 
-/// Over all of a process's threads, to the nanosecond.
-fn busy_time(pid: u64) -> Duration {
-    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
-    let times = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("schedstat")).ok());
-    Duration::from_nanos(times.map(|line| line.split(' ').next().unwrap().parse::<u64>().unwrap()).sum())
+/// The CPU time that a process's threads use while this one sleeps, from the scheduler's own count in nanoseconds.
+fn busy_time(pid: u64, stretch: Duration) -> Duration {
+    let read = || -> HashMap<PathBuf, u64> {
+        let threads = std::fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten().map(|thread| thread.path());
+        let time =
+            |thread: &Path| std::fs::read_to_string(thread.join("schedstat")).ok()?.split(' ').next()?.parse().ok();
+        threads.filter_map(|thread| time(&thread).map(|time| (thread, time))).collect()
+    };
+    let before = read();
+    sleep(stretch);
+    Duration::from_nanos(read().iter().map(|(thread, time)| time - before.get(thread).unwrap_or(&0)).sum())
+}
+
+/// Returns once the indexes are built and the memories embedded.
+fn wait_until_quiet(pid: u64) {
+    while busy_time(pid, Duration::from_secs(2)) > Duration::from_millis(5) {}
 }
 
 fn time_to_first_row(desktop: &Desktop) -> f64 {
