@@ -61,6 +61,9 @@ impl Chores {
 
     pub fn settings_changed(&self) {
         self.add(|due| due.upkeep = true);
+        // That thread sleeps for recall.model_idle_seconds, which may have become shorter.
+        let _waiting = self.to_prepare.lock();
+        self.preparation_arrived.notify_all();
     }
 
     pub fn memory_used(&self, memory: PathBuf, why: &str) {
