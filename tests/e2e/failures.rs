@@ -72,6 +72,16 @@ mod through_the_client {
     }
 
     #[test]
+    fn a_rate_limit_is_not_left_to_the_client_s_own_minutes_of_retries() {
+        let sandbox = Sandbox::with_client();
+        sandbox.api.judge([Reply::Error(429, vec![("retry-after", "0".to_owned())])]);
+        sandbox.session("s").turn("some work", "done");
+        assert_has!(sandbox.wait_for_run("waiting")["reason"], "rate-limited");
+        sandbox.api.judge([Reply::skip()]);
+        assert_eq!(sandbox.settle()[0]["state"], "skipped");
+    }
+
+    #[test]
     fn each_config_folder_uses_its_own_login_whoever_started_the_worker() {
         let mut sandbox = Sandbox::with_client();
         sandbox.start_worker();

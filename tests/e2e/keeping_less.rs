@@ -1,6 +1,6 @@
 //! Redaction, private text, and the bounds on what the log keeps.
 
-use memlamp_tests::{API_KEY, Caller, Reply, Sandbox, assert_has, assert_lacks, wait_until};
+use memlamp_tests::{API_KEY, Caller, Output, Reply, Sandbox, assert_has, assert_lacks, wait_until};
 use serde_json::json;
 
 #[test]
@@ -95,20 +95,20 @@ fn the_log_shrinks_when_its_time_or_size_is_up_and_memories_stay() {
     sandbox.set("recall.prompts", "false");
     sandbox.run(&["remember", "Deploys go out on Tuesdays"]);
     let session = sandbox.session("s");
-    for number in 0..120 {
-        session.prompt(&format!(
-            "promptnumber{number}x {}",
-            (0..100_000).map(|n| format!("w{} ", n * number % 9973)).collect::<String>()
-        ));
+    let megabyte: String = (0..170_000).map(|number| format!("w{} ", number % 9_973)).collect();
+    for number in 0..1_000 {
+        let (mut command, payload) =
+            session.hook_command("UserPromptSubmit", json!({"prompt": format!("promptnumber{number}x TEXT")}));
+        Output::of(&mut command, payload.replace("TEXT", &megabyte).as_bytes()).success();
     }
     session.end();
     sandbox.run(&["log", "promptnumber1x"]);
     let full = database_size(&sandbox);
-    assert!((3 << 20..60 << 20).contains(&full), "{full}");
+    assert!((30 << 20..100 << 20).contains(&full), "{full}");
 
     sandbox.set("log.max_megabytes", "2");
     wait_until("the log to fit its cap", || database_size(&sandbox) < 2 << 20);
-    assert_has!(sandbox.log(), "promptnumber119x");
+    assert_has!(sandbox.log(), "promptnumber999x");
     assert_lacks!(sandbox.kept_and_sent(), "promptnumber1x");
 
     sandbox.run(&["worker", "stop"]);

@@ -1,10 +1,11 @@
 //! A blocking client. It keeps no connection, so it outlives any one worker.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use interprocess::local_socket::Stream;
+use interprocess::local_socket::traits::Stream as _;
 use memlamp_core::limits;
 use memlamp_core::paths::Paths;
 use serde::de::DeserializeOwned;
@@ -24,10 +25,17 @@ pub enum ClientError {
     #[error("the worker did not answer in time; `memlamp doctor` may say why")]
     TimedOut,
     #[error("the connection to the worker broke: {0}")]
-    Broken(#[from] io::Error),
+    Broken(io::Error),
     /// The worker's own message.
     #[error("{0}")]
     Refused(String),
+}
+
+impl From<io::Error> for ClientError {
+    fn from(error: io::Error) -> Self {
+        let timed_out = matches!(error.kind(), io::ErrorKind::TimedOut | io::ErrorKind::WouldBlock);
+        if timed_out { Self::TimedOut } else { Self::Broken(error) }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -58,11 +66,12 @@ impl Client {
     }
 
     pub fn watch(&self, request: Watch) -> Result<Notices, ClientError> {
-        self.first_reply(request.into()).map(|(first, lines)| Notices { first: Some(first), lines })
+        let (first, mut lines) = self.first_reply(request.into())?;
+        lines.get_mut().deadline = None;
+        Ok(Notices { first: Some(first), lines })
     }
 
-    /// A named pipe has no timeouts, and a frozen worker can block any step, so a thread does the talking.
-    fn first_reply<R>(&self, request: Request) -> Result<(R, BufReader<Stream>), ClientError>
+    fn first_reply<R>(&self, request: Request) -> Result<(R, Lines), ClientError>
     where
         R: DeserializeOwned + Send + 'static,
     {
@@ -72,15 +81,24 @@ impl Client {
         if line.len() > limits::REQUEST {
             return Err(ClientError::Refused(format!("the request is over the limit of {} MB", limits::REQUEST >> 20)));
         }
+        let deadline = Instant::now() + self.patience;
+        if cfg!(unix) {
+            return self.exchange_or_start(&line, deadline);
+        }
+        // A named pipe has no timeouts, so a thread does the talking.
         let (client, (sender, receiver)) = (self.clone(), mpsc::sync_channel(1));
-        std::thread::Builder::new().spawn(move || sender.send(client.exchange_or_start(&line)))?;
+        std::thread::Builder::new().spawn(move || sender.send(client.exchange_or_start(&line, deadline)))?;
         receiver.recv_timeout(self.patience).unwrap_or(Err(ClientError::TimedOut))
     }
 
-    fn exchange_or_start<R: DeserializeOwned>(&self, line: &[u8]) -> Result<(R, BufReader<Stream>), ClientError> {
+    fn exchange_or_start<R: DeserializeOwned>(
+        &self,
+        line: &[u8],
+        deadline: Instant,
+    ) -> Result<(R, Lines), ClientError> {
         let mut started: Option<Instant> = None;
         loop {
-            match self.exchange(line) {
+            match self.exchange(line, deadline) {
                 Err(ClientError::NotRunning) if self.starts_worker => {}
                 outcome => return outcome,
             }
@@ -90,21 +108,58 @@ impl Client {
                 continue;
             };
             let failure = start::failure(&self.paths);
-            if failure.is_some() || started.elapsed() > START_PATIENCE.min(self.patience) {
+            if failure.is_some() || Instant::now() > deadline.min(started + START_PATIENCE) {
                 return Err(failure.map_or(ClientError::TimedOut, ClientError::CannotStart));
             }
             std::thread::sleep(START_POLL);
         }
     }
 
-    fn exchange<R: DeserializeOwned>(&self, line: &[u8]) -> Result<(R, BufReader<Stream>), ClientError> {
-        let mut stream = endpoint::connect(&self.paths).map_err(|error| match error.kind() {
+    fn exchange<R: DeserializeOwned>(&self, line: &[u8], deadline: Instant) -> Result<(R, Lines), ClientError> {
+        let stream = endpoint::connect(&self.paths).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused => ClientError::NotRunning,
-            _ => ClientError::Broken(error),
+            _ => error.into(),
         })?;
+        let mut stream = TimedStream { stream, deadline: Some(deadline) };
         stream.write_all(line)?;
         let mut lines = BufReader::new(stream);
         Ok((read_reply(&mut lines)?, lines))
+    }
+}
+
+type Lines = BufReader<TimedStream>;
+
+/// A socket's timeouts are for each call, and a deadline is for all of them.
+struct TimedStream {
+    stream: Stream,
+    deadline: Option<Instant>,
+}
+
+impl TimedStream {
+    fn limit(&self, set_timeout: fn(&Stream, Option<Duration>) -> io::Result<()>) -> io::Result<()> {
+        let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        if left.is_some_and(|left| left.is_zero()) {
+            return Err(io::ErrorKind::TimedOut.into());
+        }
+        // A named pipe refuses this, and so does macOS once the worker has replied and hung up. Neither needs it.
+        let _ = set_timeout(&self.stream, left);
+        Ok(())
+    }
+}
+
+impl Read for TimedStream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.limit(Stream::set_recv_timeout).and_then(|()| self.stream.read(buffer))
+    }
+}
+
+impl Write for TimedStream {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.limit(Stream::set_send_timeout).and_then(|()| self.stream.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
@@ -122,7 +177,7 @@ fn read_reply<R: DeserializeOwned>(lines: &mut impl BufRead) -> Result<R, Client
 /// Blocks for each notice, and ends when the worker goes.
 pub struct Notices {
     first: Option<Notice>,
-    lines: BufReader<Stream>,
+    lines: Lines,
 }
 
 impl Iterator for Notices {

@@ -2,6 +2,7 @@
 
 use std::io;
 
+#[cfg(windows)]
 use interprocess::local_socket::traits::Stream as _;
 use interprocess::local_socket::{ListenerOptions, Name, Stream, tokio};
 use memlamp_core::paths::Paths;
@@ -13,9 +14,13 @@ pub fn listen(paths: &Paths) -> io::Result<tokio::Listener> {
     with_name(paths, |name| ListenerOptions::new().name(name).reclaim_name(false).create_tokio())
 }
 
+/// It blocks only if a frozen worker's queue of connections is full, and then gives up almost at once.
 #[cfg(unix)]
 pub(crate) fn connect(paths: &Paths) -> io::Result<Stream> {
-    with_name(paths, Stream::connect)
+    let briefly = interprocess::ConnectWaitMode::Timeout(std::time::Duration::from_millis(50));
+    with_name(paths, |name| {
+        interprocess::local_socket::ConnectOptions::new().name(name).wait_mode(briefly).connect_sync()
+    })
 }
 
 #[cfg(unix)]

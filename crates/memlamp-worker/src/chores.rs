@@ -215,7 +215,11 @@ impl Worker {
             }
             let workspaces = std::mem::take(&mut *waiting);
             drop(waiting);
-            workspaces.iter().for_each(|workspace| self.library.prepare(&self.shelves(workspace)));
+            for workspace in &workspaces {
+                // Patterns are compiled at their first use, which should not be in a prompt's hook.
+                self.redact("warm");
+                self.library.prepare(&self.shelves(workspace));
+            }
         }
     }
 }

@@ -53,8 +53,9 @@ fn in_words(status: &Status, project: &str) -> String {
         ("Today", format!("{} ({cap})", style::usage(status.today))),
     ];
     facts.extend(status.last_update.as_ref().map(|run| {
+        let spent = if run.usage.calls > 0 { format!(", {}", style::usage(run.usage)) } else { String::new() };
         let (time, reason) = (clock::display(run.at), text::one_line(&run.reason, 70));
-        ("Last update", format!("run {} at {time}, {}: {reason}", run.id, style::lines_changed(run.lines())))
+        ("Last update", format!("run {} at {time}, {}{spent}: {reason}", run.id, style::lines_changed(run.lines())))
     }));
     lines.extend(facts.into_iter().map(|(name, fact)| format!("{} {fact}", paint(DIM, format!("{name:<12}")))));
     lines.join("\n")
