@@ -44,12 +44,25 @@ enum Switch {
 }
 
 fn main() -> ExitCode {
+    #[cfg(target_os = "linux")]
+    draw_without_gpu();
     match run(Arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("memlamp-tray: {error:#}");
             ExitCode::FAILURE
         }
+    }
+}
+
+/// A page of text needs no GPU. Without one WebKitGTK emulates it, which slows the start and halves the frame rate.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn draw_without_gpu() {
+    const VARIABLE: &str = "WEBKIT_DISABLE_COMPOSITING_MODE";
+    if std::env::var_os(VARIABLE).is_none() {
+        // SAFETY: this is the first thing that `main` does, so no other thread can be reading the environment.
+        unsafe { std::env::set_var(VARIABLE, "1") };
     }
 }
 

@@ -7,7 +7,8 @@ import type { MemoryView } from "../protocol";
 const ROW_HEIGHT = 56;
 /** Enough to fill a tall screen, with some to spare on both sides. */
 const ROWS_DRAWN = 60;
-const ROWS_ABOVE = 10;
+/** The drawn rows move by this many at a time, so that most frames of a scroll change nothing in the document. */
+const STEP = 10;
 
 interface Props {
   memories: MemoryView[];
@@ -19,7 +20,7 @@ interface Props {
 export function MemoryList({ memories, chosen, choose }: Props): JSX.Element {
   const list = useRef<HTMLDivElement>(null);
   const [topRow, setTopRow] = useState(0);
-  const first = Math.max(0, Math.min(topRow - ROWS_ABOVE, memories.length - ROWS_DRAWN));
+  const first = Math.max(0, Math.min(topRow - STEP, memories.length - ROWS_DRAWN));
   const place = memories.indexOf(chosen);
 
   useLayoutEffect(() => {
@@ -47,7 +48,7 @@ export function MemoryList({ memories, chosen, choose }: Props): JSX.Element {
       aria-activedescendant={`memory-${place}`}
       tabIndex={0}
       onKeyDown={move}
-      onScroll={(event) => setTopRow(Math.floor(event.currentTarget.scrollTop / ROW_HEIGHT))}
+      onScroll={(event) => setTopRow(Math.floor(event.currentTarget.scrollTop / (ROW_HEIGHT * STEP)) * STEP)}
     >
       <div style={{ height: `${memories.length * ROW_HEIGHT}px`, paddingTop: `${first * ROW_HEIGHT}px` }}>
         {memories.slice(first, first + ROWS_DRAWN).map((memory, offset) => (
