@@ -8,11 +8,13 @@ use std::time::{Duration, Instant};
 use memlamp_tests::desktop::{Desktop, Window};
 use memlamp_tests::{PATIENCE, Reply, Sandbox};
 
-use crate::footprint::{let_model_go, resident_megabytes};
+use crate::footprint::{megabytes, resident_megabytes};
 use crate::samples::{Samples, against};
 use crate::stores::Store;
 
 const IDLE: Duration = Duration::from_secs(30);
+/// In place of the usual quarter of an hour.
+const MODEL_KEPT: Duration = Duration::from_secs(8);
 const STARTS: usize = 7;
 /// The disc behind the mark of an updated run.
 const MARK: [u8; 3] = [0xe3, 0xf5, 0xe9];
@@ -22,6 +24,7 @@ pub fn measure() {
     for (memories, runs) in [(200, 500), (5_000, 10_000)] {
         println!("\n## The desktop with {memories} memories and {runs} runs\n");
         let store = Store::fill(memories, 20_000);
+        store.sandbox.set("recall.model_idle_seconds", &MODEL_KEPT.as_secs().to_string());
         store.sandbox.run(&["worker", "stop"]);
         add_runs(&store.sandbox, runs);
         measure_with(&store.sandbox);
@@ -48,9 +51,9 @@ fn measure_with(sandbox: &Sandbox) {
     let tray = u64::from(lamp.process.id());
     let report_memory = |name: &str| {
         wait_until_quiet(tray);
-        let_model_go(sandbox);
-        let figure = resident_megabytes(tray);
-        println!("{name}: {figure:.1} MB{}", against(figure, 75.0));
+        sleep(MODEL_KEPT + Duration::from_secs(2));
+        let (figure, own) = (resident_megabytes(tray), megabytes(tray, "RssAnon:"));
+        println!("{name}: {figure:.1} MB{}, of which {own:.1} are not pages of files", against(figure, 75.0));
     };
     report_memory("Tray, just started");
 

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::samples::{Samples, against, time};
 use crate::stores::Store;
 
-pub fn let_model_go(sandbox: &Sandbox) {
+fn let_model_go(sandbox: &Sandbox) {
     sandbox.set("recall.model_idle_seconds", "1");
     std::thread::sleep(Duration::from_secs(3));
     sandbox.set("recall.model_idle_seconds", "900");
@@ -42,8 +42,12 @@ pub fn measure_cold(store: &Store) {
 }
 
 pub fn resident_megabytes(pid: u64) -> f64 {
+    megabytes(pid, "VmRSS:")
+}
+
+pub fn megabytes(pid: u64, field: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
     line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() / 1024.0
 }
 
