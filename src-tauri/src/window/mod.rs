@@ -71,6 +71,8 @@ pub fn run(paths: Paths, page: Option<Page>) -> Result<()> {
         .min_inner_size(720.0, 460.0)
         .center()
         .data_directory(paths.runtime().join("webview"))
+        // Otherwise the webview writes its folder again after an uninstall. WebDriver cannot attach to a private one.
+        .incognito(std::env::var_os("TAURI_WEBVIEW_AUTOMATION").is_none())
         .disable_drag_drop_handler()
         .on_navigation(is_own_page)
         .build()?;
