@@ -84,7 +84,8 @@ fn measure_with(sandbox: &Sandbox) {
         against(median, 1000.0)
     );
 
-    measure_pages(&desktop.open_window("history"));
+    let window = desktop.open_window("history");
+    measure_pages(&window);
     desktop.close_window();
     report_memory("Tray after the window has closed");
 }
