@@ -64,6 +64,7 @@ fn a_list_gives_the_same_memories_however_it_was_saved_and_a_forgotten_one_stays
         RULES.replace('\n', "\r\n"),
         format!("\u{feff}{RULES}"),
         RULES.replace('\n', " \t\n"),
+        RULES.replace('で', "て\u{3099}"),
         RULES.replace("- ", "-\u{a0}"),
     ];
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {

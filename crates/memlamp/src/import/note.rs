@@ -4,6 +4,14 @@ use memlamp_core::memory::{self, Document, Layer, MemoryName, Place};
 use memlamp_core::redact::Redactor;
 use memlamp_core::text;
 use memlamp_ipc::ImportedFile;
+use unicode_normalization::UnicodeNormalization;
+
+/// Text without the differences that nobody can see: line endings, no-break spaces, colour codes, and accents that are
+/// stored apart from their letters. They would make one note into two.
+pub fn plain(text: &str) -> String {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
+    anstream::adapter::strip_str(&text).flat_map(str::chars).nfc().collect()
+}
 
 pub struct Note {
     pub text: String,
@@ -22,16 +30,17 @@ impl Note {
     /// The same note always gives the same file, which is how a second import knows it. `None` if it is all private.
     pub fn into_file(self, place: Place, redactor: &Redactor) -> Option<ImportedFile> {
         // The name and the description are cut from the text, and half a secret would no longer be recognised.
-        let text = redactor.redact(&self.text);
+        let text = redactor.redact(&plain(&self.text)).into_owned();
         if !text.contains(char::is_alphanumeric) {
             return None;
         }
         let mut document = Document::default();
         document.set_body(&text);
         let digest = text::digest(format!("{}{}{}", document.body(), self.layer, self.scope.join(",")));
-        let name = MemoryName::from_text(&text, Some(&digest[..6]));
-        document.set_text("name", Some(name.stem()));
-        document.set_text("description", Some(&memory::describe(&text)));
+        let description = memory::describe(&text);
+        let name = MemoryName::from_text(&description, Some(&digest[..6]));
+        document.set_text("name", Some(MemoryName::from_text(&description, None).stem()));
+        document.set_text("description", Some(&description));
         document.set_text("type", Some(self.layer.client_type()));
         document.set_text("layer", Some(&self.layer.to_string()));
         document.set_list("scope", &self.scope);

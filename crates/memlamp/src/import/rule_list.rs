@@ -9,7 +9,7 @@ use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::delivery::Delivery;
 use super::line_at;
-use super::note::Note;
+use super::note::{Note, plain};
 
 /// A top-level part of the file.
 enum Block {
@@ -20,7 +20,7 @@ enum Block {
 }
 
 pub fn import(delivery: &mut Delivery, name: &str, text: &str, place: Place) -> Result<()> {
-    let text = &text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
+    let text = &plain(text);
     let blocks = blocks(text);
     let has_items = blocks.iter().any(|(block, _)| matches!(block, Block::Item));
     ensure!(has_items, "{name} has no Markdown list; begin each rule's line with \"- \"");
