@@ -30,3 +30,5 @@ mod undo;
 mod whole_loop;
 #[cfg(windows)]
 mod windows;
+#[cfg(windows)]
+mod windows_installer;

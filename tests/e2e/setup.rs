@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use memlamp_tests::{Output, Sandbox, assert_has, assert_lacks, program};
+use memlamp_tests::{Output, Sandbox, assert_has, assert_lacks};
 use serde_json::{Value, json};
 
 const INIT: &[&str] = &["init", "--no-model"];
@@ -38,7 +38,7 @@ fn installing_twice_and_uninstalling_leaves_the_clients_folders_as_they_were() {
 fn uninstalling_removes_the_autostart_entry() {
     let sandbox = Sandbox::new();
     let entries = || Sandbox::files(&sandbox.home.join(".config/autostart")).len();
-    Output::of(sandbox.command(program("memlamp-tray")).args(["--autostart", "on"]), b"").success();
+    Output::of(sandbox.command(memlamp_tests::program("memlamp-tray")).args(["--autostart", "on"]), b"").success();
     assert_eq!(entries(), 1);
     sandbox.run(&["uninstall"]);
     assert_eq!(entries(), 0);
@@ -96,7 +96,7 @@ fn the_plugin_follows_a_program_that_moved_but_not_a_second_copy() {
     let [old, new] = ["memlamp", "bin/memlamp"].map(|name| sandbox.home.join("programs").join(name));
     fs::create_dir_all(new.parent().unwrap()).unwrap();
     // Copied by a child, since a file that this process has had open may still be busy when it is run.
-    Output::of(sandbox.command("cp").arg(program("memlamp")).arg(&old), b"").success();
+    Output::of(sandbox.command("cp").arg(memlamp_tests::program("memlamp")).arg(&old), b"").success();
     Output::of(sandbox.command(&old).args(INIT), b"").success();
     sandbox.status();
     assert_eq!(hooked(), json!(old));

@@ -1,9 +1,8 @@
 //! What only Windows has: batch-file shims, drive letters, backslashes and paths in any letter case.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use memlamp_tests::{Sandbox, Session, assert_has};
-use serde_json::json;
 
 #[test]
 fn the_client_is_found_behind_npms_shim_and_where_its_own_installer_puts_it() {
@@ -11,18 +10,18 @@ fn the_client_is_found_behind_npms_shim_and_where_its_own_installer_puts_it() {
     let npm = sandbox.home.join("npm");
     sandbox.environment.insert("PATH".into(), npm.clone().into());
     sandbox.environment.insert("PATHEXT".into(), ".COM;.EXE;.BAT;.CMD".into());
-    let client = || sandbox.json(&["init", "--no-model"])["client"].clone();
-    assert_eq!(client(), json!(null));
+    let client = || sandbox.json(&["init", "--no-model"])["client"].as_str().map(PathBuf::from);
+    assert_eq!(client(), None);
 
     let native = sandbox.home.join(r".local\bin\claude.exe");
     sandbox.write(&native, "");
-    assert_eq!(client(), json!(native));
+    assert_eq!(client(), Some(native));
 
     let packaged = r"node_modules\@anthropic-ai\claude-code\bin\claude.exe";
     sandbox.write(npm.join(packaged), "");
     sandbox.write(npm.join("claude"), "#!/bin/sh\n");
     sandbox.write(npm.join("claude.cmd"), format!("@ECHO off\r\nSET dp0=%~dp0\r\n\"%dp0%\\{packaged}\"   %*\r\n"));
-    assert_eq!(client(), json!(npm.join(packaged)));
+    assert_eq!(client(), Some(npm.join(packaged)));
 }
 
 #[test]

@@ -119,7 +119,7 @@ fn program_of(pid: u32) -> Option<PathBuf> {
 fn program_of(pid: u32) -> Option<PathBuf> {
     use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-    let (pid, mut system) = (Pid::from_u32(pid), System::new());
+    let (pid, mut system) = (Pid::from_u32(pid), System::new().ok()?);
     let only_program = ProcessRefreshKind::nothing().with_exe(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, only_program);
     Some(system.process(pid)?.exe()?.to_owned())

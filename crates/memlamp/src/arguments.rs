@@ -85,6 +85,10 @@ pub enum Command {
     /// Serve the Claude Code mod
     #[command(subcommand, hide = true)]
     Band(crate::band::Band),
+    /// Put this program's folder on the user's PATH, or take it off
+    #[cfg(windows)]
+    #[command(hide = true)]
+    UserPath { change: crate::commands::user_path::Change },
     /// Print the man page
     #[command(hide = true)]
     Man,

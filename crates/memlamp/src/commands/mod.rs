@@ -14,6 +14,8 @@ pub mod relink;
 pub mod runs;
 pub mod status;
 pub mod uninstall;
+#[cfg(windows)]
+pub mod user_path;
 pub mod worker;
 
 use anyhow::Result;
@@ -49,6 +51,8 @@ pub fn run(here: &Here, command: Command) -> Result<String> {
         Command::Relink(arguments) => relink::run(here, &arguments),
         Command::Doctor => doctor::run(here),
         Command::Uninstall(arguments) => uninstall::run(here, &arguments),
+        #[cfg(windows)]
+        Command::UserPath { change } => user_path::run(change),
         Command::Man => manual::page(),
         Command::Completions { shell } => manual::completions(shell),
         Command::Config(arguments) => config::run(here, arguments),

@@ -5,17 +5,18 @@ mod desktop;
 mod memory;
 mod worker;
 
-use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::fs::File;
+use std::io::{Read, Seek, Write};
+use std::process::Command;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use memlamp_core::text;
 use memlamp_ipc::{Problem, ProblemKind};
 use memlamp_store::Store;
 use memlamp_worker::setup;
 use serde::Serialize;
 use serde_json::json;
-use tokio::io::AsyncWriteExt;
 
 use crate::here::Here;
 use crate::style::{AMBER, GREEN, RED, paint, printable};
@@ -107,17 +108,26 @@ fn from_status(Problem { kind, message, remedy }: Problem) -> Option<Check> {
 }
 
 /// What a program prints. One that hangs is ended, since that may be the very fault that is being looked for.
-fn output_of(command: Command, input: &str) -> Result<String> {
-    let output = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let mut command = tokio::process::Command::from(command);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-        let mut child = command.spawn()?;
-        if let Some(mut stdin) = child.stdin.take() {
-            // A program that exits without reading says why in its output.
-            let _ = stdin.write_all(input.as_bytes()).await;
+fn output_of(mut command: Command, input: &str) -> Result<String> {
+    // Unlike a pipe, a file neither fills up nor stays open in something that the program leaves running.
+    let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+    stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind())?;
+    let mut child = command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
+    let start = Instant::now();
+    let status = loop {
+        match child.try_wait()? {
+            Some(status) => break status,
+            None if start.elapsed() < PROGRAM_PATIENCE => std::thread::sleep(Duration::from_millis(1)),
+            None => {
+                child.kill().and_then(|()| child.wait())?;
+                bail!("it hangs");
+            }
         }
-        anyhow::Ok(tokio::time::timeout(PROGRAM_PATIENCE, child.wait_with_output()).await.context("it hangs")??)
-    })?;
-    ensure!(output.status.success(), "{} {}", output.status, text::one_line(&text::decode(&output.stderr), 300));
-    Ok(text::decode(&output.stdout).into_owned())
+    };
+    let read = |mut file: File| {
+        let mut bytes = Vec::new();
+        file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| text::decode(&bytes).into_owned())
+    };
+    ensure!(status.success(), "{status} {}", text::one_line(&read(stderr)?, 300));
+    Ok(read(stdout)?)
 }
