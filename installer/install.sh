@@ -96,11 +96,15 @@ worker_is_running() {
   [[ $("$memlamp" status --json) =~ \"worker_pid\":\ *[0-9] ]]
 }
 
+desktop_has() {
+  [[ $("$memlamp-tray" --check) == *"\"$1\":true"* ]]
+}
+
 start_tray() {
   if [ -n "$app" ]; then
     open "$app" || return
   else
-    [[ $("$memlamp-tray" --check) == *'"display":true'* ]] || return
+    desktop_has display || return
     (cd / && setsid "$memlamp-tray" </dev/null >/dev/null 2>&1 &)
   fi
   for _ in $(seq 100); do
@@ -119,7 +123,11 @@ set_up() {
   "$memlamp" worker stop >/dev/null
   "$memlamp" init ${no_model:+--no-model}
   if [ -n "$tray" ] && start_tray; then
-    echo "The lamp is in the tray. Click it to pause."
+    if [ -n "$app" ] || desktop_has tray_host; then
+      echo "The lamp is in the tray. Click it to pause."
+    else
+      echo "memlamp is running, but this desktop has no tray to show its lamp in. \`memlamp doctor\` says what to do."
+    fi
   else
     # Any command that needs the worker starts it.
     "$memlamp" runs >/dev/null
