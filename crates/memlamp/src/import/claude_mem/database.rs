@@ -63,7 +63,7 @@ impl Database {
             return Ok(());
         }
         let mut statement = self.0.prepare(&format!("SELECT * FROM {table}"))?;
-        let columns = statement.column_names().into_iter().map(str::to_owned).zip(0..).collect();
+        let columns = statement.column_names().map(str::to_owned).zip(0..).collect();
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next().with_context(|| format!("claude-mem's table {table} cannot be read"))? {
             visit(&Record { row, columns: &columns })?;
