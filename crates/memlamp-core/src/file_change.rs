@@ -3,11 +3,13 @@
 use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use crate::{AtPath, Error, Result, paths};
 
 /// Begins the name of a file that is still being written.
 pub const TEMPORARY_PREFIX: &str = ".memlamp-writing-";
+const READER_PATIENCE: Duration = Duration::from_secs(3);
 
 /// A file's bytes as they were read and as they should become. `None` is no file.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,8 +35,18 @@ impl FileChange {
             file.as_file().set_permissions(existing.permissions()).at(&target)?;
         }
         file.as_file_mut().write_all(after).and_then(|()| file.as_file().sync_all()).at(&target)?;
-        self.ensure_unchanged()?;
-        file.persist(&target).map(drop).map_err(|error| error.error).at(&target)
+        let (mut finished, start) = (file.into_temp_path(), Instant::now());
+        loop {
+            self.ensure_unchanged()?;
+            let Err(failure) = finished.persist(&target) else { return Ok(()) };
+            // Windows does not replace a file while anyone reads it, as the worker and virus scanners briefly do.
+            let is_busy = cfg!(windows) && failure.error.kind() == ErrorKind::PermissionDenied;
+            if !is_busy || start.elapsed() > READER_PATIENCE {
+                return Err(failure.error).at(&target);
+            }
+            finished = failure.path;
+            std::thread::sleep(Duration::from_millis(5));
+        }
     }
 
     pub fn ensure_unchanged(&self) -> Result<()> {
