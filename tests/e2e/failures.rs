@@ -1,6 +1,6 @@
 //! A model that is logged out, limited, hung or talking nonsense.
 
-use memlamp_tests::{Caller, Reply, Sandbox, assert_has};
+use memlamp_tests::{Reply, Sandbox, assert_has};
 use serde_json::json;
 
 #[test]
@@ -97,7 +97,7 @@ mod through_the_client {
                 .turn(&format!("about {name}"), "done");
         }
         sandbox.settle();
-        let requests = sandbox.api.from(Caller::Judge);
+        let requests = sandbox.api.from(memlamp_tests::Caller::Judge);
         assert_eq!(requests.len(), 2);
         requests.iter().for_each(|request| assert_has!(request.text(), request.key.replace("key-of-", "about ")));
     }

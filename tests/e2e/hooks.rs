@@ -1,6 +1,6 @@
 //! Hooks never get in the way and lose nothing, whatever their input and whatever state the worker is in.
 
-use memlamp_tests::{Output, Sandbox, Session, assert_has, assert_lacks, wait_until};
+use memlamp_tests::{Output, Sandbox, Session, assert_has, wait_until};
 use serde_json::json;
 
 #[test]
@@ -95,7 +95,7 @@ fn with_the_worker_frozen_events_are_redacted_spooled_and_counted_once() {
 
     assert_eq!((spooled, write.refusal()), (3, None));
     assert_has!(status["problems"], "does not answer");
-    assert_lacks!(everything, "swordfish99");
+    memlamp_tests::assert_lacks!(everything, "swordfish99");
     assert_eq!(sandbox.settle().len(), 1);
     assert_eq!(sandbox.column(&["log"], "kind"), ["answer", "tool", "prompt", "session_start"]);
     assert!(Sandbox::files(&sandbox.data.join("spool")).is_empty());
@@ -124,7 +124,7 @@ fn a_worker_that_a_hook_starts_inherits_no_key_and_is_not_its_child() {
     let sandbox = Sandbox::new();
     Session::new(&sandbox, "s", &sandbox.repo).start("startup");
     let pid = sandbox.start_worker();
-    assert_lacks!(std::fs::read_to_string(format!("/proc/{pid}/environ")).unwrap(), "ANTHROPIC");
+    memlamp_tests::assert_lacks!(std::fs::read_to_string(format!("/proc/{pid}/environ")).unwrap(), "ANTHROPIC");
     let session_of =
         |pid: &str| std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap().split(' ').nth(5).unwrap().to_owned();
     assert_ne!(session_of(&pid.to_string()), session_of("self"));
