@@ -38,9 +38,11 @@ jobs:
       - name: Lint and test, with the desktop
         if: runner.os == 'Linux'
         run: .ci/run
-      - name: Install tmux
+      - name: Install tmux, and keep the paths of sockets short
         if: runner.os == 'macOS'
-        run: brew install tmux
+        run: |
+          brew install tmux
+          echo TMPDIR=/tmp >>"$GITHUB_ENV"
       - name: Install NSIS
         if: runner.os == 'Windows'
         run: |
