@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use crate::{API_KEY, Output, PATIENCE, Sandbox, client_program, wait_until};
+use crate::{API_KEY, Output, PATIENCE, Sandbox, client_program, signal, wait_until};
 
 pub struct Terminal<'a> {
     sandbox: &'a Sandbox,
@@ -87,6 +87,13 @@ impl<'a> Terminal<'a> {
 
 impl Drop for Terminal<'_> {
     fn drop(&mut self) {
-        let _ = self.sandbox.command("tmux").arg("-S").arg(&self.socket).arg("kill-server").output();
+        let tmux =
+            |arguments: &[&str]| self.sandbox.command("tmux").arg("-S").arg(&self.socket).args(arguments).output();
+        // Left to end in good order, the client would run its last hook later, and that would start a worker.
+        let client = tmux(&["display-message", "-p", "#{pane_pid}"]).ok();
+        if let Some(pid) = client.and_then(|output| String::from_utf8_lossy(&output.stdout).trim().parse().ok()) {
+            signal(pid, "KILL");
+        }
+        let _ = tmux(&["kill-server"]);
     }
 }
