@@ -1,12 +1,15 @@
 //! Kills, damage, upgrades, a clock that jumps, a full disk, and other users.
 
 use std::collections::BTreeSet;
+#[cfg(target_os = "linux")]
 use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use memlamp_tests::{Output, Reply, Sandbox, Session, assert_has, program, signal, wait_until};
+#[cfg(target_os = "linux")]
+use memlamp_tests::wait_until;
+use memlamp_tests::{Output, Reply, Sandbox, Session, assert_has, program, signal};
 use serde_json::json;
 
 const QUOTE: &str = "use pnpm here, never npm";
