@@ -86,6 +86,16 @@ pub fn can_read(c: char) -> bool {
     c <= '\u{24f}' || !c.is_alphanumeric()
 }
 
+/// Lets hooks and the user's own programs go before this thread. Only Linux gives a thread a niceness of its own.
+#[allow(unsafe_code)]
+fn give_way() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `nice` takes no pointer, and changes only how the calling thread is scheduled.
+    unsafe {
+        libc::nice(10);
+    }
+}
+
 impl Encoder {
     pub fn load(models: &Path) -> Result<Self, Failure> {
         let tokenizer = || {
@@ -100,6 +110,7 @@ impl Encoder {
                 // A prompt may be waiting, so the two load side by side.
                 let tokenizer = scope.spawn(tokenizer);
                 let lanes = [(); 2].map(|()| Arc::new(ThreadPool::with_num_threads(1)));
+                lanes[Lane::Bulk as usize].run(give_way);
                 let network = lanes[Lane::Query as usize].run(network)?;
                 Ok(Self { tokenizer: tokenizer.join().map_err(|_| PANICKED)??, network, lanes })
             })

@@ -20,6 +20,10 @@ use crate::{allocator, failures, ranking};
 const PROMPT_BYTES: usize = 800;
 const ERROR_BYTES: usize = 1_600;
 const EMBEDDED_INLINE: usize = 4;
+/// While another thread scans a folder of more memories than this, a hook waits only briefly, and then takes the folder
+/// as it was a moment ago.
+const LARGE_FOLDER: usize = 500;
+const SCAN_PATIENCE: Duration = Duration::from_millis(3);
 
 pub struct Library {
     slots: Mutex<HashMap<Folder, Arc<Slot>>>,
@@ -30,6 +34,7 @@ pub struct Library {
 #[derive(Default)]
 struct Slot {
     is_stale: AtomicBool,
+    scanning: Mutex<()>,
     /// The shelf, and the folder's stamp before it was scanned.
     scanned: Mutex<Option<(Arc<Shelf>, Option<Stamp>)>>,
 }
@@ -54,15 +59,32 @@ impl Library {
 
     fn current(&self, folder: &Folder, must_scan: bool) -> Arc<Shelf> {
         let slot = self.slots.lock().entry(folder.clone()).or_default().clone();
-        let mut scanned = slot.scanned.lock();
-        // Both are read before the scan, so that a change during it brings another.
-        let is_stale = slot.is_stale.swap(false, Ordering::SeqCst);
-        let stamp = folder.path.metadata().ok().map(|metadata| Stamp::of(&metadata));
-        let shelf = match &*scanned {
-            Some((shelf, seen)) if *seen == stamp && !is_stale && !must_scan => return shelf.clone(),
-            previous => Shelf::scan(folder, previous.as_ref().map(|(shelf, _)| shelf)),
+        let stamp = || folder.path.metadata().ok().map(|metadata| Stamp::of(&metadata));
+        let published = || slot.scanned.lock().clone();
+        let can_make_do = published().filter(|(shelf, _)| !must_scan && shelf.entries.len() > LARGE_FOLDER);
+        let _scanning = match can_make_do {
+            Some((shelf, seen)) if seen == stamp() && !slot.is_stale.load(Ordering::SeqCst) => return shelf,
+            Some((shelf, _)) => match slot.scanning.try_lock_for(SCAN_PATIENCE) {
+                Some(scanning) => scanning,
+                None => return shelf,
+            },
+            None => slot.scanning.lock(),
         };
-        *scanned = Some((shelf.clone(), stamp));
+        // Both are read before the scan, so that a change during it brings another.
+        let (is_stale, stamp) = (slot.is_stale.swap(false, Ordering::SeqCst), stamp());
+        let shelf = match published() {
+            Some((shelf, seen)) if seen == stamp && !is_stale && !must_scan => return shelf,
+            None => Shelf::scan(folder, None),
+            Some((previous, _)) => {
+                let shelf = Shelf::scan(folder, Some(&previous));
+                // Or every query that was spared the scan would wait for this instead.
+                if shelf.entries.len() > LARGE_FOLDER && !shelf.lacks_any_word_index() {
+                    shelf.words();
+                }
+                shelf
+            }
+        };
+        *slot.scanned.lock() = Some((shelf.clone(), stamp));
         shelf
     }
 
@@ -126,6 +148,13 @@ impl Library {
     pub fn search(&self, shelves: &[Arc<Shelf>], query: &str, limit: usize) -> Vec<Arc<Memory>> {
         let query = both_ends(query, limits::QUERY);
         let meaning = self.embed_all(shelves).and_then(|encoder| encoder.encode(&query, Keep::Start, Lane::Query));
+        ranking::search(shelves, &query, meaning.as_ref(), limit)
+    }
+
+    /// The same for work in the background, which makes do with the embeddings that there are.
+    pub fn search_as_is(&self, shelves: &[Arc<Shelf>], query: &str, limit: usize) -> Vec<Arc<Memory>> {
+        let query = both_ends(query, limits::QUERY);
+        let meaning = self.restore(shelves).and_then(|encoder| encoder.encode(&query, Keep::Start, Lane::Bulk));
         ranking::search(shelves, &query, meaning.as_ref(), limit)
     }
 

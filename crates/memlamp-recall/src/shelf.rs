@@ -75,6 +75,11 @@ impl Shelf {
         &self.folder
     }
 
+    /// The files as they were listed.
+    pub fn listing(&self) -> &[Listed] {
+        &self.listing
+    }
+
     /// By file name. `MEMORY.md`'s own text is one of them, if it has any.
     pub fn memories(&self) -> &[Arc<Memory>] {
         &self.memories

@@ -126,12 +126,15 @@ fn serve(paths: &Paths, host: Host) -> Result<Ending> {
     let threads = worker.start_chores();
     let ending = runtime.block_on(async {
         tokio::spawn(worker.clone().keep_schedule());
+        // As a task it is woken on the thread that then serves the connection, which saves a hook two hand-overs.
+        let accepting = tokio::spawn(server::accept(worker.clone(), listener));
         let mut ending = worker.ending.subscribe();
         tokio::select! {
-            () = server::accept(&worker, listener) => {}
             () = termination() => worker.end(Ending::Exit(Exit::Stopped)),
             _ = ending.wait_for(Option::is_some) => {}
         }
+        accepting.abort();
+        let _ = accepting.await;
         worker.ending.borrow().unwrap_or(Ending::Exit(Exit::Stopped))
     });
     worker.scheduler.cancel_and_wait(|_| true);

@@ -29,8 +29,8 @@ pub struct Definition {
 
 impl Definition {
     pub fn named(key: &str) -> Result<&'static Self> {
-        let wanted = key.trim().to_lowercase().replace('-', "_");
-        let found = DEFINITIONS.iter().find(|definition| definition.key == wanted);
+        let find = |key: &str| DEFINITIONS.iter().find(|definition| definition.key == key);
+        let found = find(key).or_else(|| find(&key.trim().to_lowercase().replace('-', "_")));
         found.ok_or_else(|| Error::Invalid(format!("there is no setting {key}; `memlamp config` lists them")))
     }
 

@@ -11,7 +11,11 @@ const PRIVACY_KEYS: [&str; 6] = ["recording", "privacy", "provider", "patterns",
 
 pub(super) fn parse(text: &str) -> SettingsFile {
     let mut file = SettingsFile::default();
-    match Document::parse(text) {
+    // Every hook reads the file, and most of it is comments. Only inside a long string could such a line be anything else.
+    let is_statement = |line: &&str| !line.trim_start().starts_with('#') && !line.trim().is_empty();
+    let has_long_string = text.contains("\"\"\"") || text.contains("'''");
+    let statements: String = text.split_inclusive('\n').filter(|line| has_long_string || is_statement(line)).collect();
+    match Document::parse(statements.as_str()) {
         Ok(document) => file.take_table(document.as_table(), &mut Vec::new()),
         Err(_) => file.take_statements(text),
     }

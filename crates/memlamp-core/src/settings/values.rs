@@ -82,7 +82,10 @@ impl SettingValue for f64 {
     const KIND: SettingKind = SettingKind::Amount;
 
     fn from_json(value: &Value) -> Result<Self, String> {
-        let amount = as_text(value).parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
+        let amount = value
+            .as_f64()
+            .or_else(|| as_text(value).parse().ok())
+            .filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
         amount.ok_or_else(|| "must be a number such as 2.5, 0 or more".to_owned())
     }
 

@@ -68,27 +68,35 @@ impl Store {
     pub fn set_changes(&self, run: RunId, changes: &[Change]) -> Result<()> {
         self.atomically(|| {
             self.execute("DELETE FROM changes WHERE run = ?", [run])?;
-            for Change { file, place, origin } in changes {
-                let (added, removed) = replay::line_counts(file);
-                self.execute(
-                    "INSERT INTO changes (run, path, place, added, removed, origin, before, after)
-                     VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                    (
-                        run,
-                        path_text(&file.path),
-                        place.to_string(),
-                        added,
-                        removed,
-                        to_json(origin),
-                        &file.before,
-                        &file.after,
-                    ),
-                )?;
-            }
-            let sql = "UPDATE runs SET (added, removed) = (SELECT coalesce(sum(added), 0), coalesce(sum(removed), 0)
-                FROM changes WHERE run = ?1) WHERE id = ?1";
-            self.execute(sql, [run]).map(drop)
+            self.execute("UPDATE runs SET added = 0, removed = 0 WHERE id = ?", [run])?;
+            self.add_changes(run, changes)
         })
+    }
+
+    /// Call it within a commit.
+    pub fn add_changes(&self, run: RunId, changes: &[Change]) -> Result<()> {
+        for Change { file, place, origin } in changes {
+            let (added, removed) = replay::line_counts(file);
+            self.execute(
+                "INSERT INTO changes (run, path, place, added, removed, origin, before, after)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (
+                    run,
+                    path_text(&file.path),
+                    place.to_string(),
+                    added,
+                    removed,
+                    to_json(origin),
+                    &file.before,
+                    &file.after,
+                ),
+            )?;
+            self.execute(
+                "UPDATE runs SET added = added + ?, removed = removed + ? WHERE id = ?",
+                (added, removed, run),
+            )?;
+        }
+        Ok(())
     }
 
     pub fn changes(&self, run: RunId) -> Result<Vec<Change>> {

@@ -12,7 +12,7 @@ use super::Writing;
 use crate::Result;
 use crate::state::Worker;
 
-const FILES_PER_STEP: usize = 50;
+const FILES_PER_STEP: usize = 10;
 
 impl Worker {
     /// Compares each folder that the watcher has heard from with its snapshots.
@@ -66,44 +66,38 @@ impl Writing<'_> {
         }
         differing.extend(known.into_keys().map(|gone| (folder.path.join(gone), String::new(), None)));
 
-        if is_first_look {
-            for files in differing.chunks(FILES_PER_STEP) {
-                worker.store_step(|store| {
-                    store.atomically(|| {
-                        files.iter().try_for_each(|(p, stamp, b)| store.set_snapshot(p, stamp, b.as_deref()))
-                    })
-                })?;
-            }
-            return Ok(worker.store().mark_snapshots_complete(&folder.path)?);
-        }
-        if differing.is_empty() {
-            return Ok(());
-        }
-        let writers: Vec<_> =
-            differing.iter().filter_map(|(path, ..)| worker.sessions.lock().take_writer(path)).collect();
-        let session = writers.first().map(String::as_str);
-        let store = worker.store();
-        let run = store.atomically(|| {
-            let mut changes = Vec::new();
-            for (path, stamp, after) in differing {
-                let before = store.snapshot(&path)?;
-                store.set_snapshot(&path, &stamp, after.as_deref())?;
-                if before != after {
-                    let file = FileChange { path, before, after };
-                    changes.push(Change { file, place: folder.place, origin: Origin::default() });
+        let writers = differing.iter().filter_map(|(path, ..)| worker.sessions.lock().take_writer(path));
+        let session = writers.last();
+        let entry = NewEntry { workspace, session: session.as_deref(), source: RunSource::Outside };
+        let (mut run, mut count) = (None, 0);
+        // A pull can change thousands of files, and hooks must get in between.
+        for files in differing.chunks(FILES_PER_STEP) {
+            let mut step = |store: &Store| {
+                let mut changes = Vec::new();
+                for (path, stamp, after) in files {
+                    let file = FileChange { path: path.clone(), before: store.snapshot(path)?, after: after.clone() };
+                    store.set_snapshot(path, stamp, after.as_deref())?;
+                    if file.before != file.after && !is_first_look {
+                        changes.push(Change { file, place: folder.place, origin: Origin::default() });
+                    }
                 }
-            }
-            let subject = match changes.as_slice() {
-                [] => return Ok(None),
-                [only] => project::name_of(&only.file.path),
-                several => text::count(several.len(), "file", "files"),
+                count += changes.len();
+                let subject = match changes.first() {
+                    None => return Ok(run),
+                    Some(only) if count == 1 => project::name_of(&only.file.path),
+                    Some(_) => text::count(count, "file", "files"),
+                };
+                let id = run.map_or_else(|| store.add_entry(&entry), Ok)?;
+                store.add_changes(id, &changes)?;
+                store
+                    .set_outcome(id, &Outcome::new(RunState::Updated, format!("{subject} changed outside memlamp")))?;
+                Ok(Some(id))
             };
-            let run = store.add_entry(&NewEntry { workspace, session, source: RunSource::Outside })?;
-            store.set_changes(run, &changes)?;
-            store.set_outcome(run, &Outcome::new(RunState::Updated, format!("{subject} changed outside memlamp")))?;
-            Ok(Some(run))
-        })?;
-        drop(store);
+            run = worker.store_step(|store| store.atomically(|| step(store)))?;
+        }
+        if is_first_look {
+            worker.store().mark_snapshots_complete(&folder.path)?;
+        }
         if let Some(run) = run {
             worker.announce(Notice::Memories);
             worker.announce_run(run);

@@ -51,7 +51,7 @@ impl Moment<'_> {
         let shelves = self.worker.shelves(workspace);
         let standing = shelves.iter().flat_map(|shelf| shelf.standing().iter().map(move |memory| (shelf, memory)));
         let mut standing: Vec<_> = standing.filter(|(_, memory)| is_wanted(memory)).collect();
-        standing.sort_unstable_by_key(|(_, m)| (m.priority != Priority::Always, m.layer, Reverse(m.modified)));
+        standing.sort_by_cached_key(|(_, m)| (m.priority != Priority::Always, m.layer, Reverse(m.modified)));
 
         let mut list = wording::List::new(RULES_HEADING, MOST_FOR_RULES.min(settings.injection_chars as usize));
         let (mut given, mut misses) = (Vec::new(), 0);

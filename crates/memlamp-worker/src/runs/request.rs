@@ -60,18 +60,20 @@ impl Memories {
             workspace.worktree = workspace.root.clone();
         }
         let [personal, shared, global] = worker.attend(&workspace);
-        let mut stamps = HashMap::new();
-        for folder in [&personal, &shared] {
-            stamps.extend(folder.list()?.into_iter().map(|file| (folder.path.join(file.name), file.stamp)));
-        }
         let shelves = [&personal, &shared, &global].map(|folder| worker.library.rescan(folder));
+        let listed = shelves[..2]
+            .iter()
+            .flat_map(|shelf| shelf.listing().iter().map(|file| (shelf.folder().path.join(&file.name), file.stamp)));
+        let stamps = listed.collect();
         let mut all: Vec<_> = shelves.iter().flat_map(|shelf| shelf.memories()).cloned().collect();
         all.sort_by_key(|memory| std::cmp::Reverse(memory.modified));
         if all.iter().map(|memory| memory.body.len() + memory.description.len()).sum::<usize>() > INDEX / 2 {
             let subject =
                 std::iter::once(to_save).chain(signals::prompts(&material.turns)).collect::<Vec<_>>().join("\n");
-            let closest = worker.library.search(&shelves, &text::head_and_tail(&subject, 1_500), 20);
-            all.sort_by_key(|memory| closest.iter().position(|close| close.path == memory.path).unwrap_or(usize::MAX));
+            let closest = worker.library.search_as_is(&shelves, &text::head_and_tail(&subject, 1_500), 20);
+            all.sort_by_cached_key(|memory| {
+                closest.iter().position(|close| Arc::ptr_eq(close, memory)).unwrap_or(usize::MAX)
+            });
         }
         Ok(Self { all, folders: [personal, shared], stamps, shown: Vec::new() })
     }

@@ -22,7 +22,7 @@ use crate::state::Worker;
 /// A client that takes longer than this to send its request or take its reply is dropped.
 const CLIENT_PATIENCE: Duration = Duration::from_secs(5);
 
-pub(crate) async fn accept(worker: &Arc<Worker>, listener: Listener) {
+pub(crate) async fn accept(worker: Arc<Worker>, listener: Listener) {
     loop {
         match listener.accept().await {
             Ok(stream) => drop(tokio::spawn(converse(worker.clone(), stream))),
