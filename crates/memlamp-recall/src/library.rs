@@ -20,10 +20,8 @@ use crate::{allocator, failures, ranking};
 const PROMPT_BYTES: usize = 800;
 const ERROR_BYTES: usize = 1_600;
 const EMBEDDED_INLINE: usize = 4;
-/// While another thread scans a folder of more memories than this, a hook waits only briefly, and then takes the folder
-/// as it was a moment ago.
+/// A folder of this many memories is scanned in about a millisecond.
 const LARGE_FOLDER: usize = 500;
-const SCAN_PATIENCE: Duration = Duration::from_millis(3);
 
 pub struct Library {
     slots: Mutex<HashMap<Folder, Arc<Slot>>>,
@@ -39,6 +37,33 @@ struct Slot {
     scanned: Mutex<Option<(Arc<Shelf>, Option<Stamp>)>>,
 }
 
+fn stamp_of(folder: &Folder) -> Option<Stamp> {
+    folder.path.metadata().ok().map(|metadata| Stamp::of(&metadata))
+}
+
+impl Slot {
+    fn published(&self) -> Option<(Arc<Shelf>, Option<Stamp>)> {
+        self.scanned.lock().clone()
+    }
+
+    fn current(&self, folder: &Folder, must_scan: bool) -> Arc<Shelf> {
+        let _scanning = self.scanning.lock();
+        // Both are read before the scan, so that a change during it brings another.
+        let (is_stale, stamp) = (self.is_stale.swap(false, Ordering::SeqCst), stamp_of(folder));
+        let shelf = match self.published() {
+            Some((shelf, seen)) if seen == stamp && !is_stale && !must_scan => return shelf,
+            previous => Shelf::scan(folder, previous.as_ref().map(|(shelf, _)| shelf)),
+        };
+        // Or the hooks that were spared the scan would wait for this instead.
+        if shelf.entries.len() > LARGE_FOLDER && !shelf.lacks_any_word_index() {
+            shelf.words();
+            shelf.scopes();
+        }
+        *self.scanned.lock() = Some((shelf.clone(), stamp));
+        shelf
+    }
+}
+
 impl Library {
     /// It sets limits for the whole process's allocator, which hold best if few threads have started yet.
     pub fn new(models: PathBuf, vectors: Arc<dyn VectorCache>) -> Self {
@@ -49,50 +74,49 @@ impl Library {
     /// The folder's memories, for the price of one `stat`. A file that is edited in place leaves its folder's stamp
     /// alone, and is seen only after [`Self::invalidate`] or by [`Self::rescan`].
     pub fn shelf(&self, folder: &Folder) -> Arc<Shelf> {
-        self.current(folder, false)
+        self.slot(folder).current(folder, false)
+    }
+
+    /// The same without waiting for a large folder that has changed. That is scanned on a thread of its own, and
+    /// meanwhile taken as it was a moment ago.
+    pub fn shelf_at_once(&self, folder: &Folder) -> Arc<Shelf> {
+        let slot = self.slot(folder);
+        let Some((shelf, seen)) = slot.published().filter(|(shelf, _)| shelf.entries.len() > LARGE_FOLDER) else {
+            return slot.current(folder, false);
+        };
+        if (seen != stamp_of(folder) || slot.is_stale.load(Ordering::SeqCst)) && !slot.scanning.is_locked() {
+            let folder = folder.clone();
+            std::thread::Builder::new().spawn(move || slot.current(&folder, false)).ok();
+        }
+        shelf
     }
 
     /// The folder's memories, after a `stat` of every file.
     pub fn rescan(&self, folder: &Folder) -> Arc<Shelf> {
-        self.current(folder, true)
+        self.slot(folder).current(folder, true)
     }
 
-    fn current(&self, folder: &Folder, must_scan: bool) -> Arc<Shelf> {
-        let slot = self.slots.lock().entry(folder.clone()).or_default().clone();
-        let stamp = || folder.path.metadata().ok().map(|metadata| Stamp::of(&metadata));
-        let published = || slot.scanned.lock().clone();
-        let can_make_do = published().filter(|(shelf, _)| !must_scan && shelf.entries.len() > LARGE_FOLDER);
-        let _scanning = match can_make_do {
-            Some((shelf, seen)) if seen == stamp() && !slot.is_stale.load(Ordering::SeqCst) => return shelf,
-            Some((shelf, _)) => match slot.scanning.try_lock_for(SCAN_PATIENCE) {
-                Some(scanning) => scanning,
-                None => return shelf,
-            },
-            None => slot.scanning.lock(),
-        };
-        // Both are read before the scan, so that a change during it brings another.
-        let (is_stale, stamp) = (slot.is_stale.swap(false, Ordering::SeqCst), stamp());
-        let shelf = match published() {
-            Some((shelf, seen)) if seen == stamp && !is_stale && !must_scan => return shelf,
-            None => Shelf::scan(folder, None),
-            Some((previous, _)) => {
-                let shelf = Shelf::scan(folder, Some(&previous));
-                // Or every query that was spared the scan would wait for this instead.
-                if shelf.entries.len() > LARGE_FOLDER && !shelf.lacks_any_word_index() {
-                    shelf.words();
-                }
-                shelf
-            }
-        };
-        *slot.scanned.lock() = Some((shelf.clone(), stamp));
-        shelf
+    fn slot(&self, folder: &Folder) -> Arc<Slot> {
+        self.slots.lock().entry(folder.clone()).or_default().clone()
+    }
+
+    fn slots_at(&self, folder: &Path) -> Vec<(Folder, Arc<Slot>)> {
+        let slots = self.slots.lock();
+        slots
+            .iter()
+            .filter(|(known, _)| known.path == folder)
+            .map(|(known, slot)| (known.clone(), slot.clone()))
+            .collect()
     }
 
     /// Has the next [`Self::shelf`] of this folder scan it.
     pub fn invalidate(&self, folder: &Path) {
-        for (_, slot) in self.slots.lock().iter().filter(|(known, _)| known.path == folder) {
-            slot.is_stale.store(true, Ordering::SeqCst);
-        }
+        self.slots_at(folder).iter().for_each(|(_, slot)| slot.is_stale.store(true, Ordering::SeqCst));
+    }
+
+    /// Scans a folder now if it has been asked about, so that even [`Self::shelf_at_once`] has what was just written.
+    pub fn refresh(&self, folder: &Path) {
+        self.slots_at(folder).iter().for_each(|(folder, slot)| drop(slot.current(folder, true)));
     }
 
     /// Does ahead of time what a query would otherwise wait for or go without. It blocks, but only its caller.

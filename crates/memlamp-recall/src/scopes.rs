@@ -35,10 +35,16 @@ impl Scopes {
         let folded = fold_case(path);
         let ends = [folded.len()].into_iter().chain(folded.rmatch_indices('/').map(|(at, _)| at)).chain([0]);
         let mut found = Vec::new();
-        for (distance, group) in ends.filter_map(|end| self.0.get(&folded[..end])).enumerate() {
+        for (distance, (end, group)) in ends.filter_map(|end| Some((end, self.0.get(&folded[..end])?))).enumerate() {
             for (glob, pattern) in group {
                 let compile = || GlobSet::new(scope::matchers(glob)).unwrap_or_default();
-                if pattern.compiled.get_or_init(compile).is_match(path) {
+                // Most scopes are a path or all below one, which the group has settled. Compiling costs more than a hook may.
+                let covers = match glob.get(end..) {
+                    Some("") => true,
+                    Some("/**") => end < folded.len(),
+                    _ => pattern.compiled.get_or_init(compile).is_match(path),
+                };
+                if covers {
                     found.extend(pattern.memories.iter().map(|position| (*position, distance)));
                 }
             }

@@ -32,7 +32,8 @@ impl Store {
         // worker makes checkpoints when it is quiet, so the automatic ones are a last resort.
         store.connection.execute_batch(
             "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-             PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 4000000;",
+             PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 25000; PRAGMA journal_size_limit = 4000000;
+             PRAGMA cache_size = -1000;",
         )?;
         store.migrate(MIGRATIONS)?;
         Ok(store)

@@ -65,7 +65,8 @@ impl Writing<'_> {
         if outcome.is_err() {
             worker.attempt(worker.roll_back_journal());
         }
-        files.iter().filter_map(|file| file.path.parent()).for_each(|folder| worker.library.invalidate(folder));
+        let folders: HashSet<_> = files.iter().filter_map(|file| file.path.parent()).collect();
+        folders.into_iter().for_each(|folder| worker.library.refresh(folder));
         worker.announce(Notice::Memories);
         Ok(outcome?)
     }

@@ -59,9 +59,14 @@ impl Shelves {
 }
 
 impl Worker {
-    /// A project's three shelves, as the watcher has kept them. This is what hooks use.
+    /// A project's three shelves, as the watcher has kept them.
     pub fn shelves(&self, workspace: &Workspace) -> Vec<Arc<Shelf>> {
         self.attend(workspace).iter().map(|folder| self.library.shelf(folder)).collect()
+    }
+
+    /// The same for a hook, which does not wait for a large folder to be scanned again.
+    pub fn shelves_at_once(&self, workspace: &Workspace) -> Vec<Arc<Shelf>> {
+        self.attend(workspace).iter().map(|folder| self.library.shelf_at_once(folder)).collect()
     }
 
     /// The shelves of one project or of all, checked against the disk.

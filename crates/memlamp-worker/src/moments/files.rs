@@ -34,7 +34,7 @@ impl Moment<'_> {
         if self.settings.read_mode == ReadMode::Off || files.is_empty() {
             return Ok(());
         }
-        let mut memories = scoped_to(&worker.shelves(workspace), &files);
+        let mut memories = scoped_to(&worker.shelves_at_once(workspace), &files);
         self.with_reader(|reader| memories.retain(|memory| !reader.was_offered(memory)));
         let subject = text::one_line(&files.join(", "), 200);
         if may_refuse && !memories.is_empty() && self.refuses_read(&files[0]) {

@@ -32,6 +32,8 @@ struct Moment<'a> {
     answer: HookAnswer,
     /// The names of the memories that the answer holds.
     recalled: Vec<String>,
+    /// Whether this hook starts the only open session of its project.
+    is_first_session: bool,
 }
 
 impl Worker {
@@ -50,8 +52,14 @@ impl Worker {
         if event.is_kept() {
             self.log(&mut event, &secrets)?;
         }
-        let mut moment =
-            Moment { worker: self, event: &event, settings, answer: HookAnswer::default(), recalled: Vec::new() };
+        let mut moment = Moment {
+            worker: self,
+            event: &event,
+            settings,
+            answer: HookAnswer::default(),
+            recalled: Vec::new(),
+            is_first_session: false,
+        };
         // The event is committed, so a failure to recall must not send it to the spool.
         self.attempt(moment.respond());
         Ok(moment.finish())
@@ -63,13 +71,14 @@ impl Moment<'_> {
         let (worker, event) = (self.worker, self.event);
         match &event.body {
             EventBody::SessionStart(source) => {
+                self.is_first_session = !worker.sessions.lock().is_open_in(&event.workspace);
                 worker.sessions.lock().open(event, matches!(source, StartSource::Clear | StartSource::Compact));
-                worker.chores.prepare(&event.workspace);
                 self.answer.problem = worker.warning.lock().clone();
                 // A resumed or forked session still has what it was given.
                 if !matches!(source, StartSource::Resume | StartSource::Fork) {
                     self.start_session()?;
                 }
+                worker.chores.prepare(&event.workspace);
             }
             EventBody::SubagentStart => self.standing_rules(false),
             EventBody::Prompt { text, typed } => {
@@ -110,7 +119,7 @@ impl Moment<'_> {
 
     fn for_prompt(&mut self, prompt: &str) {
         if self.settings.recall_prompts {
-            let found = self.worker.library.for_prompt(&self.worker.shelves(&self.event.workspace), prompt);
+            let found = self.worker.library.for_prompt(&self.worker.shelves_at_once(&self.event.workspace), prompt);
             self.give(self.not_yet_given(found), "Memories that may bear on this prompt", "it matched a prompt");
         }
     }
@@ -120,7 +129,7 @@ impl Moment<'_> {
             return Ok(());
         }
         let workspace = &self.event.workspace;
-        let found = self.worker.library.for_error(&self.worker.shelves(workspace), output);
+        let found = self.worker.library.for_error(&self.worker.shelves_at_once(workspace), output);
         self.give(
             self.not_yet_given(Vec::from_iter(found)),
             "A memory that matches this error",

@@ -48,7 +48,9 @@ impl Moment<'_> {
             };
             settings.injection && layer && (memory.priority == Priority::Always || memory.scope.is_empty())
         };
-        let shelves = self.worker.shelves(workspace);
+        // With no other session open, a folder may have changed long ago without being scanned.
+        let shelves =
+            if self.is_first_session { self.worker.shelves(workspace) } else { self.worker.shelves_at_once(workspace) };
         let standing = shelves.iter().flat_map(|shelf| shelf.standing().iter().map(move |memory| (shelf, memory)));
         let mut standing: Vec<_> = standing.filter(|(_, memory)| is_wanted(memory)).collect();
         standing.sort_by_cached_key(|(_, m)| (m.priority != Priority::Always, m.layer, Reverse(m.modified)));

@@ -177,8 +177,7 @@ impl Job<'_> {
                 Err(Error::Core(memlamp_core::Error::Changed(_))) => return Ok(false),
                 written => written?,
             };
-            // Scanning what was written now saves the next hook from it.
-            worker.shelves(&self.material.session.workspace);
+            worker.attend(&self.material.session.workspace);
         }
         Ok(true)
     }

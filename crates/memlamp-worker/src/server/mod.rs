@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use interprocess::local_socket::tokio::prelude::*;
 use interprocess::local_socket::tokio::{Listener, Stream};
+use memlamp_core::event::EventBody;
 use memlamp_core::limits;
 use memlamp_ipc::{Envelope, Failure, Notice, Request, VERSION, Watch, is_newer};
 use serde::Serialize;
@@ -43,10 +44,23 @@ async fn converse(worker: Arc<Worker>, stream: Stream) -> io::Result<()> {
     let reply = match read_request(&worker, &line) {
         _ if ending.borrow().is_some() => encode(&Err::<(), _>(Failure::Stopping)),
         Ok(Request::Watch(watch)) => return keep_informed(&worker, &stream, watch).await,
+        // These only commit a row, in less time than handing this thread's other work to another would take.
+        Ok(request) if only_logs(&request) => dispatch::answer(&worker, request),
         Ok(request) => block_in_place(|| dispatch::answer(&worker, request)),
         Err(message) => encode(&Err::<(), _>(Failure::Refused(message))),
     };
     send(&stream, &reply).await
+}
+
+fn only_logs(request: &Request) -> bool {
+    let Request::Hook(hook) = request else { return false };
+    matches!(
+        hook.event.body,
+        EventBody::AfterTool { failed: false, .. }
+            | EventBody::TurnEnd(_)
+            | EventBody::Compaction
+            | EventBody::SessionEnd
+    )
 }
 
 fn read_request(worker: &Worker, line: &[u8]) -> Result<Request, String> {
