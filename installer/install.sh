@@ -105,7 +105,8 @@ start_tray() {
     open "$app" || return
   else
     desktop_has display || return
-    (cd / && setsid "$memlamp-tray" </dev/null >/dev/null 2>&1 &)
+    # Nothing that outlives this script may hold its output open, or a pipe after it would never end.
+    (cd / && exec setsid "$memlamp-tray") </dev/null >/dev/null 2>&1 &
   fi
   for _ in $(seq 100); do
     worker_is_running && return
