@@ -6,7 +6,7 @@ export type Agent = {
 /**
  * Ties the call to the session whose hook saw the same id.
  */
-tool_use_id?: string, 
+tool_use_id?: string,
 /**
  * The session, where the caller knows it.
  */

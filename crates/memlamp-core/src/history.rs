@@ -28,13 +28,6 @@ pub enum RunState {
     Undone,
 }
 
-impl RunState {
-    /// Whether the worker has yet to finish it.
-    pub fn is_pending(self) -> bool {
-        matches!(self, Self::Queued | Self::Waiting | Self::Judging | Self::Drafting)
-    }
-}
-
 /// What began an entry.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS, Display, EnumString, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
