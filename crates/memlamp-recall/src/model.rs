@@ -20,7 +20,7 @@ pub enum Error {
     File(#[from] memlamp_core::Error),
 }
 
-pub(crate) const NAME: &str = "all-MiniLM-L6-v2";
+pub const NAME: &str = "all-MiniLM-L6-v2";
 const PUBLISHER: &str = "Xenova";
 const HUB: &str = "https://huggingface.co";
 

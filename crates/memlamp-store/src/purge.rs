@@ -111,8 +111,7 @@ impl Store {
             }
             self.batch(
                 "DELETE FROM vectors; DELETE FROM runs WHERE source != 'turn' AND id NOT IN (SELECT run FROM changes);
-                 DELETE FROM uses WHERE NOT EXISTS (SELECT 1 FROM snapshots
-                    WHERE folder = substr(path, 1, length(folder)) AND name = substr(path, length(folder) + 2));
+                 DELETE FROM uses;
                  DELETE FROM projects WHERE id NOT IN (SELECT project FROM sessions UNION SELECT project FROM runs);",
             )
         })

@@ -176,7 +176,7 @@ impl Worker {
 
         let before = (settings.retention_days > 0).then(|| now - i64::from(settings.retention_days) * DAY);
         // The size of rows is an estimate, and the database has other files, so this aims below the cap.
-let bytes = (settings.log_megabytes > 0).then(|| (i64::from(settings.log_megabytes) << 20) / 5 * 4);
+        let bytes = (settings.log_megabytes > 0).then(|| (i64::from(settings.log_megabytes) << 20) / 5 * 4);
         let expired = self.reader().expired_rows(before, bytes)?;
         if expired.is_empty() {
             return Ok(());

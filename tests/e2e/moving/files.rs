@@ -134,3 +134,12 @@ fn aides_memories_keep_their_layer_scope_and_reason() {
     assert_eq!(Sandbox::files(&sandbox.repo.join(".aide")), before);
     assert_has!(sandbox.fail(&["import", "aide", "src"]), "there is no .aide/memories folder");
 }
+
+#[test]
+fn a_top_heading_that_forbids_stays_with_its_rules_and_private_text_may_span_items() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rules.md", "# Never\n- push to main\n\n<private>\n\n- dugongone\n- dugongtwo\n\n</private>\n");
+    sandbox.run(&["import", "rules.md"]);
+    assert_eq!(sandbox.column(&["list"], "description"), ["Never: push to main"]);
+    sandbox.assert_nowhere(&["dugong"]);
+}

@@ -64,3 +64,15 @@ fn a_wrong_pair_of_folders_is_refused() {
     assert_has!(sandbox.fail(&["relink", ".", "../never"]), "is not a folder");
     assert_has!(sandbox.fail(&["relink", ".", "src"]), "the same project");
 }
+
+#[test]
+fn a_project_that_is_still_there_keeps_its_pause_and_a_neighbour_its_memories() {
+    let sandbox = Sandbox::new();
+    let [old, neighbour, new] = ["x/y", "x-y", "z"].map(|name| sandbox.home.join(name));
+    [&old, &neighbour, &new].into_iter().for_each(|folder| sandbox.create_repo(folder));
+    sandbox.run_in(&neighbour, &["remember", "A fact of the neighbour"]);
+    sandbox.run_in(&old, &["pause", "--project"]);
+    sandbox.run(&["relink", old.to_str().unwrap(), new.to_str().unwrap()]);
+    assert_eq!(sandbox.json_in(&neighbour, &["list"])[0]["description"], "A fact of the neighbour");
+    assert!([&old, &new].into_iter().all(|folder| sandbox.json_in(folder, &["status"])["recording"] == false));
+}

@@ -25,6 +25,7 @@ impl Worker {
             self.scheduler.cancel_and_wait(|_| true);
         }
         self.take_in_edits();
+        // Why a memory was last used can name a file of the stretch, so those notes go too.
         self.flush_uses()?;
         let writing = self.writing();
         let stretch = Stretch { since: request.since, session: request.session, project: request.project };

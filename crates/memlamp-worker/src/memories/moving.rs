@@ -95,6 +95,9 @@ impl Worker {
         let writing = self.writing();
         let [from, to] = [old, new].map(|workspace| Folder::of(Place::Personal, workspace, &self.paths));
         let (mut changes, mut memories) = (Vec::new(), 0);
+        // `a-b` and `a/b` have one memory folder between them, and the one that has not moved keeps it.
+        let projects = self.store().projects()?;
+        let is_shared = projects.iter().any(|(other, _)| other.root != old.root && other.memory_dir == old.memory_dir);
         for listed in from.list()?.into_iter().filter(|_| from != to) {
             let deletion = from.change(&listed.name, None)?;
             let mut addition = to.change(&listed.name, deletion.before.clone())?;
@@ -106,20 +109,26 @@ impl Worker {
             }
             memories += u32::from(listed.name != INDEX_NAME);
             let origin = self.store().origins(&deletion.path)?.into_iter().next().unwrap_or_default();
-            let files = [addition, deletion].into_iter().filter(|file: &FileChange| file.before != file.after);
+            let files = std::iter::once(addition)
+                .chain((!is_shared).then_some(deletion))
+                .filter(|file: &FileChange| file.before != file.after);
             changes.extend(files.map(|file| Change { file, place: Place::Personal, origin: origin.clone() }));
         }
         let is_old = |pause: &Pause| pause.reach == Reach::Project(old.root.clone());
         let is_paused = PauseFile::load(&self.paths).active(memlamp_core::clock::now()).iter().any(is_old);
-        let is_known = self.store().projects()?.iter().any(|(known, _)| known.root == old.root);
+        let is_known = projects.iter().any(|(known, _)| known.root == old.root);
         if changes.is_empty() && !is_known && !is_paused {
             return refuse(format!("memlamp knows nothing of a project at {}", old.root.display()));
         }
         settings::move_project(&self.paths, &old.root, &new.root)?;
         PauseFile::edit(&self.paths, |file| {
-            let moved =
-                file.end(is_old).into_iter().map(|pause| Pause { reach: Reach::Project(new.root.clone()), ..pause });
-            moved.for_each(|pause| file.add(pause));
+            for pause in file.end(is_old) {
+                // A project that was copied is still there, and must stay paused.
+                if old.root.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+                    file.add(pause.clone());
+                }
+                file.add(Pause { reach: Reach::Project(new.root.clone()), ..pause });
+            }
         })?;
         let log_rows = self.store().relink(old, new)?;
         self.store().forget_snapshots(&Folder::of(Place::Shared, old, &self.paths).path)?;

@@ -43,7 +43,13 @@ pub fn run(here: &Here, &Uninstall { purge }: &Uninstall) -> Result<String> {
         if has_open_session {
             pausing::quit(paths)?;
         }
-        for folder in [&paths.global_memories(), paths.data(), &paths.settings().with_file_name("")] {
+        for folder in [
+            &paths.models(),
+            &paths.diagnostics(),
+            &paths.global_memories(),
+            paths.data(),
+            &paths.settings().with_file_name(""),
+        ] {
             // This fails, as it should, for a folder that still holds anything.
             let _ = fs::remove_dir(folder);
         }
@@ -82,18 +88,21 @@ fn turn_autostart_off() -> Result<()> {
 }
 
 /// Named one by one, since the user may have chosen a folder that holds other things too.
-fn own_state(paths: &Paths) -> [PathBuf; 9] {
-    [
+fn own_state(paths: &Paths) -> Vec<PathBuf> {
+    let logs = paths.diagnostics().read_dir().into_iter().flatten().flatten();
+    let logs =
+        logs.filter(|entry| entry.file_name().to_string_lossy().starts_with("worker.")).map(|entry| entry.path());
+    let named = [
         paths.database().with_file_name(""),
         paths.spool(),
         paths.markers(),
-        paths.diagnostics(),
-        paths.models(),
+        paths.models().join(memlamp_recall::model::NAME),
         paths.runtime(),
         paths.hook_error(),
         paths.pauses(),
         paths.settings(),
-    ]
+    ];
+    logs.chain(named).collect()
 }
 
 fn remove(path: &Path) -> Result<()> {

@@ -48,6 +48,7 @@ pub fn run(here: &Here, arguments: &Import) -> Result<String> {
     let mut mapping = Mapping::new(here, &arguments.map)?;
     let mut delivery = Delivery::new(here, arguments.dry_run)?;
     match arguments.source.to_string_lossy().to_lowercase().as_str() {
+        "claude-mem" if arguments.shared => bail!("--shared is for memories, and claude-mem's rows go to the log"),
         "claude-mem" => claude_mem::import(&mut delivery, &mut mapping, path)?,
         "aide" | "aide-memory" => aide::import(&mut delivery, path, place)?,
         other if path.is_some() => bail!("{other} is neither claude-mem nor aide; files are imported one at a time"),

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use memlamp_core::memory::{Layer, Place};
+use memlamp_core::redact::private;
 use memlamp_core::text;
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
@@ -20,7 +21,8 @@ enum Block {
 }
 
 pub fn import(delivery: &mut Delivery, name: &str, text: &str, place: Place) -> Result<()> {
-    let text = &plain(text);
+    // Private text may span several items.
+    let text = &private::strip(&plain(text)).into_owned();
     let blocks = blocks(text);
     let has_items = blocks.iter().any(|(block, _)| matches!(block, Block::Item));
     ensure!(has_items, "{name} has no Markdown list; begin each rule's line with \"- \"");
@@ -34,7 +36,7 @@ pub fn import(delivery: &mut Delivery, name: &str, text: &str, place: Place) -> 
         let line = || format!("line {}", line_at(text, range.start));
         lead_in = lead_in.filter(|_| matches!(block, Block::Item));
         match block {
-            Block::Heading(HeadingLevel::H1, title) if has_title && Layer::from_loose(title).is_none() => {}
+            Block::Heading(HeadingLevel::H1, title) if has_title && is_only_a_title(title) => {}
             Block::Heading(level, title) => {
                 headings.retain(|(above, _)| above < level);
                 headings.push((*level, title));
@@ -57,6 +59,14 @@ pub fn import(delivery: &mut Delivery, name: &str, text: &str, place: Place) -> 
         }
     }
     delivery.memories(&delivery.here.workspace.clone(), name, files)
+}
+
+/// Whether a file's one top heading says nothing about the rules below it.
+fn is_only_a_title(heading: &str) -> bool {
+    const NEGATIONS: [&str; 9] = ["never", "not", "no", "don", "dont", "donts", "avoid", "forbidden", "banned"];
+    let lowercase = heading.to_lowercase();
+    let negates = lowercase.split(|c: char| !c.is_alphanumeric()).any(|word| NEGATIONS.contains(&word));
+    !negates && !heading.trim_end().ends_with([':', '：']) && Layer::from_loose(heading).is_none()
 }
 
 /// What stands above a rule stays with it: "use npm" under "Never" is the opposite of "use npm".
