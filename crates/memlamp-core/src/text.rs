@@ -9,12 +9,19 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// The text of a file that is to be written back, which must not lose a character on the way.
-pub fn decode_to_edit<'a>(path: &std::path::Path, bytes: &'a [u8]) -> crate::Result<Cow<'a, str>> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text),
-        _ => Err(crate::Error::Invalid(format!("{} is not UTF-8; save it as UTF-8 first", path.display()))),
-    }
+/// The text of a file that is to be copied or written back, which must not lose a character on the way.
+pub fn decode_whole<'a>(path: &std::path::Path, bytes: &'a [u8]) -> crate::Result<Cow<'a, str>> {
+    let (text, _, had_errors) = encoding_rs::UTF_8.decode(bytes);
+    let Some(at) = text.find(|c| c == '\0' || (had_errors && c == char::REPLACEMENT_CHARACTER)) else {
+        return Ok(text);
+    };
+    let cause = format!("{}: line {} is not UTF-8 text; save the file as UTF-8", path.display(), line_at(&text, at));
+    Err(crate::Error::Invalid(cause))
+}
+
+/// The number of the line that holds this byte.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    text[..offset].matches('\n').count() + 1
 }
 
 /// A short, stable fingerprint.

@@ -118,14 +118,11 @@ fn spelling(table: &dyn TableLike, key: &str) -> String {
 fn edit(paths: &Paths, change: impl FnOnce(&mut DocumentMut) -> Option<()>) -> Result<()> {
     let path = paths.settings();
     let before = file_change::read(&path)?;
-    let text = before
-        .as_deref()
-        .map(|bytes| text::decode_to_edit(&path, bytes))
-        .transpose()?
-        .map_or_else(template, Into::into);
+    let text =
+        before.as_deref().map(|bytes| text::decode_whole(&path, bytes)).transpose()?.map_or_else(template, Into::into);
     let refusal = |cause: &str| Error::Invalid(format!("correct {} by hand first: {cause}", path.display()));
     let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
-        let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
+        let line = error.span().map_or(1, |span| text::line_at(&text, span.start));
         refusal(&format!("line {line}: {}", text::one_line(error.message(), 100)))
     })?;
     change(&mut document).ok_or_else(|| refusal("a value stands where the setting's table belongs"))?;

@@ -95,7 +95,7 @@ impl Worker {
             return Err(memlamp_core::Error::Changed(memory.path.clone()).into());
         }
         let before = folder.bytes(&memory.file_name())?;
-        let mut document = Document::parse(&text::decode_to_edit(&memory.path, before.as_deref().unwrap_or_default())?);
+        let mut document = Document::parse(&text::decode_whole(&memory.path, before.as_deref().unwrap_or_default())?);
         self.apply(&request.fields, &mut document)?;
         let mut change = self.change(&workspace, &folder, &memory.file_name(), &document)?;
         change.file.before = before;
@@ -119,7 +119,7 @@ impl Worker {
         }
         let (deletion, shared) = (deletion(&folder, &memory)?, Folder::of(Place::Shared, &workspace, &self.paths));
         let mut document = Document::parse(
-            &self.redact(&text::decode_to_edit(&memory.path, deletion.file.before.as_deref().unwrap_or_default())?),
+            &self.redact(&text::decode_whole(&memory.path, deletion.file.before.as_deref().unwrap_or_default())?),
         );
         if document.text("name").is_none() {
             document.set_text("name", Some(&memory.name));

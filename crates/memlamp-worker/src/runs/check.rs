@@ -123,7 +123,7 @@ fn check_write(
     if let Some(before) = &file.before {
         let earlier = text::decode(before);
         let (restored, is_whole) = with_hidden_lines(&document.render(), &earlier, &worker.configuration().redactor);
-        loses_unseen_text = !is_whole || text::decode_to_edit(&file.path, before).is_err();
+        loses_unseen_text = !is_whole || text::decode_whole(&file.path, before).is_err();
         document = Document::parse(&restored);
         document.keep_from(&Document::parse(&earlier));
     }

@@ -3,7 +3,7 @@
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use memlamp_core::clock::Millis;
 use memlamp_core::log::{LogKind, LogQuery, LogRow};
 use memlamp_core::memory::Place;
@@ -116,8 +116,7 @@ fn files(here: &Here, workspace: &Workspace, place: Place) -> Result<Vec<Importe
     let folder = Folder::of(place, workspace, &here.paths);
     let read = |name: String| {
         let bytes = folder.bytes(&name)?.unwrap_or_default();
-        let decoded =
-            || crate::import::whole_text(&bytes).with_context(|| folder.path.join(&name).display().to_string());
+        let decoded = || text::decode_whole(&folder.path.join(&name), &bytes);
         // Byte for byte where JSON can hold that, with a byte order mark if there is one.
         let content = str::from_utf8(&bytes).map(Into::into).or_else(|_| decoded())?.into_owned();
         Ok(ImportedFile { place, content, name })

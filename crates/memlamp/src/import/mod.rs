@@ -8,11 +8,10 @@ mod mapping;
 mod note;
 mod rule_list;
 
-use std::borrow::Cow;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use memlamp_core::memory::Place;
 use memlamp_core::{AtPath, text};
 
@@ -81,24 +80,10 @@ fn read_text(file: &Path, megabytes: u64) -> Result<String> {
     // A pipe has no length.
     opened.take((megabytes << 20) + 1).read_to_end(&mut bytes).at(file)?;
     within_limit(file, bytes.len() as u64, megabytes)?;
-    Ok(whole_text(&bytes).with_context(|| file.display().to_string())?.into_owned())
+    Ok(text::decode_whole(file, &bytes)?.into_owned())
 }
 
 fn within_limit(file: &Path, size: u64, megabytes: u64) -> Result<()> {
     ensure!(size <= megabytes << 20, "{} is over the limit of {megabytes} MB", file.display());
     Ok(())
-}
-
-/// The text of a file, unless decoding would lose some of it.
-pub fn whole_text(bytes: &[u8]) -> Result<Cow<'_, str>> {
-    let text = text::decode(bytes);
-    let lost = if str::from_utf8(bytes).is_ok() { '\0' } else { char::REPLACEMENT_CHARACTER };
-    if let Some(at) = text.find([lost, '\0']) {
-        bail!("line {} is not UTF-8 text; save the file as UTF-8", line_at(&text, at));
-    }
-    Ok(text)
-}
-
-fn line_at(text: &str, offset: usize) -> usize {
-    text[..offset].matches('\n').count() + 1
 }

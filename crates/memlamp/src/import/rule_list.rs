@@ -9,7 +9,7 @@ use memlamp_core::text;
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::delivery::Delivery;
-use super::line_at;
+
 use super::note::{Note, plain};
 
 /// A top-level part of the file.
@@ -33,7 +33,7 @@ pub fn import(delivery: &mut Delivery, name: &str, text: &str, place: Place) -> 
     for (position, (block, range)) in blocks.iter().enumerate() {
         let source = text[range.clone()].trim();
         let precedes_list = matches!(blocks.get(position + 1), Some((Block::Item, _)));
-        let line = || format!("line {}", line_at(text, range.start));
+        let line = || format!("line {}", text::line_at(text, range.start));
         lead_in = lead_in.filter(|_| matches!(block, Block::Item));
         match block {
             Block::Heading(HeadingLevel::H1, title) if has_title && is_only_a_title(title) => {}

@@ -114,5 +114,5 @@ fn is_news(run: &Run) -> bool {
 
 /// Linux desktops read a notification's body and a tooltip as markup.
 pub fn escape_markup(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    html_escape::encode_text(text).into_owned()
 }
