@@ -6,6 +6,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use anyhow::Result;
+use memlamp_core::clock;
 use memlamp_core::history::{Run, RunQuery, RunSource, RunState};
 use memlamp_core::settings::Writer;
 use memlamp_ipc::{Client, GetStatus, Lamp, Notice, Notices, Watch};
@@ -17,6 +18,7 @@ use crate::here::Here;
 const RUNS_IN_PANE: u32 = 40;
 /// Only while there is no worker to send notices. The band starts none, since that would undo an uninstall.
 const WORKER_POLL: Duration = Duration::from_millis(500);
+const STILL_NEWS: clock::Millis = 30 * clock::SECOND;
 
 #[derive(clap::Subcommand)]
 pub enum Band {
@@ -64,7 +66,11 @@ fn watch(here: &Here, session: &str) -> Result<()> {
 
 fn follow(client: &Client, session: &str, notices: Notices, screen: &mut Screen) -> Result<()> {
     let query = RunQuery { session: Some(session.to_owned()), limit: Some(RUNS_IN_PANE), ..RunQuery::default() };
-    let (mut status, mut news, mut page) = (None, None::<Run>, client.call(query.clone()).ok());
+    let (mut status, mut page) = (None, client.call(query.clone()).ok());
+    // A run may have begun, or even ended, while there was no worker to watch.
+    let is_news = |run: &&Run| run.state == RunState::Drafting || run.at > clock::now() - STILL_NEWS;
+    let missed = page.iter().filter_map(|page| page.runs.first()).find(is_news);
+    let mut news = missed.and_then(|run| latest_news(None, run.clone()));
     for notice in notices {
         match notice {
             Notice::Status(new) => status = Some(new),
