@@ -105,7 +105,11 @@ fn interleave(seed: u64) {
         Reach::Session(number) => vec!["--session", &sessions[number].id],
     };
 
-    for _ in 0..STEPS {
+    for step in 0.. {
+        // Some seeds spend most of their steps paused, and need more.
+        if step >= STEPS && model.kept.len() > 30 && model.hidden.len() > 30 {
+            break;
+        }
         let number = random.usize(..SESSIONS);
         match random.u8(..100) {
             0..=7 => {
