@@ -3,6 +3,13 @@
 use memlamp_tests::{Caller, Reply, Sandbox, Session, assert_has, assert_lacks, wait_until};
 use serde_json::json;
 
+fn save_pnpm_memory(sandbox: &Sandbox) {
+    let quote = "use pnpm here, never npm";
+    sandbox.api.judge([Reply::update("pnpm")]).drafter([Reply::write("use-pnpm", "feedback", "Use pnpm", quote)]);
+    sandbox.session("s").turn(quote, "OK");
+    sandbox.settle();
+}
+
 #[test]
 fn a_correction_becomes_a_memory_that_shows_where_it_came_from() {
     let sandbox = Sandbox::new();
@@ -201,14 +208,7 @@ fn a_full_index_still_fits_and_every_memory_can_be_found() {
         format!("- [Fact{n}](fact{n}.md) — Topic{n}x is settled\n")
     });
     sandbox.write(sandbox.memory_path("MEMORY.md"), own_text.to_owned() + &lines.collect::<String>());
-    sandbox.api.judge([Reply::update("pnpm")]).drafter([Reply::write(
-        "use-pnpm",
-        "feedback",
-        "Use pnpm",
-        "use pnpm here, never npm",
-    )]);
-    sandbox.session("s").turn("use pnpm here, never npm", "OK");
-    sandbox.settle();
+    save_pnpm_memory(&sandbox);
 
     let index = sandbox.memory("MEMORY.md").unwrap();
     assert!(index.lines().count() == 200 && index.starts_with(own_text) && index.contains("use-pnpm.md"), "{index}");
@@ -221,14 +221,7 @@ fn with_default_shared_a_run_writes_into_the_repository_and_signs() {
     let sandbox = Sandbox::new();
     sandbox.run(&["config", "--project", "memories.default_shared", "true"]);
     sandbox.set("memories.contributor", "Tester");
-    sandbox.api.judge([Reply::update("pnpm")]).drafter([Reply::write(
-        "use-pnpm",
-        "feedback",
-        "Use pnpm",
-        "use pnpm here, never npm",
-    )]);
-    sandbox.session("s").turn("use pnpm here, never npm", "OK");
-    sandbox.settle();
+    save_pnpm_memory(&sandbox);
     let memory = sandbox.json(&["show", "use-pnpm"]);
     assert_eq!((&memory["place"], &memory["contributor"]), (&json!("shared"), &json!("Tester")));
     assert_eq!((Sandbox::files(&sandbox.repo.join(".memlamp")).len(), sandbox.memory("MEMORY.md")), (1, None));

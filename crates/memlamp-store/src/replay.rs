@@ -112,21 +112,21 @@ pub fn without(change: &FileChange, version: Option<Vec<u8>>) -> Option<Vec<u8>>
 }
 
 /// The lines that a change added to a file.
-pub struct Brought {
+struct Brought {
     old: HashSet<String>,
     new: Vec<String>,
     is_index: bool,
 }
 
 impl Brought {
-    pub fn by(change: &FileChange) -> Self {
+    fn by(change: &FileChange) -> Self {
         let old: HashSet<String> = as_text(&change.before).lines().map(|line| line.trim().to_owned()).collect();
         let is_new = |line: &String| line.contains(char::is_alphanumeric) && !old.contains(line);
         let new = as_text(&change.after).lines().map(|line| line.trim().to_owned()).filter(is_new).collect();
         Self { old, new, is_index: change.path.ends_with(INDEX_NAME) }
     }
 
-    pub fn is_in(&self, version: &Option<Vec<u8>>) -> bool {
+    fn is_in(&self, version: &Option<Vec<u8>>) -> bool {
         as_text(version).lines().any(|line| self.has(line))
     }
 

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use memlamp_claude::{folders, launch};
+use memlamp_core::clock;
 use memlamp_core::paths::{self, Paths};
 use memlamp_core::pause::{Marker, PauseFile, Reach};
 use memlamp_core::project::{self, Checkout, Workspace};
 use memlamp_core::settings::SettingsFile;
-use memlamp_core::{clock, text};
 use memlamp_ipc::{Agent, Call, Client};
 use memlamp_store::Store;
 use serde::Serialize;
@@ -85,7 +85,7 @@ impl Here {
     /// the one that was last prompted in this project.
     pub fn session(&self, wanted: Option<&str>) -> Result<String> {
         let Some(wanted) = wanted.or(self.session.as_deref()).filter(|id| !id.is_empty()) else {
-            let project = text::digest(self.workspace.root.as_os_str().as_encoded_bytes());
+            let project = Marker::project_digest(&self.workspace.root);
             let mut here: Vec<_> =
                 Marker::all(&self.paths).filter(|marker| marker.project == project).take(50).collect();
             here.sort_by_key(|marker| marker.ended);

@@ -59,6 +59,11 @@ pub enum Moment {
 }
 
 impl Marker {
+    /// What [`Self::project`] holds for the project at `root`.
+    pub fn project_digest(root: &Path) -> String {
+        text::digest(root.as_os_str().as_encoded_bytes())
+    }
+
     /// Decides what is withheld from one event, and says whether that cuts short a turn that was being recorded.
     ///
     /// `now` is what is paused at this moment. `belongs_to` holds the ids of the turn, subagent or task that the event

@@ -73,7 +73,7 @@ impl Gate {
         marker.ended = happening.body == EventBody::SessionEnd;
         marker.client = launch::client_pid();
         if marker.project.is_empty() {
-            marker.project = text::digest(workspace.root.as_os_str().as_encoded_bytes());
+            marker.project = Marker::project_digest(&workspace.root);
         }
         let gate = Self { withheld, cuts_turn, sensitive: marker.sensitive, pauses, told: marker.told.clone() };
         // The file's time tells which session was prompted last.
