@@ -54,9 +54,13 @@ put() {
   mv -f "$2.new" "$2"
 }
 
+has_node() {
+  has npm && [[ $(node --version) =~ ^v(20\.(19|[2-9][0-9])|22\.(1[3-9]|[2-9][0-9])|2[4-9]|[3-9][0-9])\. ]]
+}
+
 build() (
   has cargo || fail "Rust is missing; install 1.95 or later from https://rustup.rs"
-  [ -z "$tray" ] || has npm || fail "the window needs Node 20.19 or later; install it, or add --headless"
+  [ -z "$tray" ] || has_node || fail "the window needs npm and Node 20.19, 22.13, 24 or later; install one, or add --headless"
   install_build_packages "$tray"
   cd "$source_folder"
   export CARGO_TARGET_DIR=$built
@@ -65,20 +69,26 @@ build() (
   elif [ -n "$app" ]; then
     installer/package.sh app
   else
-    cargo build --release --locked --workspace --bin memlamp --bin memlamp-tray
+    cargo build --release --locked --workspace --bin memlamp --bin memlamp-hook --bin memlamp-tray
   fi
 )
 
+# The hook goes after the command, since a newer hook has the worker replaced by whichever command is beside it.
+copy_command() {
+  put 755 "$memlamp" <"$built/release/memlamp"
+  put 755 "$memlamp-hook" <"$built/release/memlamp-hook"
+}
+
 copy_programs() {
   if [ -z "$tray" ]; then
-    put 755 "$memlamp" <"$built/release/memlamp"
+    copy_command
   elif [ -n "$app" ]; then
     mkdir -p "$(dirname "$app")" "$prefix/bin"
     rm -rf "$app"
     ditto "$built/release/bundle/macos/memlamp.app" "$app"
     ln -sf "$app/Contents/MacOS/memlamp" "$memlamp"
   else
-    put 755 "$memlamp" <"$built/release/memlamp"
+    copy_command
     put 755 "$memlamp-tray" <"$built/release/memlamp-tray"
     put 644 "$icon" <"$source_folder/icons/app.svg"
     # The desktop's PATH may lack the prefix. An entry's reader undoes string escapes first and quoting second.
@@ -140,7 +150,7 @@ set_up() {
 take_down() {
   [ -x "$memlamp" ] || fail "there is no $memlamp; give the --prefix that it was installed with"
   "$memlamp" uninstall
-  rm -f "$memlamp" "$memlamp-tray" "$manual" "$entry" "$icon" "$bash_completions" "$zsh_completions" "$fish_completions"
+  rm -f "$memlamp"{,-hook,-tray} "$manual" "$entry" "$icon" "$bash_completions" "$zsh_completions" "$fish_completions"
   [ -z "$app" ] || rm -rf "$app"
   echo "Removed the programs from $prefix."
 }

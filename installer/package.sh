@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds both programs and packages them into target/packages.
+# Builds the programs and packages them into target/packages.
 #
 # usage: installer/package.sh [--debug] [linux | app | dmg | windows]
 #   linux     a deb and an rpm
@@ -19,7 +19,7 @@ mkdir -p "$target/packages"
 packages=$(cd "$target/packages" && pwd)
 
 build() {
-  cargo build --locked --profile "${profile/debug/dev}" --workspace --bin memlamp --bin memlamp-tray "$@"
+  cargo build --locked --profile "${profile/debug/dev}" --workspace --bin memlamp --bin memlamp-hook --bin memlamp-tray "$@"
 }
 
 # Tauri's bundler takes the tray from the build, and all else from installer/staged.
@@ -30,6 +30,7 @@ bundle() {
   rm -rf $staged "$target/$profile/bundle"
   mkdir $staged
   cp "$memlamp" "$staged/memlamp-$(rustc --print host-tuple)"
+  cp "$memlamp-hook" "$staged/memlamp-hook-$(rustc --print host-tuple)"
   "$memlamp" man | gzip -9n >$staged/memlamp.1.gz
   for shell in bash zsh fish; do "$memlamp" completions $shell >$staged/completions.$shell; done
   npm ci --prefix installer --ignore-scripts --no-audit --no-fund

@@ -27,6 +27,6 @@ fn npm(arguments: &[&str]) -> Result<(), String> {
     match npm.args(arguments).current_dir(UI).stdout(std::io::stderr()).status() {
         Ok(status) if status.success() => Ok(()),
         Ok(status) => Err(format!("`npm {}` failed in ui/ ({status})", arguments.join(" "))),
-        Err(error) => Err(format!("building the window needs Node 20.19 or later, and npm did not start: {error}")),
+        Err(error) => Err(format!("building the window needs Node, and npm did not start: {error}")),
     }
 }

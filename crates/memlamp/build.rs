@@ -1,21 +1,45 @@
-//! Makes the command start sooner on Linux, since every hook is a start.
+//! Makes the programs start sooner on Linux, since every hook is a start.
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-fn main() {
+fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
-    let variable = |name: &str| std::env::var(name).unwrap_or_default();
     if !variable("TARGET").ends_with("linux-gnu") {
-        return;
+        return Ok(());
     }
-    // A position-independent build has some 40,000 pointers to adjust, which costs a hook more than all of its own
-    // work. Libraries, stack and heap are still placed at random.
+    // A position-independent build has tens of thousands of pointers to adjust, which costs a hook more than all of its
+    // own work. Libraries, stack and heap are still placed at random.
     println!("cargo::rustc-link-arg-bins=-no-pie");
-
-    // With the unwinder inside, there is one shared library fewer to load.
-    let unwinder = Command::new("cc").arg("-print-file-name=libgcc_eh.a").output();
-    let is_there = unwinder.is_ok_and(|found| found.stdout.starts_with(b"/"));
-    if is_there && variable("TARGET") == variable("HOST") {
-        println!("cargo::rustc-link-lib=static:+whole-archive,-bundle=gcc_eh");
+    if variable("TARGET") != variable("HOST") {
+        return Ok(());
     }
+    // The command keeps the shared C library, which it needs in order to look up host names.
+    link_statically("memlamp", &["libgcc_s.so"], &["libgcc_eh.a", "libgcc.a"])?;
+    let archives = ["libc.a", "libm.a", "libgcc_eh.a", "libgcc.a"];
+    if link_statically("memlamp-hook", &["libc.so", "libm.so", "libgcc_s.so"], &archives)? {
+        println!("cargo::rustc-link-arg-bin=memlamp-hook=-static");
+    }
+    Ok(())
+}
+
+fn variable(name: &str) -> String {
+    std::env::var(name).unwrap_or_default()
+}
+
+/// Cargo cannot set `crt-static` for one program, so linker scripts that name the archives stand in for the shared
+/// libraries that Rust asks for. Says whether the archives are installed; if not, the program is linked as usual.
+fn link_statically(program: &str, shared: &[&str], archives: &[&str]) -> std::io::Result<bool> {
+    let Some(archives) = archives.iter().copied().map(find).collect::<Option<Vec<_>>>() else { return Ok(false) };
+    let names: String = archives.iter().map(|archive| format!("\"{}\" ", archive.display())).collect();
+    let folder = Path::new(&variable("OUT_DIR")).join(program);
+    std::fs::create_dir_all(&folder)?;
+    shared.iter().try_for_each(|library| std::fs::write(folder.join(library), format!("GROUP({names})")))?;
+    println!("cargo::rustc-link-arg-bin={program}=-L{}", folder.display());
+    Ok(true)
+}
+
+fn find(library: &str) -> Option<PathBuf> {
+    let found = Command::new("cc").arg(format!("-print-file-name={library}")).output().ok()?;
+    Some(PathBuf::from(str::from_utf8(&found.stdout).ok()?.trim())).filter(|path| path.is_absolute())
 }

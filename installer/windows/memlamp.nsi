@@ -51,6 +51,7 @@ ShowUninstDetails show
 
 !macro ClearPrograms
   !insertmacro Clear memlamp.exe
+  !insertmacro Clear memlamp-hook.exe
   !insertmacro Clear memlamp-tray.exe
   !insertmacro Clear WebView2Loader.dll
 !macroend
@@ -64,6 +65,7 @@ Section
   SetOutPath "$INSTDIR"
   !insertmacro ClearPrograms
   File "${PROGRAMS}\memlamp.exe"
+  File "${PROGRAMS}\memlamp-hook.exe"
   File "${PROGRAMS}\memlamp-tray.exe"
   ; A build with MinGW loads this. One with Microsoft's compiler has it inside.
   !if /FileExists "${PROGRAMS}/WebView2Loader.dll"

@@ -5,11 +5,23 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use auto_launch::{AutoLaunch, AutoLaunchBuilder, MacOSLaunchMode, WindowsEnableMode};
 use memlamp_core::paths::{self, HOME_VARIABLE, Paths};
+use memlamp_core::program::Program;
 
 const NAME: &str = "memlamp";
 
 pub fn is_on() -> bool {
-    launcher().is_ok_and(|launcher| launcher.is_enabled().unwrap_or(false))
+    launcher().is_ok_and(|launcher| launcher.is_enabled().unwrap_or(false)) && !is_switched_off_by_desktop()
+}
+
+/// A Linux desktop's own settings switch an entry off by marking it, and leave it there.
+fn is_switched_off_by_desktop() -> bool {
+    let config = paths::path_variable("XDG_CONFIG_HOME").unwrap_or_else(|| paths::expand_home("~/.config"));
+    let text = std::fs::read_to_string(entry_under(config)).unwrap_or_default();
+    text.lines().any(|line| ["Hidden=true", "X-GNOME-Autostart-enabled=false"].contains(&line.trim()))
+}
+
+fn entry_under(config: PathBuf) -> PathBuf {
+    paths::resolve(&config.join(format!("autostart/{NAME}.desktop")))
 }
 
 pub fn set(on: bool) -> Result<()> {
@@ -39,15 +51,12 @@ fn launcher() -> Result<AutoLaunch> {
 
 /// auto-launch puts this into a command line as it is, so the quoting is ours to do.
 fn command() -> Result<String> {
-    let program = std::env::current_exe()?;
-    let program = program.to_string_lossy();
-    // Linux adds this to the name of a running program that an upgrade replaced.
-    let program = program.trim_end_matches(" (deleted)");
+    let program = Program::Tray.path()?.to_string_lossy().into_owned();
     if cfg!(windows) {
         return Ok(format!("\"{program}\""));
     }
     if cfg!(target_os = "macos") {
-        return Ok(program.to_owned());
+        return Ok(program);
     }
     // A login does not read the shell profile that sets these, and the lamp must share its folders with the hooks.
     let variables = [HOME_VARIABLE, "CLAUDE_CONFIG_DIR"].into_iter();
@@ -56,7 +65,7 @@ fn command() -> Result<String> {
     if !words.is_empty() {
         words.insert(0, "env".to_owned());
     }
-    words.push(program.to_owned());
+    words.push(program);
     Ok(words.iter().map(|word| exec_word(word)).collect::<Vec<_>>().join(" "))
 }
 
@@ -77,7 +86,7 @@ fn exec_word(word: &str) -> String {
 
 /// Where auto-launch writes the entry and where the desktop reads it, when `XDG_CONFIG_HOME` makes those differ.
 fn misplaced_entry() -> Option<(PathBuf, PathBuf)> {
-    let entry = |config: PathBuf| paths::resolve(&config.join(format!("autostart/{NAME}.desktop")));
-    let (written, wanted) = (entry(paths::expand_home("~/.config")), entry(paths::path_variable("XDG_CONFIG_HOME")?));
+    let (written, wanted) =
+        (entry_under(paths::expand_home("~/.config")), entry_under(paths::path_variable("XDG_CONFIG_HOME")?));
     (cfg!(target_os = "linux") && written != wanted).then_some((written, wanted))
 }

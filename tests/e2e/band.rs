@@ -1,5 +1,8 @@
 //! The mod in the real client's terminal: the band, the pane and `/memlamp`.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
 use memlamp_tests::terminal::Terminal;
 use memlamp_tests::{Caller, Reply, Sandbox, assert_has, assert_lacks, wait_for, wait_until};
 use serde_json::json;
@@ -126,4 +129,20 @@ fn switch_mod_off(sandbox: &Sandbox) {
     let mut hooks: serde_json::Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
     hooks.as_object_mut().unwrap().remove("modules").unwrap();
     sandbox.write(file, hooks.to_string());
+}
+
+#[test]
+fn the_pane_keeps_an_update_however_many_turns_were_skipped_since() {
+    let sandbox = Sandbox::new();
+    sandbox.api.judge([Reply::update("The user wants pnpm"), Reply::skip()]).drafter([pnpm_draft()]);
+    let session = sandbox.session("s");
+    for prompt in std::iter::once(CORRECTION).chain(["thanks"; 45]) {
+        session.turn(prompt, "OK");
+        sandbox.settle();
+    }
+    let mut band = sandbox.memlamp(&["band", "watch", "s"]).stdout(Stdio::piped()).spawn().unwrap();
+    let frame = BufReader::new(band.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    band.kill().and_then(|()| band.wait()).unwrap();
+    assert_has!(frame, "45 turns with nothing to remember");
+    assert_has!(frame, "The user wants pnpm");
 }

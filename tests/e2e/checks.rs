@@ -162,3 +162,14 @@ fn a_rewrite_keeps_the_lines_that_the_drafter_saw_redacted_or_is_held() {
     }
     assert_has!(sandbox.fail(&["update", "dev", "--priority", "always"]), "is not UTF-8");
 }
+
+#[test]
+fn a_rewrite_of_the_index_is_held_and_written_on_approval() {
+    let sandbox = Sandbox::new();
+    sandbox.write(sandbox.memory_path("MEMORY.md"), "Use npm.\n");
+    let draft = json!({"write": [{"name": "MEMORY.md", "content": "Use pnpm.", "quote": PROMPT}]});
+    let run = run_with(&sandbox, Reply::json(draft));
+    assert_eq!((&run["state"], sandbox.memory("MEMORY.md").unwrap().as_str()), (&json!("held"), "Use npm.\n"));
+    sandbox.run(&["approve", &run["id"].to_string()]);
+    assert_eq!(sandbox.memory("MEMORY.md").unwrap(), "Use pnpm.\n");
+}

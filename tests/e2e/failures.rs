@@ -44,6 +44,21 @@ fn each_outage_has_its_own_message_and_the_work_drains_afterwards() {
     assert!(session.before("Write", json!({"file_path": sandbox.memory_path("a.md")})).refusal().is_some());
 }
 
+#[test]
+fn an_outage_uses_up_none_of_the_tries_for_bad_replies_and_a_turn_with_no_call_revives_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.api.judge([Reply::error(429), Reply::text("prose")]);
+    let session = sandbox.session("s");
+    session.turn("some work", "done");
+    sandbox.wait_for_run("failed");
+    assert_eq!(sandbox.api.ours().len(), 1 + 3);
+
+    session.turn("ok", "");
+    sandbox.settle();
+    assert_eq!(sandbox.column(&["runs"], "state"), ["skipped", "failed"]);
+    assert_eq!(sandbox.api.ours().len(), 1 + 3);
+}
+
 #[cfg(unix)]
 mod through_the_client {
     use std::os::unix::fs::PermissionsExt;
@@ -120,7 +135,7 @@ mod through_the_client {
     }
 
     #[test]
-    fn twenty_runs_leave_no_transcript_and_are_not_logged_as_sessions() {
+    fn twenty_runs_have_no_tools_leave_no_transcript_and_are_not_logged_as_sessions() {
         let sandbox = Sandbox::with_client();
         let sessions: Vec<_> =
             (0..20).map(|number| Session::new(&sandbox, &format!("s{number}"), &sandbox.repo)).collect();
@@ -129,6 +144,9 @@ mod through_the_client {
         assert!(sandbox.settle().iter().all(|run| run["state"] == "skipped"));
         assert_eq!((sandbox.api.received().len(), sandbox.log().lines().count()), (20, 40));
         assert!(sandbox.api.received().iter().all(|request| !request.raw.contains("export const ttl")));
+        assert!(
+            sandbox.api.received().iter().all(|request| request.body["tools"].as_array().is_none_or(Vec::is_empty))
+        );
         assert!(Sandbox::files(&sandbox.config_dir.join("projects")).is_empty());
     }
 

@@ -1,6 +1,9 @@
 //! Hooks never get in the way and lose nothing, whatever their input and whatever state the worker is in.
 
-use memlamp_tests::{Output, Sandbox, Session, assert_has, wait_until};
+use std::io::Write;
+use std::process::Stdio;
+
+use memlamp_tests::{Output, Sandbox, Session, assert_has, program, wait_until};
 use serde_json::json;
 
 #[test]
@@ -17,8 +20,10 @@ fn broken_empty_and_unknown_input_exits_0_in_silence() {
         br#"{"session_id": 7, "hook_event_name": "Stop", "prompt": "pangolinsecret"}"#,
     ];
     for input in inputs {
-        let output = Output::of(&mut sandbox.memlamp(&["hook"]), input);
-        assert!(output.succeeded && output.out.is_empty() && output.errors.is_empty(), "{output:?}");
+        for mut hook in [sandbox.memlamp(&["hook"]), sandbox.command(program("memlamp-hook"))] {
+            let output = Output::of(&mut hook, input);
+            assert!(output.succeeded && output.out.is_empty() && output.errors.is_empty(), "{output:?}");
+        }
     }
     assert_has!(sandbox.status()["problems"], "is not a hook payload");
     assert_eq!(sandbox.log(), "");
@@ -101,12 +106,38 @@ fn with_the_worker_frozen_events_are_redacted_spooled_and_counted_once() {
     assert!(Sandbox::files(&sandbox.data.join("spool")).is_empty());
 }
 
+#[cfg(unix)]
+#[test]
+fn with_the_worker_frozen_each_hook_ends_before_the_client_would_give_up_on_it() {
+    let sandbox = Sandbox::new();
+    let (session, worker) = (sandbox.session("s"), sandbox.start_worker());
+    memlamp_tests::signal(worker, "STOP");
+    let waits = ["SessionStart", "UserPromptSubmit", "Stop"].map(|event| {
+        let _ = std::fs::remove_file(sandbox.data.join("run/worker-away"));
+        let start = std::time::Instant::now();
+        session.hook(event, json!({"prompt": "some work"}));
+        start.elapsed().as_secs()
+    });
+    memlamp_tests::signal(worker, "CONT");
+    assert!(waits.iter().all(|seconds| *seconds < 5), "{waits:?}");
+}
+
+#[test]
+fn a_hook_whose_client_has_gone_still_exits_0() {
+    let sandbox = Sandbox::new();
+    let (mut command, payload) = sandbox.session("s").hook_command("SessionStart", json!({"source": "clear"}));
+    let mut hook = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    drop(hook.stdout.take());
+    hook.stdin.take().unwrap().write_all(payload.as_bytes()).unwrap();
+    assert!(hook.wait().unwrap().success());
+}
+
 #[test]
 fn of_ten_workers_over_a_stale_socket_and_lock_exactly_one_serves() {
     let sandbox = Sandbox::new();
     sandbox.start_worker();
     sandbox.kill_worker();
-    let start = |_| sandbox.memlamp(&["worker"]).stdout(std::process::Stdio::null()).spawn().unwrap();
+    let start = |_| sandbox.memlamp(&["worker"]).stdout(Stdio::null()).spawn().unwrap();
     let mut workers: Vec<_> = (0..10).map(start).collect();
     wait_until("nine workers to give way", || {
         workers.retain_mut(|worker| worker.try_wait().unwrap().is_none_or(|status| !status.success()));

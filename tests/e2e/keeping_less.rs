@@ -117,7 +117,28 @@ fn the_log_shrinks_when_its_time_or_size_is_up_and_memories_stay() {
     drop(database);
     sandbox.start_worker();
     wait_until("the old rows to go", || database_size(&sandbox) < 400 << 10);
+    assert!(Sandbox::files(&sandbox.data.join("logs")).values().map(Vec::len).sum::<usize>() < 10 << 10);
     sandbox.assert_nowhere(&["promptnumber"]);
     assert_eq!(sandbox.column(&["list"], "description"), ["Deploys go out on Tuesdays"]);
     sandbox.run(&["undo"]);
+}
+
+#[test]
+fn a_log_setting_that_cannot_be_read_expires_nothing_until_it_is_corrected() {
+    let sandbox = Sandbox::new();
+    sandbox.set("log.retention_days", "365");
+    sandbox.session("s").turn("some old work", "done");
+    sandbox.settle();
+    let database = rusqlite::Connection::open(sandbox.data.join("db/memlamp.db")).unwrap();
+    database.execute("UPDATE events SET logged = logged - 200 * 86400000", []).unwrap();
+    drop(database);
+
+    let file = sandbox.data.join("config.toml");
+    let mistyped = std::fs::read_to_string(&file).unwrap().replace("retention_days = 365", "retention_days = \"2y\"");
+    sandbox.write(&file, mistyped);
+    assert_has!(sandbox.status()["problems"], "log.retention_days");
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    assert_has!(sandbox.log(), "some old work");
+    sandbox.set("log.retention_days", "100");
+    wait_until("the rows to go", || sandbox.log().is_empty());
 }

@@ -173,3 +173,14 @@ fn the_real_client_calls_the_tools_without_asking_and_is_not_told_twice() {
     assert_eq!(run.requests.last().unwrap().raw.matches("reuse signs people out").count(), 1);
     assert!(sandbox.column(&["list"], "description").contains(&"Deploys go out on Tuesdays".to_owned()));
 }
+
+#[test]
+fn after_quit_no_tool_answers_or_starts_a_worker() {
+    let sandbox = Sandbox::new();
+    sandbox.session("s").turn("some work", "done");
+    let mut server = Mcp::start(&sandbox);
+    crate::pause_property::quit(&sandbox);
+    sandbox.run(&["worker", "stop"]);
+    assert_has!(server.refusal("search", json!({"query": "work"})), "memlamp was quit");
+    assert!(sandbox.status()["worker_pid"].is_null());
+}

@@ -59,6 +59,10 @@ fn a_memory_is_saved_found_changed_and_forgotten() {
         (&json!("guidelines"), &json!("feedback"), &json!([]))
     );
     assert_eq!(memory["body"], "Refresh tokens rotate: never cache one\n\n**Why:** the audit");
+    let with_reason = |why| format!("A fact\n\n**Why:** {why}\n\nMore on it.\n\n**How to apply:** always");
+    sandbox.run(&["update", name, &with_reason("old")]);
+    sandbox.run(&["update", name, "--why", "new"]);
+    assert_eq!(sandbox.json(&["show", name])["body"], with_reason("new"));
     sandbox.run(&["forget", name]);
     assert_eq!(sandbox.json(&["list"]), json!([]));
     assert!(sandbox.api.received().is_empty());

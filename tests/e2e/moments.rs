@@ -120,6 +120,18 @@ fn a_prompt_or_an_error_brings_its_memory_once_and_anything_else_brings_none() {
 }
 
 #[test]
+fn a_compaction_brings_back_a_memory_s_current_text() {
+    let sandbox = Sandbox::new();
+    let name = remember(&sandbox, "Production is frozen until March", &["--shared", "--priority", "always"]);
+    let session = sandbox.session("s");
+    assert_has!(session.start("clear").context(), "until March");
+    sandbox.run(&["update", &name, "Production is frozen until May"]);
+    let context = session.start("compact").context().to_owned();
+    assert_has!(context, "until May");
+    assert_lacks!(context, "until March");
+}
+
+#[test]
 fn with_the_model_a_prompt_finds_a_memory_in_other_words_also_after_the_model_was_released() {
     let sandbox = Sandbox::new();
     remember(&sandbox, "Prices are stored as integer cents, never as floats", &[]);

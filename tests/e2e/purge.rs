@@ -127,3 +127,84 @@ fn text_that_was_edited_renamed_or_saved_by_the_agent_goes_too_and_the_user_s_ow
     sandbox.run(&["purge", "--all", "--yes"]);
     sandbox.assert_nowhere(&["A line of my own"]);
 }
+
+#[test]
+fn a_deleted_project_is_not_taken_for_the_repository_around_it() {
+    let sandbox = Sandbox::new();
+    let inner = sandbox.repo.join("client");
+    sandbox.create_repo(&inner);
+    sandbox.session("outer").turn("work on the shop", "done");
+    Session::new(&sandbox, "inner", &inner).turn("work for the client", "done");
+    sandbox.settle();
+    sandbox.run(&["worker", "stop"]);
+    std::fs::remove_dir_all(&inner).unwrap();
+
+    assert_has!(sandbox.fail(&["purge", "--project", "client"]), inner.display());
+    sandbox.run(&["purge", "--project", "client", "--yes"]);
+    assert_eq!(sandbox.column(&["log", "--all", "--kind", "prompt"], "text"), ["work on the shop"]);
+}
+
+#[test]
+fn a_session_is_found_by_the_start_of_its_id_after_its_marker_has_gone_and_never_by_an_empty_one() {
+    let sandbox = Sandbox::new();
+    sandbox.session("0a1b2c3d-old").turn("an old turn", "done");
+    sandbox.settle();
+    std::fs::remove_dir_all(sandbox.data.join("sessions")).unwrap();
+    sandbox.session("new").turn("a new turn", "done");
+
+    assert_has!(sandbox.fail(&["purge", "--session", "", "--yes"]), "id is empty");
+    sandbox.run(&["purge", "--session", "0a1b2c3d", "--yes"]);
+    assert_eq!(sandbox.column(&["log", "--kind", "prompt"], "text"), ["a new turn"]);
+}
+
+#[test]
+fn the_quotation_goes_from_an_older_memory_that_was_shared_since() {
+    let sandbox = Sandbox::new();
+    let header = "---\nname: release\ndescription: How releases go\n---\n";
+    sandbox.write(sandbox.memory_path("release.md"), format!("{header}Releases are tagged.\n"));
+    let prompt = "the lemurdeal means that releases go out on Mondays";
+    let content = format!("{header}Releases are tagged.\nReleases go out on Mondays.\n");
+    sandbox.api.judge([Reply::update("the day")]);
+    sandbox.api.drafter([Reply::json(json!({"write": [{"name": "release.md", "content": content, "quote": prompt}]}))]);
+    sandbox.session("s").turn(prompt, "Noted.");
+    assert_eq!(sandbox.settle()[0]["state"], "updated");
+    sandbox.run(&["share", "release"]);
+    assert_has!(sandbox.run(&["show", "release"]), "lemurdeal");
+
+    sandbox.run(&["purge", "--session", "s", "--yes"]);
+    sandbox.api.forget_requests();
+    sandbox.assert_nowhere(&["lemurdeal", "Mondays"]);
+    assert_has!(sandbox.run(&["show", "release"]), "Releases are tagged.");
+}
+
+#[test]
+fn an_edit_by_hand_after_the_agent_s_write_was_denied_stays() {
+    let sandbox = Sandbox::new();
+    sandbox.set("writer", "agent");
+    sandbox.run(&["remember", "A first fact"]);
+    let session = sandbox.session("s");
+    session.prompt("save a note");
+    session.before("Write", json!({"file_path": sandbox.memory_path("own.md")}));
+    session.stop("You did not allow that.");
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    sandbox.write(sandbox.memory_path("own.md"), "Typed by hand");
+    wait_until("the edit's entry", || sandbox.column(&["runs"], "source").contains(&"outside".to_owned()));
+
+    sandbox.run(&["purge", "--session", "s", "--yes"]);
+    assert_eq!(sandbox.memory("own.md").unwrap(), "Typed by hand");
+}
+
+#[test]
+fn a_purge_that_could_not_rewrite_the_database_is_finished_by_the_next() {
+    let sandbox = Sandbox::new();
+    sandbox.session("s").turn("about the okapideal", "done");
+    sandbox.settle();
+    let reader = rusqlite::Connection::open(sandbox.data.join("db/memlamp.db")).unwrap();
+    reader.execute_batch("BEGIN; SELECT count(*) FROM events").unwrap();
+    assert_has!(sandbox.fail(&["purge", "--all", "--yes"]), "another program has the database open");
+    drop(reader);
+
+    assert_has!(sandbox.run(&["purge", "--all"]), "nothing to purge");
+    sandbox.api.forget_requests();
+    sandbox.assert_nowhere(&["okapideal"]);
+}

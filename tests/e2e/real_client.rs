@@ -128,7 +128,7 @@ fn without_cache_marks(value: serde_json::Value) -> serde_json::Value {
 }
 
 #[test]
-fn no_setting_forks_a_session_that_a_pause_or_private_text_touched() {
+fn no_setting_forks_a_session_that_a_pause_private_text_or_a_secret_file_touched() {
     let sandbox = Sandbox::with_client();
     sandbox.set("draft.source", "fork");
     sandbox.api.judge([Reply::update("something")]);
@@ -141,12 +141,14 @@ fn no_setting_forks_a_session_that_a_pause_or_private_text_touched() {
     sandbox.run(&["resume"]);
     resume(CORRECTION);
     sandbox.claude("lint first <private>my salary is quokkaline</private>");
+    sandbox.write(".env", "COLOUR=numbatblue\n");
+    sandbox.claude("from now on keep @.env sorted");
     sandbox.settle();
     assert_eq!(
         sandbox.api.from(Caller::Drafter).iter().map(|request| request.is_fork()).collect::<Vec<_>>(),
-        [false, false]
+        [false, false, false]
     );
-    sandbox.assert_nowhere(&["zebraday", "quokkaline"]);
+    sandbox.assert_nowhere(&["zebraday", "quokkaline", "numbatblue"]);
 }
 
 #[test]
@@ -213,6 +215,27 @@ fn the_memory_folder_is_the_client_s_own_for_a_long_odd_path_and_when_it_is_move
     sandbox.run_in(&deep, &["remember", "Staging is frozen"]);
     assert!(sandbox.home.join("notes/staging-frozen.md").exists());
     assert_has!(first_request(), "(staging-frozen.md)");
+}
+
+#[cfg(unix)]
+#[test]
+fn hooks_run_from_an_odd_home_folder_with_a_bare_path_with_and_without_the_small_program() {
+    for programs in [&["memlamp", "memlamp-hook"][..], &["memlamp"]] {
+        let mut sandbox = Sandbox::bare("o'neil の home");
+        sandbox.environment.insert("PATH".into(), "/usr/bin:/bin".into());
+        let bin = sandbox.home.join("bin");
+        std::fs::create_dir(&bin).unwrap();
+        let mut copy = sandbox.command("cp");
+        Output::of(copy.args(programs.iter().map(|name| memlamp_tests::program(name))).arg(&bin), b"").success();
+        Output::of(sandbox.command(bin.join("memlamp")).args(["init", "--no-model"]), b"").success();
+        sandbox.api.script("work", [Reply::tool("Bash", json!({"command": "echo hi"})), Reply::text("Done.")]);
+
+        sandbox.claude("greet @@work");
+        sandbox.settle();
+        assert_eq!(sandbox.column(&["log"], "kind"), ["session_end", "answer", "tool", "prompt", "session_start"]);
+        let hooks = std::fs::read_to_string(sandbox.config_dir.join("skills/memlamp/hooks/hooks.json")).unwrap();
+        assert_has!(hooks, json!(bin.join(programs[programs.len() - 1])));
+    }
 }
 
 #[test]

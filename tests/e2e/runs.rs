@@ -97,10 +97,10 @@ fn the_judge_s_one_call_gives_the_summary_and_files_come_from_tools() {
 
     let rows = sandbox.json(&["log", "--kind", "observation,summary"]);
     assert_eq!(
-        (&rows[0]["label"], &rows[0]["text"]),
+        (&rows[1]["label"], &rows[1]["text"]),
         (&json!("bugfix"), &json!("Token lifetime was in seconds\n- ttl is minutes"))
     );
-    assert_eq!(rows[1]["text"], "Request: Fix expiry\nCompleted: Changed the ttl\nNext: Add a test");
+    assert_eq!(rows[0]["text"], "Request: Fix expiry\nCompleted: Changed the ttl\nNext: Add a test");
     assert_eq!((&rows[0]["files_read"], &rows[0]["files_changed"]), (&json!(["README.md"]), &json!(["src/auth.ts"])));
     assert_eq!(sandbox.api.received().len(), 1);
 }
@@ -147,6 +147,9 @@ fn requests_stay_flat_over_200_turns_and_calls_stop_at_the_cap() {
         status["today"]["cost_usd"].as_f64().unwrap() > 0.0 && status["today"]["input_tokens"].as_u64().unwrap() > 0
     );
 
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    assert_eq!(sandbox.api.ours().len(), calls.len(), "there was a call while idle");
+
     sandbox.set("budget.daily_calls", &calls.len().to_string());
     session.turn("one turn too many", "done");
     assert_eq!(sandbox.wait_for_run("waiting")["obstacle"], "over_cap");
@@ -157,6 +160,11 @@ fn requests_stay_flat_over_200_turns_and_calls_stop_at_the_cap() {
     });
     sandbox.set("budget.daily_calls", "1000");
     assert_eq!(sandbox.settle()[0]["state"], "skipped");
+
+    sandbox.set("budget.daily_usd", &status["today"]["cost_usd"].to_string());
+    session.turn("one turn too dear", "done");
+    assert_has!(sandbox.wait_for_run("waiting")["reason"], " of $");
+    assert_eq!(sandbox.api.ours().len(), calls.len() + 1);
 }
 
 #[test]
@@ -237,4 +245,22 @@ fn the_provider_s_key_comes_from_the_session_and_is_never_stored() {
     let request = sandbox.api.ours().remove(0);
     assert_eq!((request.key.as_str(), &request.body["model"]), ("Bearer made-up-provider-key", &json!("tiny")));
     sandbox.assert_nowhere(&["made-up-provider-key"]);
+}
+
+#[test]
+fn a_cloud_s_keys_and_a_password_in_the_index_are_neither_stored_nor_sent() {
+    let sandbox = Sandbox::new();
+    let notes = "password: swordfish\nhost: db\n";
+    sandbox.write(sandbox.memory_path("MEMORY.md"), notes);
+    sandbox.start_worker();
+    Session::new(&sandbox, "s", &sandbox.repo)
+        .with("AZURE_STORAGE_CONNECTION_STRING", "AccountName=a;AccountKey=tapirone")
+        .with("AZURE_DEVOPS_EXT_PAT", "tapirtwo")
+        .with("https_proxy", "me:tapirthree@127.0.0.1:9")
+        .with("AWS_REGION", "eu-north-1")
+        .turn("some work", "done");
+    assert_eq!(sandbox.settle()[0]["state"], "skipped");
+    sandbox.assert_nowhere(&["tapir"]);
+    assert_has!(sandbox.kept_and_sent(), "eu-north-1");
+    assert_has!(sandbox.api.ours()[0].text(), "password: [redacted] host: db");
 }

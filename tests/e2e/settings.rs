@@ -39,6 +39,10 @@ fn a_bad_key_or_value_is_refused_and_a_project_has_its_own() {
         [&sandbox.repo, &sandbox.home].map(|folder| sandbox.run_in(folder, &["config", "writer"])),
         ["agent\n", "background\n"]
     );
+    sandbox.run(&["config", "--project", "writer", "--unset"]);
+    assert_eq!(sandbox.run(&["config", "writer"]), "background\n");
+    sandbox.set("writer", "agent");
+    assert_eq!(sandbox.run(&["config", "writer"]), "agent\n");
 }
 
 /// `MEMLAMP_UPDATE_DOCS=1` rewrites the table.

@@ -104,6 +104,14 @@ fn the_plugin_follows_a_program_that_moved_but_not_a_second_copy() {
     fs::rename(&old, &new).unwrap();
     Output::of(sandbox.command(&new).arg("status"), b"").success();
     assert_eq!(hooked(), json!(new));
+
+    let small = new.with_file_name("memlamp-hook");
+    Output::of(sandbox.command("cp").arg(memlamp_tests::program("memlamp-hook")).arg(&small), b"").success();
+    Output::of(sandbox.command(&new).args(INIT), b"").success();
+    assert_eq!(hooked(), json!(small));
+    fs::remove_file(&small).unwrap();
+    Output::of(sandbox.command(&new).arg("status"), b"").success();
+    assert_eq!(hooked(), json!(new));
 }
 
 #[test]

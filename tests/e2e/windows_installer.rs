@@ -34,6 +34,10 @@ fn it_installs_upgrades_and_leaves_cleanly() {
     install();
     let servers: Value = serde_json::from_slice(&std::fs::read(plugin.join(".mcp.json")).unwrap()).unwrap();
     assert_eq!(servers["mcpServers"]["memlamp"]["command"], json!(memlamp));
+    assert_has!(
+        std::fs::read_to_string(plugin.join("hooks/hooks.json")).unwrap(),
+        json!(folder.join("memlamp-hook.exe"))
+    );
     assert_has!(registry(&["query", APP_KEY]).success(), "uninstall.exe");
     let first_tray = wait_for("the tray's worker", worker);
     wait_until("autostart", || registry(&["query", RUN_KEY, "/v", "memlamp"]).succeeded);

@@ -1,4 +1,4 @@
-//! Plays the client's side of a session by calling `memlamp hook` with payloads of the client's shape.
+//! Plays the client's side of a session by running the hook program with payloads of the client's shape.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,6 +13,8 @@ pub struct Session<'a> {
     pub folder: PathBuf,
     /// Added to the sandbox's environment.
     pub environment: Vec<(&'static str, String)>,
+    /// `memlamp-hook`, or `memlamp` as where that is installed alone.
+    pub program: &'static str,
     sandbox: &'a Sandbox,
     turn: AtomicU32,
     calls: AtomicU32,
@@ -44,6 +46,7 @@ impl<'a> Session<'a> {
             id: id.to_owned(),
             folder: folder.to_owned(),
             environment: Vec::new(),
+            program: "memlamp-hook",
             sandbox,
             turn: 0.into(),
             calls: 0.into(),
@@ -65,7 +68,8 @@ impl<'a> Session<'a> {
             "hook_event_name": event,
         });
         payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-        let mut command = self.sandbox.memlamp(&["hook"]);
+        let mut command = self.sandbox.command(crate::program(self.program));
+        command.arg("hook");
         command.current_dir(&self.folder).env("CLAUDE_PROJECT_DIR", &self.folder).envs(self.environment.clone());
         (command, payload.to_string())
     }

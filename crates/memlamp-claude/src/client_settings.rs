@@ -10,7 +10,7 @@ use memlamp_core::{Error, Result, text};
 
 const SWITCH: &str = "CLAUDE_MEM_ENABLED";
 
-pub fn user_file(config_dir: &Path) -> PathBuf {
+pub(crate) fn user_file(config_dir: &Path) -> PathBuf {
     config_dir.join("settings.json")
 }
 

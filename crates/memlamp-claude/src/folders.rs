@@ -8,7 +8,7 @@ use memlamp_core::{paths, text};
 
 use crate::client_settings;
 
-pub const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+pub(crate) const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 pub(crate) const NO_AUTO_MEMORY_VARIABLE: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";
 const LONGEST_SLUG: usize = 200;
 
@@ -33,6 +33,15 @@ pub fn locate(folder: &Path, settings: &SettingsFile) -> Located {
 
 pub fn locate_under(config_dir: PathBuf, folder: &Path, settings: &SettingsFile) -> Located {
     let Checkout { root, worktree, .. } = Checkout::containing(folder);
+    locate_in(config_dir, folder, root, worktree, settings)
+}
+
+/// The project whose root is known. Its folder may be gone, and then `.git` would lead to a repository around it.
+pub fn at_root(root: &Path, settings: &SettingsFile) -> Workspace {
+    locate_in(config_dir(), root, root.to_owned(), root.to_owned(), settings).workspace
+}
+
+fn locate_in(config_dir: PathBuf, folder: &Path, root: PathBuf, worktree: PathBuf, settings: &SettingsFile) -> Located {
     let moved = |file: &PathBuf| {
         let path = paths::expand_home(client_settings::value(file, "autoMemoryDirectory")?.as_str()?);
         path.is_absolute().then(|| paths::resolve(&path))
@@ -46,19 +55,21 @@ pub fn locate_under(config_dir: PathBuf, folder: &Path, settings: &SettingsFile)
     let memory_dir = (ours.map(|folder| paths::resolve(&root.join(paths::expand_home(&folder)))))
         .or_else(|| by_repository.clone().filter(is_inside))
         .or_else(|| moved(&client_settings::user_file(&config_dir)))
-        .unwrap_or_else(|| config_dir.join("projects").join(project_folder_name(&root)).join("memory"));
+        .unwrap_or_else(|| usual_memory_dir(&config_dir, &root));
     let untrusted_memory_dir = by_repository.filter(|path| *path != memory_dir);
     Located { workspace: Workspace { root, worktree, config_dir, memory_dir }, untrusted_memory_dir }
 }
 
-fn project_folder_name(root: &Path) -> String {
+/// Where the client keeps a project's memories unless a setting moves them.
+pub fn usual_memory_dir(config_dir: &Path, root: &Path) -> PathBuf {
     let is_plain =
         |name: &String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-    std::env::var("CLAUDE_CODE_PROJECT_DIR_NAME").ok().filter(is_plain).unwrap_or_else(|| slug(root))
+    let name = std::env::var("CLAUDE_CODE_PROJECT_DIR_NAME").ok().filter(is_plain).unwrap_or_else(|| slug(root));
+    config_dir.join("projects").join(name).join("memory")
 }
 
 /// The client's name for a project's folder. Two projects can share one: `a/b` and `a-b` do.
-pub fn slug(root: &Path) -> String {
+fn slug(root: &Path) -> String {
     let units: Vec<u16> = root.to_string_lossy().encode_utf16().collect();
     let letter = |unit: &u16| char::from_u32(u32::from(*unit)).filter(char::is_ascii_alphanumeric).unwrap_or('-');
     let slug: String = units.iter().take(LONGEST_SLUG).map(letter).collect();

@@ -13,10 +13,12 @@ pub const TESTED_VERSION: &str = "2.1.358";
 /// The variables that choose a provider and an account, and those that keep the client's traffic as the user set it.
 #[rustfmt::skip]
 const PASSED_PREFIXES: &[&str] = &[
-    "ANTHROPIC_", "AWS_", "AZURE_", "GOOGLE_", "GCLOUD_", "CLOUDSDK_", "CLOUD_ML_", "VERTEX_", "CLAUDE_CODE_USE_",
-    "CLAUDE_CODE_SKIP_", "CLAUDE_CODE_CLIENT_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_DISABLE_", "CLAUDE_CODE_CERT_",
-    "DISABLE_", "SSL_CERT_",
+    "ANTHROPIC_", "CLOUD_ML_", "VERTEX_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_SKIP_", "CLAUDE_CODE_CLIENT_",
+    "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_DISABLE_", "CLAUDE_CODE_CERT_", "DISABLE_", "SSL_CERT_",
 ];
+/// Users keep all kinds of keys under these, so such a variable is secret unless it plainly only says where things are.
+const CLOUD_PREFIXES: &[&str] = &["AWS_", "AZURE_", "GOOGLE_", "GCLOUD_", "CLOUDSDK_"];
+const PLACE_WORDS: &[&str] = &["REGION", "LOCATION", "ZONE", "PROFILE", "PROJECT", "ENDPOINT"];
 #[rustfmt::skip]
 const PASSED: &[&str] = &[
     folders::CONFIG_VARIABLE, "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "DO_NOT_TRACK",
@@ -36,12 +38,15 @@ pub fn from_environment(config_dir: &Path, provider_key: &str) -> (Launch, Secre
     let all = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     for (name, value) in all {
         let upper = name.to_ascii_uppercase();
-        let is_passed =
-            PASSED.contains(&upper.as_str()) || PASSED_PREFIXES.iter().any(|start| upper.starts_with(start));
+        let begins = |prefixes: &[&str]| prefixes.iter().any(|start| upper.starts_with(start));
+        let holds = |words: &[&str]| words.iter().any(|word| upper.contains(word));
+        let is_passed = PASSED.contains(&upper.as_str()) || begins(PASSED_PREFIXES) || begins(CLOUD_PREFIXES);
+        let is_plain = || value.len() <= "false".len() || holds(PLACE_WORDS) || Path::new(&value).is_absolute();
         // An address may have a password or a key in it.
         let is_secret = || {
-            (SECRET_WORDS.iter().any(|word| upper.contains(word)) && value.len() > 1)
-                || (value.contains("://") && value.contains(['@', '?']))
+            (holds(SECRET_WORDS) && value.len() > 1)
+                || (begins(CLOUD_PREFIXES) && !is_plain())
+                || ((value.contains("://") || upper.ends_with("_PROXY")) && value.contains(['@', '?']))
         };
         if name == provider_key || (is_passed && is_secret()) {
             secrets.insert(name, value);

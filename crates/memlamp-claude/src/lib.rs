@@ -7,5 +7,6 @@ pub mod client_settings;
 pub mod folders;
 pub mod hook;
 pub mod launch;
+pub mod pauses;
 pub mod plugin;
 pub mod transcript;

@@ -3,8 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use memlamp_core::program::Program;
 use memlamp_core::project::Workspace;
 use memlamp_core::{AtPath, Error, Result, file_change};
+use serde_json::Value;
 
 use crate::client_settings;
 
@@ -42,21 +44,33 @@ pub fn folder(config_dir: &Path) -> PathBuf {
     config_dir.join("skills").join("memlamp")
 }
 
+/// The small hook program, or `program` itself where that is installed alone.
+fn hook_for(program: &Path) -> PathBuf {
+    let hook = Program::Hook.beside(program);
+    if hook.is_file() && Program::Command.beside(&hook) == program { hook } else { program.to_owned() }
+}
+
 fn rendered(program: &Path) -> impl Iterator<Item = (&'static str, String)> {
-    let program = serde_json::Value::from(program.to_string_lossy()).to_string();
+    let [hook, program] = [&hook_for(program), program].map(|path| Value::from(path.to_string_lossy()).to_string());
     FILES.iter().map(move |(name, template)| {
-        (*name, template.replace("{{version}}", env!("CARGO_PKG_VERSION")).replace("\"{{program}}\"", &program))
+        let text = template.replace("{{version}}", env!("CARGO_PKG_VERSION"));
+        (*name, text.replace("\"{{program}}\"", &program).replace("\"{{hook}}\"", &hook))
     })
 }
 
 fn text_at(config_dir: &Path, file: &str, pointer: &str) -> Option<String> {
-    let json: serde_json::Value = serde_json::from_slice(&fs::read(folder(config_dir).join(file)).ok()?).ok()?;
+    let json: Value = serde_json::from_slice(&fs::read(folder(config_dir).join(file)).ok()?).ok()?;
     Some(json.pointer(pointer)?.as_str()?.to_owned())
 }
 
 /// Whether the client will call our hooks, as far as files can tell.
 pub fn is_installed(config_dir: &Path) -> bool {
     FILES.iter().all(|(name, _)| folder(config_dir).join(name).exists())
+}
+
+/// Whether a change to this path may switch our hooks on or off.
+pub fn depends_on(path: &Path) -> bool {
+    ["settings.json", "skills", "memlamp", "hooks"].iter().any(|name| path.ends_with(name))
 }
 
 /// How the plugin compares with the one that `program` would install.
@@ -67,13 +81,15 @@ pub fn state(config_dir: &Path, program: &Path) -> State {
     } else if rendered(program).all(|(name, text)| fs::read_to_string(folder.join(name)).is_ok_and(|own| own == text)) {
         State::Current
     } else {
-        State::Different { program: self::program(config_dir), version: text_at(config_dir, MANIFEST, "/version") }
+        let program = text_at(config_dir, ".mcp.json", "/mcpServers/memlamp/command").map(PathBuf::from);
+        State::Different { program, version: text_at(config_dir, MANIFEST, "/version") }
     }
 }
 
-/// The program that the installed plugin runs.
-pub fn program(config_dir: &Path) -> Option<PathBuf> {
-    text_at(config_dir, ".mcp.json", "/mcpServers/memlamp/command").map(PathBuf::from)
+/// The program that the installed plugin's hooks run, if it is there.
+pub fn hook_program(config_dir: &Path) -> Option<PathBuf> {
+    let named = text_at(config_dir, "hooks/hooks.json", "/hooks/Stop/0/hooks/0/command");
+    named.map(PathBuf::from).filter(|program| program.is_file())
 }
 
 /// The settings file that switches off every plugin's hooks in this project, if one does.
@@ -92,7 +108,7 @@ pub fn probe(session: &str, cwd: &Path) -> String {
 }
 
 pub fn answers_probe(output: &str) -> bool {
-    let output: serde_json::Value = serde_json::from_str(output).unwrap_or_default();
+    let output: Value = serde_json::from_str(output).unwrap_or_default();
     output["hookSpecificOutput"]["permissionDecision"] == "allow"
 }
 

@@ -13,6 +13,7 @@ pub mod log;
 pub mod memory;
 pub mod paths;
 pub mod pause;
+pub mod program;
 pub mod project;
 pub mod redact;
 pub mod settings;

@@ -46,6 +46,11 @@ impl Paths {
         self.data.join("pauses.json")
     }
 
+    /// An empty file that pauses everywhere, for when the pause file cannot be written.
+    pub fn pause_stand_in(&self) -> PathBuf {
+        self.data.join("paused")
+    }
+
     pub fn markers(&self) -> PathBuf {
         self.data.join("sessions")
     }

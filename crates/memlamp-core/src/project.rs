@@ -25,6 +25,11 @@ impl Workspace {
         name_of(&self.root)
     }
 
+    /// The folders by which a project's pause covers it.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        vec![self.root.clone(), self.worktree.clone()]
+    }
+
     /// `path` from the top of the project, with forward slashes. `None` if it is outside.
     pub fn relative(&self, path: &Path) -> Option<String> {
         let inside = |path: &Path| {

@@ -58,6 +58,15 @@ pub fn one_line(text: &str, limit: usize) -> String {
     line.into_iter().collect()
 }
 
+/// A path or a name as one word of a command that the user may paste.
+pub fn argument(word: impl AsRef<std::ffi::OsStr>) -> String {
+    let word = word.as_ref().to_string_lossy();
+    if cfg!(windows) && !word.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)) {
+        return format!("\"{word}\"");
+    }
+    shlex::try_quote(&word).unwrap_or_default().into_owned()
+}
+
 /// `1 memory`, `2 memories`.
 pub fn count(number: usize, one: &str, many: &str) -> String {
     format!("{number} {}", if number == 1 { one } else { many })

@@ -13,6 +13,8 @@ use serde::de::DeserializeOwned;
 use crate::{Call, Envelope, Failure, Notice, Request, VERSION, Watch, endpoint, start};
 
 const USUAL_PATIENCE: Duration = Duration::from_secs(60);
+/// For the requests that go through a whole database or import.
+const BULK_PATIENCE: Duration = Duration::from_secs(30 * 60);
 const START_PATIENCE: Duration = Duration::from_secs(10);
 const START_POLL: Duration = Duration::from_millis(2);
 
@@ -42,13 +44,13 @@ impl From<io::Error> for ClientError {
 pub struct Client {
     paths: Paths,
     starts_worker: bool,
-    patience: Duration,
+    patience: Option<Duration>,
 }
 
 impl Client {
     /// A client of the worker that is running, if one is.
     pub fn new(paths: &Paths) -> Self {
-        Self { paths: paths.clone(), starts_worker: false, patience: USUAL_PATIENCE }
+        Self { paths: paths.clone(), starts_worker: false, patience: None }
     }
 
     /// A client that starts a headless worker when none answers.
@@ -58,7 +60,7 @@ impl Client {
 
     /// Limits each call to this long, all told.
     pub fn within(self, patience: Duration) -> Self {
-        Self { patience, ..self }
+        Self { patience: Some(patience), ..self }
     }
 
     pub fn call<C: Call>(&self, request: C) -> Result<C::Reply, ClientError> {
@@ -75,20 +77,23 @@ impl Client {
     where
         R: DeserializeOwned + Send + 'static,
     {
+        use Request::{CheckDatabase, ImportLog, ImportMemories, Purge, Relink};
+        let is_bulk = matches!(request, CheckDatabase(_) | ImportLog(_) | ImportMemories(_) | Purge(_) | Relink(_));
+        let patience = self.patience.unwrap_or(if is_bulk { BULK_PATIENCE } else { USUAL_PATIENCE });
         let mut line =
             serde_json::to_vec(&Envelope { version: VERSION.to_owned(), request }).map_err(io::Error::from)?;
         line.push(b'\n');
         if line.len() > limits::REQUEST {
             return Err(ClientError::Refused(format!("the request is over the limit of {} MB", limits::REQUEST >> 20)));
         }
-        let deadline = Instant::now() + self.patience;
+        let deadline = Instant::now() + patience;
         if cfg!(unix) {
             return self.exchange_or_start(&line, deadline);
         }
         // A named pipe has no timeouts, so a thread does the talking.
         let (client, (sender, receiver)) = (self.clone(), mpsc::sync_channel(1));
         std::thread::Builder::new().spawn(move || sender.send(client.exchange_or_start(&line, deadline)))?;
-        receiver.recv_timeout(self.patience).unwrap_or(Err(ClientError::TimedOut))
+        receiver.recv_timeout(patience).unwrap_or(Err(ClientError::TimedOut))
     }
 
     fn exchange_or_start<R: DeserializeOwned>(

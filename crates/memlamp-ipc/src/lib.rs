@@ -16,6 +16,5 @@ pub use client::{Client, ClientError, Notices};
 pub use protocol::{Call, Envelope, Failure, Request, VERSION, is_newer, reply_declarations};
 pub use replies::*;
 pub use requests::*;
-pub use start::command_program;
 #[cfg(windows)]
 pub use windows::keep_standard_streams_from_children;

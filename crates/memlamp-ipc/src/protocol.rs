@@ -88,7 +88,6 @@ calls! {
     }
     everyone {
         GetStatus(GetStatus) -> Status,
-        AddPause(AddPause) -> Vec<PauseView>,
         Resume(Resume) -> Vec<PauseView>,
         Switch(Switch) -> (),
         ListProjects(ListProjects) -> Vec<Project>,

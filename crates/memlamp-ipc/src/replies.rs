@@ -62,7 +62,12 @@ pub enum ProblemKind {
     Held,
     Plugin,
     Settings,
+    /// Events cannot be stored.
     Storage,
+    /// A damaged database was set aside.
+    Damage,
+    /// The worker does not answer.
+    Worker,
     Hook,
 }
 
@@ -161,6 +166,7 @@ pub struct SettingView {
     pub choices: Vec<String>,
     pub per_project: bool,
     pub value: serde_json::Value,
+    /// For a project, this is the general value.
     pub default: serde_json::Value,
 }
 

@@ -84,15 +84,6 @@ pub struct GetStatus {
     pub session: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, TS)]
-#[ts(optional_fields)]
-pub struct AddPause {
-    pub reach: Reach,
-    pub parts: Vec<Part>,
-    pub end: Option<Millis>,
-    pub reason: Option<String>,
-}
-
 /// The reply holds the pauses that ended.
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[ts(optional_fields)]
@@ -271,7 +262,7 @@ pub struct ListSettings {
 #[ts(optional_fields)]
 pub struct SetSetting {
     pub key: String,
-    /// Any setting also takes its value as text.
+    /// Any setting also takes its value as text. Null takes a project's own value away.
     pub value: serde_json::Value,
     pub project: Option<PathBuf>,
     /// Only says whether the value is valid.

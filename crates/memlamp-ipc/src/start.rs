@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use memlamp_core::paths::{self, HOME_VARIABLE, Paths};
+use memlamp_core::program::Program;
 
 /// The worker serves every session, so it inherits no key and no provider from the one that starts it.
 #[rustfmt::skip]
@@ -12,17 +13,6 @@ const INHERITED: &[&str] = &[
     "HOME", "USER", "PATH", "LANG", "TZ", "TMPDIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR",
     "SystemRoot", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PATHEXT", "TEMP", "TMP",
 ];
-
-/// The `memlamp` program: this one, or the one that was installed beside the tray.
-pub fn command_program() -> io::Result<PathBuf> {
-    let own = std::env::current_exe()?;
-    // macOS gives the path that the program was started by, which may be a link into the bundle.
-    let own = if cfg!(target_os = "macos") { paths::resolve(&own) } else { own };
-    let name = own.file_name().unwrap_or_default().to_string_lossy();
-    // Linux adds " (deleted)" to the name of a running program that an upgrade replaced.
-    let name = name.trim_end_matches(" (deleted)").replace("memlamp-tray", "memlamp");
-    Ok(own.with_file_name(name))
-}
 
 /// Where a worker that could not start says why. Its standard error goes there.
 fn failure_file(paths: &Paths) -> PathBuf {
@@ -37,7 +27,7 @@ pub(crate) fn failure(paths: &Paths) -> Option<String> {
 pub(crate) fn worker(paths: &Paths) -> io::Result<()> {
     let errors = paths::open_private(&failure_file(paths)).map_err(io::Error::other)?;
     errors.set_len(0)?;
-    let mut command = Command::new(command_program()?);
+    let mut command = Command::new(Program::Command.path()?);
     command.args(["worker", "--on-demand"]).current_dir(paths.runtime()).env_clear();
     command.envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
     for name in [HOME_VARIABLE, "CLAUDE_CONFIG_DIR"] {
@@ -70,9 +60,9 @@ fn spawn_detached(command: &mut Command) -> io::Result<()> {
 fn spawn_detached(command: &mut Command) -> io::Result<()> {
     use std::os::windows::process::CommandExt;
 
-    const CREATE_NEW_PROCESS_GROUP: u32 = 0x0000_0200;
-    const CREATE_BREAKAWAY_FROM_JOB: u32 = 0x0100_0000;
-    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+    use windows_sys::Win32::System::Threading::{
+        CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW,
+    };
 
     crate::keep_standard_streams_from_children();
     let flags = CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW;

@@ -83,28 +83,35 @@ impl Embedder {
         Some(idle.saturating_sub(unused_for))
     }
 
-    /// Gives the shelf's memories the embeddings that the cache has. Only the first call for a shelf asks it.
+    /// Gives the shelf's memories the embeddings that the cache has. That is done once for a folder, until they are dropped.
     pub fn restore(&self, shelf: &Shelf) {
         let mut is_restored = shelf.is_restored.lock();
-        if std::mem::replace(&mut *is_restored, true) {
-            return;
+        if !std::mem::replace(&mut *is_restored, true) {
+            shelf
+                .unembedded()
+                .collect::<Vec<_>>()
+                .chunks(LOADED_AT_ONCE)
+                .for_each(|entries| self.take_from_cache(entries));
         }
-        for entries in shelf.unembedded().collect::<Vec<_>>().chunks(LOADED_AT_ONCE) {
-            let keys: Vec<_> = entries.iter().map(|entry| key(&passage(&entry.memory))).collect();
-            let kept: HashMap<_, _> = self.cache.load(&keys).into_iter().collect();
-            for (key, entry) in keys.iter().zip(entries) {
-                if let Some(embedding) = kept.get(key).and_then(|bytes| Embedding::from_bytes(bytes)) {
-                    *entry.embedding.lock() = Some(Arc::new(embedding));
-                }
+    }
+
+    fn take_from_cache(&self, entries: &[&Entry]) {
+        let keys: Vec<_> = entries.iter().map(|entry| key(&passage(&entry.memory))).collect();
+        let kept: HashMap<_, _> = self.cache.load(&keys).into_iter().collect();
+        for (key, entry) in keys.iter().zip(entries) {
+            if let Some(embedding) = kept.get(key).and_then(|bytes| Embedding::from_bytes(bytes)) {
+                *entry.embedding.lock() = Some(Arc::new(embedding));
             }
         }
     }
 
-    /// Computes the embeddings that `entries` still lack.
+    /// Gives `entries` the embeddings that they still lack.
     pub fn embed<'a>(&self, encoder: &Encoder, entries: impl Iterator<Item = &'a Entry>, lane: Lane) {
         let mut fresh = Vec::new();
         for entry in entries {
             let turn = matches!(lane, Lane::Bulk).then(|| self.backlog.lock());
+            // A file that was only touched, or that git has brought back, has been embedded before.
+            self.take_from_cache(&[entry]);
             if entry.embedding.lock().is_some() {
                 continue;
             }

@@ -21,9 +21,31 @@ impl Embedding {
     }
 
     /// How alike `token` and the closest of this text's tokens are, from -1 to 1.
+    #[allow(unsafe_code)]
     pub fn closest(&self, token: &Signs) -> f32 {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("popcnt") {
+            // SAFETY: the processor has just been found to have the instruction.
+            return unsafe { self.closest_by_instruction(token) };
+        }
+        self.compare(token)
+    }
+
+    /// Counting bits is several times as fast with an instruction that the oldest of these processors lack.
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "popcnt")]
+    fn closest_by_instruction(&self, token: &Signs) -> f32 {
+        self.compare(token)
+    }
+
+    #[inline(always)]
+    fn compare(&self, token: &Signs) -> f32 {
         let differing = |other: &Signs| token.0.iter().zip(other.0).map(|(a, b)| (a ^ b).count_ones()).sum::<u32>();
-        self.tokens.iter().map(differing).min().map_or(0.0, |fewest| 1.0 - 2.0 * fewest as f32 / DIMENSIONS as f32)
+        let mut fewest = u32::MAX;
+        for other in &self.tokens {
+            fewest = fewest.min(differing(other));
+        }
+        if self.tokens.is_empty() { 0.0 } else { 1.0 - 2.0 * fewest as f32 / DIMENSIONS as f32 }
     }
 }
 

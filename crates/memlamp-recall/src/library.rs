@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use memlamp_core::limits;
 use memlamp_core::memory::Memory;
@@ -24,7 +24,8 @@ const EMBEDDED_INLINE: usize = 4;
 const LARGE_FOLDER: usize = 500;
 
 pub struct Library {
-    slots: Mutex<HashMap<Folder, Arc<Slot>>>,
+    /// Each with when it was last asked about.
+    slots: Mutex<HashMap<Folder, (Arc<Slot>, Instant)>>,
     embedder: Embedder,
 }
 
@@ -77,18 +78,24 @@ impl Library {
         self.slot(folder).current(folder, false)
     }
 
-    /// The same without waiting for a large folder that has changed. That is scanned on a thread of its own, and
-    /// meanwhile taken as it was a moment ago.
-    pub fn shelf_at_once(&self, folder: &Folder) -> Arc<Shelf> {
+    /// The same if that takes no scan.
+    pub fn unchanged_shelf(&self, folder: &Folder) -> Option<Arc<Shelf>> {
         let slot = self.slot(folder);
-        let Some((shelf, seen)) = slot.published().filter(|(shelf, _)| shelf.entries.len() > LARGE_FOLDER) else {
-            return slot.current(folder, false);
-        };
-        if (seen != stamp_of(folder) || slot.is_stale.load(Ordering::SeqCst)) && !slot.scanning.is_locked() {
-            let folder = folder.clone();
-            std::thread::Builder::new().spawn(move || slot.current(&folder, false)).ok();
-        }
-        shelf
+        let _no_scan = slot.scanning.try_lock()?;
+        let (shelf, seen) = slot.published()?;
+        (seen == stamp_of(folder) && !slot.is_stale.load(Ordering::SeqCst)).then_some(shelf)
+    }
+
+    /// The same, or a large folder as it was a moment ago while it is scanned on a thread of its own.
+    pub fn shelf_at_once(&self, folder: &Folder) -> Option<Arc<Shelf>> {
+        self.unchanged_shelf(folder).or_else(|| {
+            let (slot, folder) = (self.slot(folder), folder.clone());
+            let (shelf, _) = slot.published().filter(|(shelf, _)| shelf.entries.len() > LARGE_FOLDER)?;
+            if !slot.scanning.is_locked() {
+                std::thread::Builder::new().spawn(move || slot.current(&folder, false)).ok();
+            }
+            Some(shelf)
+        })
     }
 
     /// The folder's memories, after a `stat` of every file.
@@ -97,7 +104,10 @@ impl Library {
     }
 
     fn slot(&self, folder: &Folder) -> Arc<Slot> {
-        self.slots.lock().entry(folder.clone()).or_default().clone()
+        let mut slots = self.slots.lock();
+        let (slot, used) = slots.entry(folder.clone()).or_insert_with(|| (Arc::default(), Instant::now()));
+        *used = Instant::now();
+        slot.clone()
     }
 
     fn slots_at(&self, folder: &Path) -> Vec<(Folder, Arc<Slot>)> {
@@ -105,7 +115,7 @@ impl Library {
         slots
             .iter()
             .filter(|(known, _)| known.path == folder)
-            .map(|(known, slot)| (known.clone(), slot.clone()))
+            .map(|(known, (slot, _))| (known.clone(), slot.clone()))
             .collect()
     }
 
@@ -182,19 +192,26 @@ impl Library {
         ranking::search(shelves, &query, meaning.as_ref(), limit)
     }
 
-    /// Drops the model and the embeddings if they have gone unused for `idle`. Returns the time left until then, or
-    /// `None` once nothing is loaded.
-    pub fn release_if_idle(&self, idle: Duration) -> Option<Duration> {
-        let left = self.embedder.release_if_idle(idle)?;
-        if !left.is_zero() {
-            return Some(left);
-        }
-        let slots: Vec<_> = self.slots.lock().values().cloned().collect();
-        for (shelf, _) in slots.iter().filter_map(|slot| slot.scanned.lock().clone()) {
+    /// Drops the model and the embeddings if they have gone unused for `idle`, and each folder that has. Returns the
+    /// time until the next of those, or `None` once nothing is held. With the last, `also` frees the caller's own caches.
+    pub fn release_if_idle(&self, idle: Duration, also: impl FnOnce()) -> Option<Duration> {
+        let model_left = self.embedder.release_if_idle(idle);
+        let mut slots = self.slots.lock();
+        let unused: Vec<_> = slots.extract_if(|_, (_, used)| used.elapsed() >= idle).collect();
+        let kept: Vec<_> = slots.values().cloned().collect();
+        drop(slots);
+        let is_model_released = model_left.is_some_and(|left| left.is_zero());
+        for (shelf, _) in kept.iter().filter(|_| is_model_released).filter_map(|(slot, _)| slot.published()) {
             shelf.drop_embeddings();
         }
-        allocator::return_freed_memory();
-        None
+        let folders_left = kept.iter().map(|(_, used)| idle.saturating_sub(used.elapsed()));
+        let left = folders_left.chain(model_left.filter(|_| !is_model_released)).min();
+        if is_model_released || !unused.is_empty() {
+            drop(unused);
+            left.is_none().then(also);
+            allocator::return_freed_memory();
+        }
+        left
     }
 
     /// Forgets every folder's text and embeddings.

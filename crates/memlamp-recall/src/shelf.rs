@@ -24,7 +24,7 @@ pub struct Shelf {
     words: OnceLock<Arc<WordIndex>>,
     /// An earlier shelf's index, which saves most of the work of building this one's.
     earlier_words: Mutex<Option<Arc<WordIndex>>>,
-    /// Whether the cache has been asked for this shelf's embeddings.
+    /// Whether the cache has been asked for this folder's embeddings.
     pub(crate) is_restored: Mutex<bool>,
 }
 
@@ -67,7 +67,7 @@ impl Shelf {
             scopes: OnceLock::new(),
             words: OnceLock::new(),
             earlier_words: Mutex::new(previous.and_then(|previous| previous.latest_words())),
-            is_restored: Mutex::new(false),
+            is_restored: Mutex::new(previous.is_some_and(|previous| *previous.is_restored.lock())),
         })
     }
 

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use memlamp_core::{AtPath, clock, paths};
+use rusqlite::config::DbConfig;
 use rusqlite::types::Type;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, ToSql, TransactionBehavior};
 use serde::Serialize;
@@ -27,7 +28,7 @@ impl Store {
         if !path.exists() {
             paths::open_private(path)?;
         }
-        let mut store = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let mut store = Self::connect(path)?;
         // A commit survives the process being killed. Waiting for the disk as well would be felt in every hook. The
         // worker makes checkpoints when it is quiet, so the automatic ones are a last resort.
         store.connection.execute_batch(
@@ -44,14 +45,17 @@ impl Store {
         if !path.exists() {
             return Ok(None);
         }
-        let store = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let store = Self::connect(path)?;
         store.connection.execute_batch("PRAGMA query_only = ON")?;
         Ok((store.format(MIGRATIONS)? == MIGRATIONS.len()).then_some(store))
     }
 
-    fn connect(path: &Path, flags: OpenFlags) -> Result<Self> {
-        let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    fn connect(path: &Path) -> Result<Self> {
+        let connection =
+            Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(Duration::from_secs(5))?;
+        // Otherwise SQLite compiles some statements anew for each value that is bound, which takes longer than they run.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         connection.set_prepared_statement_cache_capacity(96);
         Ok(Self { connection })
     }
@@ -78,9 +82,15 @@ impl Store {
         if verdict == "ok" { Ok(()) } else { Err(Error::Damaged(memlamp_core::text::one_line(&verdict, 200))) }
     }
 
-    /// Copies the write-ahead log into the database without holding up a writer.
-    pub fn checkpoint(&self) -> Result<()> {
-        self.batch("PRAGMA wal_checkpoint(PASSIVE)")
+    /// Copies the write-ahead log into the database without holding up a writer. Returns the log's length in pages.
+    pub fn checkpoint(&self) -> Result<i64> {
+        Ok(self.row("PRAGMA wal_checkpoint(PASSIVE)", [], |row| row.get(1))?.unwrap_or(0))
+    }
+
+    /// The first write after a checkpoint starts the write-ahead log afresh, and waits for the disk. This makes that
+    /// write, so that no hook does.
+    pub fn restart_log(&self) -> Result<()> {
+        self.set_counter("log restarted", clock::now())
     }
 
     /// Empties the write-ahead log, which holds old versions of pages.
@@ -89,6 +99,12 @@ impl Store {
             true => Err(memlamp_core::Error::Invalid("another program has the database open; close it".into()).into()),
             false => Ok(()),
         }
+    }
+
+    /// Frees the statements and the pages that are kept in memory.
+    pub fn release_caches(&self) -> Result<()> {
+        self.connection.flush_prepared_statement_cache();
+        Ok(self.connection.release_memory()?)
     }
 
     /// Commits all that `work` does, or none of it. Calls may nest.

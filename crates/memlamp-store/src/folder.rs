@@ -51,17 +51,12 @@ impl std::fmt::Display for Stamp {
 
 impl Folder {
     pub fn of(place: Place, workspace: &Workspace, paths: &Paths) -> Self {
-        let path = match place {
-            Place::Personal => workspace.memory_dir.clone(),
-            Place::Shared => workspace.worktree.join(".memlamp").join("memories"),
-            Place::Global => paths.global_memories(),
-        };
-        Self { path, place }
+        Self { path: place.folder(workspace, paths), place }
     }
 
     /// The three folders that apply to a project.
     pub fn all(workspace: &Workspace, paths: &Paths) -> [Self; 3] {
-        [Place::Personal, Place::Shared, Place::Global].map(|place| Self::of(place, workspace, paths))
+        Place::ALL.map(|place| Self::of(place, workspace, paths))
     }
 
     /// The folder that a memory file is in.

@@ -9,6 +9,7 @@ mod purge;
 pub mod replay;
 mod snapshots;
 mod spend;
+mod uses;
 mod vectors;
 
 pub use database::{Store, set_aside, set_aside_files};

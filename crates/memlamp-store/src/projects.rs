@@ -18,7 +18,7 @@ impl Store {
     }
 
     /// Notes that the project is in use, and returns its id.
-    pub fn see_project(&self, workspace: &Workspace) -> Result<i64> {
+    pub(crate) fn see_project(&self, workspace: &Workspace) -> Result<i64> {
         self.value(
             "INSERT INTO projects (root, config_dir, memory_dir, last_seen) VALUES (?, ?, ?, ?)
              ON CONFLICT DO UPDATE SET memory_dir = excluded.memory_dir, last_seen = excluded.last_seen RETURNING id",
@@ -42,7 +42,7 @@ impl Store {
     /// Each project, seen from its main checkout, with when it was last used. The most recent comes first.
     pub fn projects(&self) -> Result<Vec<(Workspace, Millis)>> {
         let sql = "SELECT root, root, config_dir, memory_dir, last_seen FROM projects ORDER BY last_seen DESC";
-        self.rows(sql, [], |row| Ok((workspace(row, 0)?, row.get(4)?)))
+        self.rows(sql, [], |row| Ok((workspace(row)?, row.get(4)?)))
     }
 
     /// Gives all that is known of `old` to `new`, and returns the number of log rows that moved.
@@ -69,12 +69,7 @@ impl Store {
     }
 }
 
-/// Reads the root, the worktree, the config folder and the memory folder, from column `first` on.
-pub(crate) fn workspace(row: &rusqlite::Row, first: usize) -> Read<Workspace> {
-    Ok(Workspace {
-        root: row.path(first)?,
-        worktree: row.path(first + 1)?,
-        config_dir: row.path(first + 2)?,
-        memory_dir: row.path(first + 3)?,
-    })
+/// Reads the root, the worktree, the config folder and the memory folder, from the first four columns.
+pub(crate) fn workspace(row: &rusqlite::Row) -> Read<Workspace> {
+    Ok(Workspace { root: row.path(0)?, worktree: row.path(1)?, config_dir: row.path(2)?, memory_dir: row.path(3)? })
 }

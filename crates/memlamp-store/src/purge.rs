@@ -9,6 +9,9 @@ use memlamp_core::memory::INDEX_NAME;
 use crate::database::{Filter, path_text, to_json};
 use crate::{Change, Result, Store};
 
+/// A counter that is 1 from an erasure until it has been scrubbed.
+const UNSCRUBBED: &str = "unscrubbed";
+
 /// All the limits that are given apply together.
 #[derive(Debug, Clone, Default)]
 pub struct Stretch {
@@ -80,6 +83,7 @@ impl Store {
     /// Deletes what the plan names. The bytes are gone from the files only after [`Self::scrub`].
     pub fn erase(&self, plan: &PurgePlan) -> Result<()> {
         self.atomically(|| {
+            self.set_counter(UNSCRUBBED, 1)?;
             self.delete_rows(&plan.rows)?;
             let runs = [to_json(&plan.runs)];
             self.execute("DELETE FROM changes WHERE run IN (SELECT value FROM json_each(?))", runs.clone())?;
@@ -117,9 +121,13 @@ impl Store {
         })
     }
 
-    /// Rewrites the word index and the file, and empties the write-ahead log.
+    /// After an erasure, rewrites the word index and the file, and empties the write-ahead log.
     pub fn scrub(&self) -> Result<()> {
+        if self.counter(UNSCRUBBED)? == 0 {
+            return Ok(());
+        }
         self.batch("INSERT INTO event_words (event_words) VALUES ('optimize'); VACUUM;")?;
-        self.truncate_log()
+        self.truncate_log()?;
+        self.set_counter(UNSCRUBBED, 0)
     }
 }

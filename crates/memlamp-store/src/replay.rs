@@ -21,7 +21,7 @@ fn diff<'a>(before: &'a str, after: &'a str) -> TextDiff<'a, 'a, str> {
 }
 
 /// Lines added and removed.
-pub fn line_counts(change: &FileChange) -> (u32, u32) {
+pub(crate) fn line_counts(change: &FileChange) -> (u32, u32) {
     let (before, after) = (as_text(&change.before), as_text(&change.after));
     diff(&before, &after).iter_all_changes().fold((0, 0), |(added, removed), line| match line.tag() {
         ChangeTag::Insert => (added + 1, removed),
@@ -30,7 +30,7 @@ pub fn line_counts(change: &FileChange) -> (u32, u32) {
     })
 }
 
-pub fn unified_diff(change: &FileChange) -> String {
+pub(crate) fn unified_diff(change: &FileChange) -> String {
     diff(&as_text(&change.before), &as_text(&change.after)).unified_diff().missing_newline_hint(false).to_string()
 }
 
@@ -115,6 +115,8 @@ pub fn without(change: &FileChange, version: Option<Vec<u8>>) -> Option<Vec<u8>>
 struct Brought {
     old: HashSet<String>,
     new: Vec<String>,
+    /// The lines of the memory's text, as opposed to its keys.
+    body: HashSet<String>,
     is_index: bool,
 }
 
@@ -123,7 +125,8 @@ impl Brought {
         let old: HashSet<String> = as_text(&change.before).lines().map(|line| line.trim().to_owned()).collect();
         let is_new = |line: &String| line.contains(char::is_alphanumeric) && !old.contains(line);
         let new = as_text(&change.after).lines().map(|line| line.trim().to_owned()).filter(is_new).collect();
-        Self { old, new, is_index: change.path.ends_with(INDEX_NAME) }
+        let body = Document::parse(&as_text(&change.after)).body().lines().map(|line| line.trim().to_owned()).collect();
+        Self { old, new, body, is_index: change.path.ends_with(INDEX_NAME) }
     }
 
     fn is_in(&self, version: &Option<Vec<u8>>) -> bool {
@@ -135,6 +138,8 @@ impl Brought {
         let (line, words) = (line.trim(), words::content(line));
         let is_edit_of = |new: &String| match index::pointer(new).filter(|_| self.is_index) {
             Some(target) => index::pointer(line) == Some(target),
+            // "type: project" is not what the user's own sentence about a project's type came from.
+            None if !self.body.contains(new) && key(new) != key(line) => false,
             None => {
                 let own = words::content(new);
                 own.iter().filter(|word| words.contains(word)).count() * 2 > own.len()
@@ -142,6 +147,10 @@ impl Brought {
         };
         !self.old.contains(line) && self.new.iter().any(|new| new == line || is_edit_of(new))
     }
+}
+
+fn key(line: &str) -> Option<&str> {
+    line.split_once(':').map(|(key, _)| key)
 }
 
 #[cfg(test)]
@@ -168,6 +177,14 @@ mod tests {
         assert_eq!(without(&made, Some("secret plan\nmine\n".into())).unwrap(), b"mine\n");
         assert_eq!(without(&made, Some("secret plan\n".into())), None);
         assert_eq!(without(&made, Some("the secret plan, edited\nmine\n".into())).unwrap(), b"mine\n");
+    }
+
+    #[test]
+    fn a_purge_leaves_lines_that_only_share_words_with_its_keys() {
+        let made = "---\nname: plan\nmetadata:\n  type: project\n---\nsecret merger\n";
+        let own = "Strip image metadata on upload.\nEach project has a type.\n";
+        let left = without(&change("plan.md", None, Some(made)), Some(format!("{made}{own}").into()));
+        assert_eq!(as_text(&left), format!("---\n---\n{own}"));
     }
 
     proptest! {

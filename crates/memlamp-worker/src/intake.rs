@@ -7,7 +7,6 @@ use memlamp_core::{limits, text};
 use memlamp_ipc::{ImportLog, Imported, spool};
 
 use crate::Result;
-use crate::runs::signals;
 use crate::state::Worker;
 
 impl Worker {
@@ -25,7 +24,7 @@ impl Worker {
         // What the user asked to have remembered before the pause began is still wanted.
         for &run in runs.iter().filter(|_| event.body == EventBody::TurnCut) {
             let store = self.store();
-            if signals::must_be_drafted(&store.material(run)?.turns) {
+            if self.configuration().signals.must_be_drafted(&store.material(run)?.turns) {
                 store.requeue(run)?;
             }
         }

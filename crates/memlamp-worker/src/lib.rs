@@ -17,7 +17,6 @@ pub mod status;
 mod watcher;
 
 pub use lifecycle::{Exit, Host, is_running, run};
-pub use moments::PAUSED_NOT_SAVED;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -15,6 +15,8 @@ use crate::{Error, Result, refuse, server};
 /// How long a worker that was asked to stop may take to let go of the lock.
 const HANDOVER_PATIENCE: Duration = Duration::from_secs(10);
 const LOCK_POLL: Duration = Duration::from_millis(5);
+/// Each thread holds on to freed memory of its own, and starting one takes only microseconds.
+const SPARE_THREADS_KEPT: Duration = Duration::from_millis(500);
 const DIAGNOSTIC_DAYS: usize = 7;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -113,8 +115,11 @@ fn start_diagnostics(paths: &Paths) {
 }
 
 fn serve(paths: &Paths, host: Host) -> Result<Ending> {
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().at(paths.data())?;
+    // It comes before the runtime's threads, since it limits the heaps that they would take.
     let worker = Arc::new(Worker::new(paths, host)?);
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    let runtime =
+        runtime.worker_threads(2).thread_keep_alive(SPARE_THREADS_KEPT).enable_all().build().at(paths.data())?;
     // The template is a convenience. A settings folder that cannot be written must not stop the worker.
     worker.attempt(settings::create_file(paths).map_err(Error::from));
     worker.store().requeue_interrupted()?;

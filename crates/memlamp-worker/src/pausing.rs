@@ -1,8 +1,8 @@
 //! Pausing and resuming. These write the pause file themselves, so they work whatever state the worker is in.
 
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use memlamp_claude::pauses::in_force;
 use memlamp_claude::{client_settings, folders};
 use memlamp_core::event::Withheld;
 use memlamp_core::paths::Paths;
@@ -11,26 +11,19 @@ use memlamp_core::project::Workspace;
 use memlamp_core::redact::Redactor;
 use memlamp_core::settings::SettingsFile;
 use memlamp_core::{clock, text};
-use memlamp_ipc::{AddPause, Client, PauseView, Refresh, Resume};
+use memlamp_ipc::{Client, PauseView, Refresh, Resume};
 
 use crate::Result;
 use crate::state::Worker;
 
 const REASON_LENGTH: usize = 200;
 
-/// Whether this process belongs to a session that was started with `MEMLAMP_PAUSED`.
-pub fn paused_by_environment() -> bool {
-    let means_no =
-        |value: &std::ffi::OsStr| ["", "0", "false", "no", "off"].iter().any(|no| value.eq_ignore_ascii_case(no));
-    std::env::var_os("MEMLAMP_PAUSED").is_some_and(|value| !means_no(&value))
-}
-
-/// Every pause in force: those in the file, the client's switch in `config_dir`, and what our settings amount to.
-pub fn in_force(file: &PauseFile, settings: &SettingsFile, config_dir: &Path, root: Option<&Path>) -> Vec<Pause> {
-    let mut pauses = file.active(clock::now());
-    pauses.extend(client_settings::switch_pause(config_dir));
-    pauses.extend(settings.pauses(root));
-    pauses
+pub struct AddPause {
+    pub reach: Reach,
+    /// None means everything.
+    pub parts: Vec<Part>,
+    pub end: Option<clock::Millis>,
+    pub reason: Option<String>,
 }
 
 /// Returns the new pauses, and any longer ones of the same kind that still stand.
@@ -54,9 +47,8 @@ pub fn quit(paths: &Paths) -> Result<()> {
 }
 
 pub fn clear_quit(paths: &Paths) -> Result<()> {
-    let is_quit = |pause: &Pause| pause.cause == Cause::Quit;
-    if PauseFile::load(paths).active(clock::now()).iter().any(is_quit) {
-        PauseFile::edit(paths, |file| file.end(is_quit))?;
+    if PauseFile::load(paths).quit().is_some() {
+        PauseFile::edit(paths, |file| file.end(|pause| pause.cause == Cause::Quit))?;
     }
     Ok(())
 }
@@ -67,7 +59,7 @@ pub fn then_tell_worker<T>(paths: &Paths, outcome: T) -> T {
     outcome
 }
 
-pub(crate) fn write_add(paths: &Paths, request: AddPause) -> Result<Vec<PauseView>> {
+fn write_add(paths: &Paths, request: AddPause) -> Result<Vec<PauseView>> {
     let AddPause { reach, parts, end, reason } = request;
     let redactor = || Redactor::new(&SettingsFile::load(paths).general.patterns.0);
     let reason =
@@ -110,21 +102,16 @@ pub(crate) fn write_switch(paths: &Paths) -> Result<()> {
     }
 }
 
-/// The folders by which a project's pause covers a workspace.
-pub fn folders_of(workspace: &Workspace) -> Vec<PathBuf> {
-    vec![workspace.root.clone(), workspace.worktree.clone()]
-}
-
 impl Worker {
     /// The pauses that cover this project and session at this moment.
     pub(crate) fn pauses_on(&self, workspace: &Workspace, session: Option<&str>) -> Vec<Pause> {
         let file = PauseFile::load(&self.paths);
         let mut pauses = in_force(&file, &self.configuration().file, &workspace.config_dir, Some(&workspace.root));
-        pauses.retain(|pause| pause.reach.covers(Subject { session, paths: &folders_of(workspace) }));
+        pauses.retain(|pause| pause.reach.covers(Subject { session, paths: &workspace.folders() }));
         pauses
     }
 
     pub(crate) fn withheld(&self, workspace: &Workspace, session: Option<&str>) -> Withheld {
-        pause::withheld(&self.pauses_on(workspace, session), Subject { session, paths: &folders_of(workspace) })
+        pause::withheld(&self.pauses_on(workspace, session), Subject { session, paths: &workspace.folders() })
     }
 }

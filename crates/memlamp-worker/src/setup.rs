@@ -6,6 +6,7 @@ use memlamp_claude::plugin::{self, State};
 use memlamp_claude::{folders, launch};
 use memlamp_core::AtPath;
 use memlamp_core::paths::Paths;
+use memlamp_core::program::Program;
 use memlamp_core::settings::{self, DEFINITIONS, Settings, SettingsFile};
 use memlamp_ipc::{ListSettings, SettingView, VERSION, is_newer};
 use memlamp_store::Store;
@@ -51,9 +52,9 @@ pub fn disconnect(paths: &Paths) -> Result<Vec<PathBuf>> {
     Ok(removed)
 }
 
-/// The program that hooks run.
+/// The command, which the plugin is installed for.
 pub fn program() -> Result<PathBuf> {
-    Ok(memlamp_ipc::command_program().at(Path::new("memlamp"))?)
+    Ok(Program::Command.path().at(Path::new("memlamp"))?)
 }
 
 fn config_dirs_file(paths: &Paths) -> PathBuf {
@@ -94,24 +95,26 @@ pub fn follow_program(paths: &Paths) -> Result<()> {
 }
 
 /// As [`follow_program`], and also repairs a plugin of this very program that differs from what it would install.
-pub fn refresh_plugins(config_dirs: &[PathBuf]) -> Result<()> {
+pub(crate) fn refresh_plugins(config_dirs: &[PathBuf]) -> Result<()> {
     refresh(config_dirs, true)
 }
 
 fn refresh(config_dirs: &[PathBuf], repairs: bool) -> Result<()> {
     let own = program()?;
     for config_dir in config_dirs.iter().filter(|_| own.is_file()) {
-        if let State::Different { program: Some(program), version: Some(version) } = plugin::state(config_dir, &own)
-            && (!program.exists() || is_newer(VERSION, &version) || (repairs && program == own && version == VERSION))
-        {
-            plugin::install(config_dir, &own, false)?;
+        if let State::Different { program: Some(program), version: Some(version) } = plugin::state(config_dir, &own) {
+            let is_broken = repairs || plugin::hook_program(config_dir).is_none();
+            if !program.exists() || is_newer(VERSION, &version) || (is_broken && program == own && version == VERSION) {
+                plugin::install(config_dir, &own, false)?;
+            }
         }
     }
     Ok(())
 }
 
 pub fn list_settings(paths: &Paths, request: &ListSettings) -> Vec<SettingView> {
-    let (file, defaults) = (SettingsFile::load(paths), Settings::default());
+    let file = SettingsFile::load(paths);
+    let defaults = if request.project.is_some() { file.general.clone() } else { Settings::default() };
     let settings = request.project.as_ref().map_or_else(|| file.general.clone(), |root| file.for_project(root));
     let view = |definition: &settings::Definition| SettingView {
         key: definition.key.to_owned(),

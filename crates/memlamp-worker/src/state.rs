@@ -1,6 +1,7 @@
-//! What a running worker holds. Each field has one module that changes it.
+//! What a running worker holds.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use memlamp_core::history::RunId;
 use memlamp_core::paths::Paths;
@@ -19,10 +20,13 @@ use crate::lifecycle::{Ending, Host};
 use crate::memories::Ancestry;
 use crate::moments::Sessions;
 use crate::runs::Scheduler;
+use crate::runs::signals::Signals;
 use crate::watcher::Watcher;
 use crate::{Error, Result};
 
 const NOTICE_BACKLOG: usize = 256;
+/// The hook that woke a thread gets to finish before that competes with it for a processor or the database.
+pub(crate) const HOOK_HEAD_START: Duration = Duration::from_millis(5);
 
 pub(crate) struct Worker {
     pub paths: Paths,
@@ -49,10 +53,18 @@ pub(crate) struct Worker {
     configuration: Mutex<Option<Arc<Configuration>>>,
 }
 
+/// The settings, and the patterns that are compiled for as long as they are in use.
 pub(crate) struct Configuration {
     pub file: SettingsFile,
     pub redactor: Redactor,
+    pub signals: Signals,
     stamp: Option<Stamp>,
+}
+
+impl Configuration {
+    fn of(file: SettingsFile, stamp: Option<Stamp>) -> Arc<Self> {
+        Arc::new(Self { redactor: Redactor::new(&file.general.patterns.0), signals: Signals::new(), file, stamp })
+    }
 }
 
 impl Worker {
@@ -79,7 +91,7 @@ impl Worker {
         })
     }
 
-    /// The connection that writes. Hooks wait for it, so it is never held across slow work.
+    /// The connection that writes. Hooks wait for it, so only a purge holds it across slow work.
     pub fn store(&self) -> MutexGuard<'_, Store> {
         self.store.lock()
     }
@@ -106,11 +118,16 @@ impl Worker {
             self.chores.settings_changed();
             self.scheduler.wake();
         }
-        let load = || {
-            let file = SettingsFile::load(&self.paths);
-            Arc::new(Configuration { redactor: Redactor::new(&file.general.patterns.0), file, stamp })
-        };
-        cached.get_or_insert_with(load).clone()
+        cached.get_or_insert_with(|| Configuration::of(SettingsFile::load(&self.paths), stamp)).clone()
+    }
+
+    /// Frees the compiled patterns and statements, and the database's pages. The next hook takes a few milliseconds more.
+    pub fn release_caches(&self) {
+        if let Some(configuration) = &mut *self.configuration.lock() {
+            *configuration = Configuration::of(configuration.file.clone(), configuration.stamp);
+        }
+        self.attempt(self.store_step(Store::release_caches));
+        self.attempt(self.reader().release_caches().map_err(Into::into));
     }
 
     pub fn settings(&self, workspace: &Workspace) -> Settings {

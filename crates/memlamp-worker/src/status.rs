@@ -2,18 +2,19 @@
 
 use std::time::Duration;
 
-use memlamp_claude::{client_settings, plugin};
+use memlamp_claude::{client_settings, pauses, plugin};
 use memlamp_core::event::EventBody;
 use memlamp_core::history::{Obstacle, RunState};
 use memlamp_core::paths::Paths;
 use memlamp_core::pause::{Cause, Marker, Part, Pause, PauseFile, Subject};
+use memlamp_core::project::Workspace;
 use memlamp_core::settings::SettingsFile;
 use memlamp_core::{clock, text};
 use memlamp_ipc::{GetStatus, Lamp, PauseView, Problem, ProblemKind, Status, spool};
 use memlamp_store::Store;
 
 use crate::state::Worker;
-use crate::{pausing, runs, setup};
+use crate::{runs, setup};
 
 /// How long an error that a hook swallowed, and a database that was set aside, keep the amber mark on.
 const HOOK_ERROR_SHOWN: Duration = Duration::from_secs(10 * 60);
@@ -58,9 +59,9 @@ fn gather(
     let config_dirs = setup::config_dirs(paths, store);
     let workspace = request.workspace.as_ref();
     let config_dir = workspace.map_or(&config_dirs[0], |workspace| &workspace.config_dir);
-    let folders = workspace.map(pausing::folders_of).unwrap_or_default();
+    let folders = workspace.map(Workspace::folders).unwrap_or_default();
     let subject = Subject { session: request.session.as_deref(), paths: &folders };
-    let mut pauses = pausing::in_force(&PauseFile::load(paths), settings, config_dir, workspace.map(|w| &*w.root));
+    let mut pauses = pauses::in_force(&PauseFile::load(paths), settings, config_dir, workspace.map(|w| &*w.root));
     let never_recorded =
         |session: &&str| Marker::read(&paths.marker(session)).is_some_and(|marker| marker.never_recorded);
     pauses.extend(subject.session.filter(never_recorded).map(Pause::by_environment));
@@ -95,7 +96,7 @@ fn gather(
     let set_aside = memlamp_store::set_aside_files(&paths.database());
     if let Some(file) = set_aside.iter().find(|f| f.extension() == Some("db".as_ref()) && is_recent(f, DAMAGE_SHOWN)) {
         let message = format!("The database was damaged, and was set aside as {}", file.display());
-        add(ProblemKind::Storage, message, "Memories are intact; the log starts afresh. Move that file to clear this.");
+        add(ProblemKind::Damage, message, "Memories are intact; the log starts afresh. Move that file to clear this.");
     }
     if !plugin::is_installed(config_dir)
         && (workspace.is_some() || !config_dirs.iter().any(|c| plugin::is_installed(c)))

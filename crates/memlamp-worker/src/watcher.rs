@@ -122,7 +122,6 @@ impl Worker {
                 }
                 [parent, path].into_iter().find(|folder| known.folders.contains_key(*folder))
             };
-            let is_named = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
             if let Some(folder) = folder {
                 self.folder_changed(folder);
             } else if parent == self.paths.spool() {
@@ -131,7 +130,8 @@ impl Worker {
                 // The data folder is being deleted, and the socket with it.
                 self.end(Ending::Exit(Exit::Stopped));
             } else if parent == self.paths.data()
-                || is_named(&["config.toml", "settings.json", "skills", "memlamp", "hooks"])
+                || path.file_name() == self.paths.settings().file_name()
+                || plugin::depends_on(path)
             {
                 self.scheduler.wake();
             }

@@ -1,6 +1,5 @@
 //! What the user can choose on the lamp, in its menu and on a notification.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -8,8 +7,8 @@ use memlamp_core::clock::{self, Millis};
 use memlamp_core::history::RunId;
 use memlamp_core::paths::Paths;
 use memlamp_core::pause::{Part, Reach};
-use memlamp_ipc::{AddPause, Client, Resume, Stop, Undo};
-use memlamp_worker::pausing;
+use memlamp_ipc::{Client, Resume, Stop, Undo};
+use memlamp_worker::pausing::{self, AddPause};
 use serde::{Deserialize, Serialize};
 
 use crate::autostart;
@@ -22,8 +21,8 @@ pub enum Action {
     Switch,
     PauseFor(Millis),
     PauseUntilTomorrow,
-    PauseProject(PathBuf),
-    ResumeProject(PathBuf),
+    Pause(Reach),
+    Resume(Reach),
     Undo(RunId),
     Open(Page),
     StartAtLogin(bool),
@@ -52,9 +51,9 @@ impl Action {
             Self::Switch => pausing::switch(paths)?,
             Self::PauseFor(length) => drop(pause(Reach::Everywhere, Some(clock::now() + length))?),
             Self::PauseUntilTomorrow => drop(pause(Reach::Everywhere, Some(clock::next_midnight(clock::now())))?),
-            Self::PauseProject(root) => drop(pause(Reach::Project(root), None)?),
-            Self::ResumeProject(root) => {
-                pausing::resume(paths, &Resume { reach: Some(Reach::Project(root)), parts: vec![Part::Everything] })?;
+            Self::Pause(reach) => drop(pause(reach, None)?),
+            Self::Resume(reach) => {
+                drop(pausing::resume(paths, &Resume { reach: Some(reach), parts: vec![Part::Everything] })?)
             }
             Self::Undo(id) => drop(Client::new(paths).call(Undo { id: Some(id), workspace: None })?),
             Self::Open(page) => window::open(Some(page))?,

@@ -37,7 +37,10 @@ pub fn entries(status: &Status, projects: &[Project], autostart: bool) -> Vec<En
     ];
     let mut entries = vec![
         Entry::Note(lamp::headline(status)),
-        item(if lamp::is_red(status) { "Resume recording" } else { "Pause recording" }, Action::Switch),
+        match lamp::is_red(status) {
+            true => item("Resume recording", Action::Resume(Reach::Everywhere)),
+            false => item("Pause recording", Action::Pause(Reach::Everywhere)),
+        },
         Entry::Submenu("Pause for a while".to_owned(), lengths),
         Entry::Submenu("Pause a project".to_owned(), project_entries(status, projects)),
         Entry::Separator,
@@ -87,8 +90,8 @@ fn project_entries(status: &Status, projects: &[Project]) -> Vec<Entry> {
             _ => project::name_of(root),
         };
         let is_paused = paused.contains(root);
-        let action = if is_paused { Action::ResumeProject } else { Action::PauseProject };
-        Entry::Check(label, is_paused, action(root.to_path_buf()))
+        let action = if is_paused { Action::Resume } else { Action::Pause };
+        Entry::Check(label, is_paused, action(Reach::Project(root.to_path_buf())))
     };
     roots.iter().map(entry).collect()
 }

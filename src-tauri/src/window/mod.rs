@@ -11,6 +11,7 @@ use std::sync::Mutex;
 use anyhow::Result;
 use clap::ValueEnum;
 use memlamp_core::paths::Paths;
+use memlamp_core::program::Program;
 use memlamp_ipc::Notice;
 use serde::{Deserialize, Serialize};
 use tauri::ipc::Channel;
@@ -82,10 +83,7 @@ pub fn run(paths: Paths, page: Option<Page>) -> Result<()> {
 
 /// Opens the window from the tray's process.
 pub fn open(page: Option<Page>) -> Result<()> {
-    let command_program = memlamp_ipc::command_program()?;
-    // Found from its sibling, because an upgrade may have replaced the file that this process was started from.
-    let program = command_program.with_file_name(format!("memlamp-tray{}", std::env::consts::EXE_SUFFIX));
-    let mut command = Command::new(program);
+    let mut command = Command::new(Program::Tray.path()?);
     let mut child = command.arg("--window").args(page.map(|page| page.to_string())).stdin(Stdio::null()).spawn()?;
     std::thread::spawn(move || child.wait());
     Ok(())

@@ -54,6 +54,8 @@ fn the_desktop_can_start_the_autostart_entry_of_an_awkward_path() {
     let worker = wait_for("the tray's worker", || sandbox.status()["worker_pid"].as_u64());
     assert_eq!(fs::read_link(format!("/proc/{worker}/exe")).unwrap(), folder.join("memlamp-tray"));
 
+    sandbox.write(&entry, fs::read_to_string(&entry).unwrap() + "\nHidden=true\n");
+    assert_eq!(check(&mut sandbox.command(program("memlamp-tray")))["autostart"], false);
     autostart("off");
     assert!(!entry.exists() && !sandbox.home.join(ENTRY).exists());
 }

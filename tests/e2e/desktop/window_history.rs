@@ -102,3 +102,23 @@ fn the_log_is_live_searchable_and_paged_and_spend_is_charted() {
     window.shows(".spend", "<$0.01 in 30 days");
     assert_has!(window.texts(".spend")[0], "Cap $5.00");
 }
+
+#[test]
+fn a_double_click_on_undo_does_not_restore() {
+    let sandbox = Sandbox::new();
+    learn(&sandbox, &sandbox.session("one"), "use-pnpm", "Use pnpm here, never npm");
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("history");
+    window.shows(".run button", "Undo");
+    desktop.focus_window();
+    let place = window.script(
+        "const box = [...document.querySelectorAll('.run button')].find((own) => own.innerText === 'Undo')
+            .getBoundingClientRect();
+         return `${Math.round(box.right - 20)} ${Math.round(box.top + box.height / 2)}`",
+    );
+    let pointer = format!("mousemove --window {} {}", desktop.windows()[0], place.as_str().unwrap());
+    desktop.input(&format!("{pointer} click --repeat 2 --delay 150 1"));
+    window.shows(".run", "Undone");
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    assert_eq!(sandbox.memory("use-pnpm.md"), None);
+}

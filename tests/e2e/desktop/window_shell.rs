@@ -62,6 +62,10 @@ fn settings_are_all_there_checked_as_typed_and_follow_the_file() {
     window.shows_count(cap, 0);
     window.select("Writer", "Agent");
     wait_until("the project's own table", || config().contains("shop\"]") && config().contains("agent"));
+    window.press("Reset Writer");
+    wait_until("the project's value to go", || sandbox.run(&["config", "writer"]) == "background\n");
+    sandbox.set("writer", "agent");
+    assert_eq!(sandbox.run(&["config", "writer"]), "agent\n");
 }
 
 #[test]

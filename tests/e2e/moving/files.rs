@@ -143,3 +143,14 @@ fn a_top_heading_that_forbids_stays_with_its_rules_and_private_text_may_span_ite
     assert_eq!(sandbox.column(&["list"], "description"), ["Never: push to main"]);
     sandbox.assert_nowhere(&["dugong"]);
 }
+
+#[test]
+fn a_paragraph_that_forbids_stays_with_its_rules_without_a_colon() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rules.md", "**Never**\n\n- push to main\n\nDo not do these.\n\n- skip tests\n");
+    sandbox.run(&["import", "rules.md"]);
+    assert_eq!(
+        sorted(sandbox.column(&["list"], "description")),
+        ["Do not do these: skip tests", "Never: push to main"]
+    );
+}

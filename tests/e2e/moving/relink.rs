@@ -58,6 +58,20 @@ fn memories_that_only_claude_code_kept_join_those_made_since_the_move() {
 }
 
 #[test]
+fn sharing_does_not_bring_back_the_folder_of_a_project_that_has_moved() {
+    use memlamp_ipc::{Client, MemoryRef, Share};
+
+    let mut sandbox = Sandbox::new();
+    sandbox.run(&["remember", "First fact"]);
+    let old = rename_repo(&mut sandbox, "store");
+    sandbox.start_worker();
+    let client = Client::new(&memlamp_core::paths::Paths::under(sandbox.data.clone()));
+    let refusal = client.call(Share { memory: MemoryRef { workspace: None, name: "first-fact".into() } }).unwrap_err();
+    assert_has!(refusal, "is gone");
+    assert!(!old.exists());
+}
+
+#[test]
 fn a_wrong_pair_of_folders_is_refused() {
     let sandbox = Sandbox::new();
     assert_has!(sandbox.fail(&["relink", "../never", "."]), "knows nothing of a project");

@@ -5,7 +5,7 @@ import { showError } from "../shell/Toasts";
 interface Props {
   /** If it returns a promise, the button ignores presses until that settles, and a rejection is shown. */
   press: () => unknown;
-  look?: "primary" | "danger" | "quiet";
+  look?: "primary" | "danger";
   /** For a screen reader, where the text alone does not say what the button acts on. */
   label?: string;
   children: ComponentChildren;
@@ -13,8 +13,9 @@ interface Props {
 
 export function Button({ press, look, label, children }: Props): JSX.Element {
   const [busy, setBusy] = useState(false);
-  const run = async (): Promise<void> => {
-    if (busy) return;
+  const run = async (event: MouseEvent): Promise<void> => {
+    // By a double click's second half, another action may be under the pointer.
+    if (busy || event.detail > 1) return;
     setBusy(true);
     await Promise.resolve(press()).catch(showError);
     setBusy(false);

@@ -26,7 +26,9 @@ export function MemoriesPage({ projects }: { projects: Project[] }): JSX.Element
   if (all && !labels) setLabels(true);
 
   const query = useSettled(search.trim());
-  const found = useLive("Recall", query ? { workspace, query, limit: FOUND_BY_MEANING } : null, ["memories"]).reply;
+  // The filters come after the search, so with one it must return every match.
+  const limit = layer || place ? all?.length : FOUND_BY_MEANING;
+  const found = useLive("Recall", query ? { workspace, query, limit } : null, ["memories"]).reply;
   const shown = useMemo(() => {
     const fits = (memory: MemoryView): boolean =>
       (!layer || memory.layer === layer) && (!place || memory.place === place);

@@ -75,7 +75,7 @@ export function SettingRow({ setting, project }: { setting: SettingView; project
           class="button quiet"
           aria-label={`Reset ${words(key)}`}
           title={`Reset to ${asText(setting.default) || "empty"}`}
-          onClick={() => choose(setting.default)}
+          onClick={() => choose(project ? null : setting.default)}
         >
           <Icon name="undo" />
         </button>

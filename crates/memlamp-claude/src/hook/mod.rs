@@ -8,10 +8,10 @@ mod wire;
 use std::path::{Path, PathBuf};
 
 use memlamp_core::event::{Ending, EventBody, StartSource, TurnEnd};
-use memlamp_core::redact::private;
+use memlamp_core::redact::{is_secret_file, private};
 use memlamp_core::{limits, paths, text};
-pub use output::{CONTEXT_LIMIT, command_output, output};
-pub use tool::QUESTION_TOOL;
+pub use output::{command_output, output};
+pub use tool::{QUESTION_TOOL, reaches_outside};
 use wire::Wire;
 
 /// Text that the client sends in the user's place begins with one of these tags.
@@ -119,6 +119,8 @@ impl<'a> Payload<'a> {
                 if !typed {
                     belongs_to.extend(["<task-id>", "<tool-use-id>"].iter().flat_map(|tag| tagged(prompt, tag)));
                 }
+                let is_secret = |file: &PathBuf| is_secret_file(&file.to_string_lossy());
+                trimmer.dropped_something |= mentioned_files(prompt, &self.cwd()).iter().any(is_secret);
                 EventBody::Prompt { text: trimmer.trim(prompt, limits::MESSAGE), typed }
             }
             "PreToolUse" => EventBody::BeforeTool(tool::call(wire, &self.cwd(), memory_folders, &mut trimmer)?.0),

@@ -4,7 +4,7 @@ use memlamp_core::event::{Decision, HookAnswer};
 use serde_json::{Value, json};
 
 /// The client takes no more context than this from one hook, in UTF-16 units.
-pub const CONTEXT_LIMIT: usize = 10_000;
+const CONTEXT_LIMIT: usize = 10_000;
 
 /// `None` if there is nothing to say.
 pub fn output(event_name: &str, answer: &HookAnswer) -> Option<String> {

@@ -19,6 +19,11 @@ const EDITORS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
 /// An unbroken run of base64 this long is a file, not text.
 const SHORTEST_BLOB: usize = 1_000;
 
+/// Whether a tool of this name brings in text from outside the machine.
+pub fn reaches_outside(tool: &str) -> bool {
+    tool.starts_with("Web") || tool.starts_with("mcp__")
+}
+
 /// The call, and whether it touches a secret file.
 pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trimmer) -> Option<(ToolCall, bool)> {
     let (name, input) = (wire.tool_name.clone()?, wire.tool_input());

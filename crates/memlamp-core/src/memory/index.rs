@@ -15,8 +15,10 @@ pub fn line_for(memory: &Memory) -> String {
     let mut letters = spaced.chars();
     let title: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
     let file = memory.file_name();
-    let target = if file.contains([' ', '(', ')']) { format!("<{file}>") } else { file };
-    format!("- [{title}]({target}) — {}", text::one_line(&memory.description, super::DESCRIPTION_LENGTH))
+    let target = if file.contains([' ', '(', ')', '#']) { format!("<{file}>") } else { file };
+    // A second link would make it the user's own text, and no pointer.
+    let hook = text::one_line(&memory.description, super::DESCRIPTION_LENGTH).replace("](", "] (");
+    format!("- [{title}]({target}) — {hook}")
 }
 
 /// The Markdown files that a line links to.
@@ -30,7 +32,12 @@ pub fn links(line: &str) -> impl Iterator<Item = String> {
 
 /// The file that a line points to, if the line is nothing but `- [Title](file.md) — hook`.
 pub fn pointer(line: &str) -> Option<String> {
-    line.trim_start_matches('\u{feff}').trim_start().strip_prefix(['-', '*'])?.trim_start().strip_prefix('[')?;
+    let item = line.trim_start_matches('\u{feff}').trim_start().strip_prefix(['-', '*'])?.trim_start();
+    let (title, _) = item.strip_prefix('[')?.split_once("](")?;
+    // The first bracket was a checkbox or a tag, and the link comes later.
+    if title.find(['[', ']']).is_some_and(|at| title[at..].starts_with(']')) {
+        return None;
+    }
     let mut links = links(line);
     links.next().filter(|_| links.next().is_none())
 }
@@ -77,6 +84,11 @@ pub fn update(
         let line = line_for(after) + newline;
         match changed.iter().position(points_here) {
             Some(_) if before.as_ref().is_some_and(|before| before.description == after.description) => continue,
+            // The index was too long already, and this does not make it longer.
+            Some(position) if !fits(index) => {
+                lines[position] = line;
+                continue;
+            }
             Some(position) => changed[position] = line.clone(),
             None if lines.iter().any(|line| links(line).any(|target| target == file)) => continue,
             None => {

@@ -16,6 +16,8 @@ use ts_rs::TS;
 pub use value::split_list;
 
 use crate::clock::Millis;
+use crate::paths::Paths;
+use crate::project::Workspace;
 use crate::text;
 
 /// The longest description that is made from a memory's text, in characters.
@@ -82,6 +84,18 @@ pub enum Place {
     Shared,
     /// memlamp's data folder. It applies to every project.
     Global,
+}
+
+impl Place {
+    pub const ALL: [Self; 3] = [Self::Personal, Self::Shared, Self::Global];
+
+    pub fn folder(self, workspace: &Workspace, paths: &Paths) -> PathBuf {
+        match self {
+            Self::Personal => workspace.memory_dir.clone(),
+            Self::Shared => workspace.worktree.join(".memlamp").join("memories"),
+            Self::Global => paths.global_memories(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS, Display, EnumString, VariantNames)]

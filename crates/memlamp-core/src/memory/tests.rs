@@ -94,6 +94,22 @@ fn a_full_index_gives_up_its_oldest_generated_line_and_never_a_person_s() {
     assert_eq!(index::update(&full_of_own_text, &new, generated), full_of_own_text);
 }
 
+#[test]
+fn the_index_knows_its_own_lines_from_a_person_s() {
+    let memory =
+        |name: &str, text: &str| Some(Memory::parse(&Path::new("/m").join(name), Place::Personal, 0, text.as_bytes()));
+    let own = "- [ ] Ask about [deploys](deploys.md)\n";
+    for made in [memory("runbook.md", "See [the runbook](docs/deploy.md) first"), memory("c#-style.md", "A fact")] {
+        let added = index::update(own, &[(None, made.clone())], |_| None);
+        assert_eq!(added.lines().count(), 2);
+        assert_eq!(index::update(&added, &[(made, None), (memory("deploys.md", "Gone"), None)], |_| None), own);
+    }
+
+    let too_long = |text: &str| format!("- [A](a.md) — {text}\n{}", "A line of my own\n".repeat(200));
+    let change = [(memory("a.md", "Old"), memory("a.md", "New"))];
+    assert_eq!(index::update(&too_long("Old"), &change, |_| None), too_long("New"));
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
 

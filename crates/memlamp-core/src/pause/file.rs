@@ -36,14 +36,10 @@ impl Entry {
     }
 }
 
-fn stand_in(paths: &Paths) -> std::path::PathBuf {
-    paths.data().join("paused")
-}
-
 impl PauseFile {
     pub fn load(paths: &Paths) -> Self {
         let mut file = Self::read(paths);
-        if stand_in(paths).exists() {
+        if paths.pause_stand_in().exists() {
             let reason = format!("{} could not be written", paths.pauses().display());
             file.add(Pause::because(Cause::UnreadablePauses, Reach::Everywhere, Some(reason)));
         }
@@ -52,7 +48,7 @@ impl PauseFile {
 
     /// For when the file cannot be written, as on a full disk: pauses everywhere with a file that takes no room.
     pub fn pause_without_writing(paths: &Paths) -> Result<Vec<Pause>> {
-        paths::open_private(&stand_in(paths))?;
+        paths::open_private(&paths.pause_stand_in())?;
         Ok(Self::load(paths).entries.pop().into_iter().map(|entry| entry.pause).collect())
     }
 
@@ -80,12 +76,17 @@ impl PauseFile {
         file.entries.retain(|entry| entry.pause.end.is_none_or(|end| end > horizon));
         let json = serde_json::to_vec_pretty(&file).map_err(std::io::Error::from).at(&paths.pauses())?;
         file_change::replace(&paths.pauses(), &json)?;
-        let _ = std::fs::remove_file(stand_in(paths));
+        let _ = std::fs::remove_file(paths.pause_stand_in());
         Ok(outcome)
     }
 
     pub fn active(&self, now: Millis) -> Vec<Pause> {
         self.entries.iter().filter(|entry| entry.is_active(now)).map(|entry| entry.pause.clone()).collect()
+    }
+
+    /// The entry for Quit, while that holds.
+    pub fn quit(&self) -> Option<Pause> {
+        self.active(clock::now()).into_iter().find(|pause| pause.cause == Cause::Quit)
     }
 
     /// Adds a pause. It takes the place of an earlier one with the same reach, part and cause, unless that lasts longer:
@@ -122,12 +123,12 @@ impl PauseFile {
     }
 
     /// The serial of the newest pause.
-    pub fn serial(&self) -> i64 {
+    pub(super) fn serial(&self) -> i64 {
         self.entries.iter().map(|entry| entry.serial).max().unwrap_or(0)
     }
 
     /// What the pauses that began after `serial` covered, even if they ended before any hook saw them.
-    pub fn withheld_since(&self, serial: i64, subject: Subject<'_>) -> Withheld {
+    pub(super) fn withheld_since(&self, serial: i64, subject: Subject<'_>) -> Withheld {
         let newer: Vec<_> = self.entries.iter().filter(|e| e.serial > serial).map(|e| e.pause.clone()).collect();
         super::withheld(&newer, subject)
     }

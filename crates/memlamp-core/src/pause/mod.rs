@@ -3,7 +3,7 @@
 mod file;
 mod marker;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use file::PauseFile;
 pub use marker::{Marker, MarkerFile, Moment};
@@ -13,7 +13,18 @@ use ts_rs::TS;
 use crate::clock::{self, Millis};
 use crate::event::Withheld;
 use crate::paths::Paths;
-use crate::project;
+use crate::{project, text};
+
+/// What an agent is told when it tries to save something during a pause.
+pub const NOT_SAVED: &str =
+    "memlamp: paused, not saved. The user has paused memory, so do not try to save this in another way.";
+
+/// Whether this process belongs to a session that was started with `MEMLAMP_PAUSED`.
+pub fn is_set_in_environment() -> bool {
+    let means_no =
+        |value: &std::ffi::OsStr| ["", "0", "false", "no", "off"].iter().any(|no| value.eq_ignore_ascii_case(no));
+    std::env::var_os("MEMLAMP_PAUSED").is_some_and(|value| !means_no(&value))
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -139,19 +150,10 @@ impl Pause {
             (Cause::UnreadableSetting, _) => "To record, correct that setting in config.toml.".to_owned(),
             (Cause::Quit, _) => "To resume, start memlamp-tray or run `memlamp resume`.".to_owned(),
             (_, Reach::Everywhere) => "To resume, run `memlamp resume`.".to_owned(),
-            (_, Reach::Project(root)) => format!("To resume, run `memlamp resume --project {}`.", argument(root)),
+            (_, Reach::Project(root)) => format!("To resume, run `memlamp resume --project {}`.", text::argument(root)),
             (_, Reach::Session(id)) => format!("To resume, run `memlamp resume --session {id}`."),
         }
     }
-}
-
-/// A path as one word of a command that the user may paste.
-fn argument(path: &Path) -> String {
-    let path = path.to_string_lossy();
-    if cfg!(windows) {
-        return format!("\"{path}\"");
-    }
-    shlex::try_quote(&path).unwrap_or_default().into_owned()
 }
 
 /// The parts that `pauses` keep out of the log for `subject`.

@@ -1,36 +1,37 @@
 //! Secrets that can be told only by the name that they are given, and telling them from code that handles secrets.
 
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use regex::bytes::Regex;
 
 use super::secrets::ascii_regex;
 
 /// The end of a name for a secret, and what joins it to a value: `=`, `:`, `=>`, a type and `=`, `is`, or a space.
-static NAME_AND_JOINT: LazyLock<Regex> = LazyLock::new(|| {
-    ascii_regex(
-        r#"(?xi)
-        (?P<name> pass(?:word|wd|phrase)? | pwd | secret(?:[_-]?key(?:[_-]?base)?)? | token | credentials?
-            | (?:api|access|private|signing|encryption|master|license|auth|service|app)[_\ -]?key )
-        (?: _ (?: prod[a-z]* | dev[a-z]* | stag[a-z]* | test | live | old | new | \d+ ) )?
-        (?:\\?["'`*]{1,2}\]?)?
-        (?P<joint> \ *:\ *&?[a-z]+\ =\ | [\ \t]*(?::=|=>|[:=])[\ \t]* | \ is:?\ | \ )"#,
-    )
-});
-
+const NAME_AND_JOINT: &str = r#"(?xi)
+    (?P<name> pass(?:word|wd|phrase)? | pwd | secret(?:[_-]?key(?:[_-]?base)?)? | token | credentials?
+        | (?:api|access|private|signing|encryption|master|license|auth|service|app)[_\ -]?key )
+    (?: _ (?: prod[a-z]* | dev[a-z]* | stag[a-z]* | test | live | old | new | \d+ ) )?
+    (?:\\?["'`*]{1,2}\]?)?
+    (?P<joint> \ *:\ *&?[a-z]+\ =\ | [\ \t]*(?::=|=>|[:=])[\ \t]* | \ is:?\ | \ )"#;
 /// A word that announces a secret, whatever the syntax after it.
-static ANNOUNCEMENT: LazyLock<Regex> = LazyLock::new(|| ascii_regex(r"(?i)pass|secret|token|key|credential|auth"));
+const ANNOUNCEMENT: &str = r"(?i)pass|secret|token|key|credential|auth";
 /// How far after such a word its secret may begin, in bytes.
 const REACH: usize = 40;
 
-pub(super) fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
-    assigned(text).chain(announced(text))
+#[derive(Debug, Default)]
+pub(super) struct Assignments(OnceLock<[Regex; 2]>);
+
+impl Assignments {
+    pub fn find(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let [name_and_joint, announcement] = self.0.get_or_init(|| [NAME_AND_JOINT, ANNOUNCEMENT].map(ascii_regex));
+        assigned(name_and_joint, text).chain(announced(announcement, text))
+    }
 }
 
 /// Random-looking words shortly after a word such as "key", on the same line.
-fn announced(text: &str) -> impl Iterator<Item = Range<usize>> {
-    ANNOUNCEMENT.find_iter(text.as_bytes()).filter_map(|word| {
+fn announced(announcement: &Regex, text: &str) -> impl Iterator<Item = Range<usize>> {
+    announcement.find_iter(text.as_bytes()).filter_map(|word| {
         let rest = &text.as_bytes()[word.end()..];
         let mut start = 0;
         for run in rest[..rest.len().min(REACH + SHORTEST_RANDOM * 4)].split(|byte| !byte.is_ascii_alphanumeric()) {
@@ -63,8 +64,8 @@ fn looks_random(word: &[u8]) -> bool {
         && changes() * 2 >= word.len()
 }
 
-fn assigned(text: &str) -> impl Iterator<Item = Range<usize>> {
-    NAME_AND_JOINT.captures_iter(text.as_bytes()).filter_map(|groups| {
+fn assigned(name_and_joint: &Regex, text: &str) -> impl Iterator<Item = Range<usize>> {
+    name_and_joint.captures_iter(text.as_bytes()).filter_map(|groups| {
         let (ending, joint) = (groups.name("name")?.range(), groups.name("joint")?.range());
         let in_name = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
         let name = &text[text[..ending.start].trim_end_matches(in_name).len()..ending.end];

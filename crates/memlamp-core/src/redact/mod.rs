@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub use files::is_secret_file;
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 
 use crate::event::{Event, EventBody};
 use crate::launch::Secrets;
@@ -19,15 +19,24 @@ pub const REDACTED: &str = "[redacted]";
 /// A shorter value would also match ordinary words.
 const SHORTEST_KNOWN_SECRET: usize = 12;
 
+/// The built-in patterns are compiled at their first use.
 #[derive(Debug, Default)]
 pub struct Redactor {
+    shapes: secrets::Shapes,
+    assignments: assignments::Assignments,
     custom: Vec<Regex>,
 }
 
 impl Redactor {
-    /// The built-in patterns and the user's own, which the settings have checked already.
+    /// The built-in patterns and the user's own. One that is too large to compile hides all text, and not none.
     pub fn new(patterns: &[String]) -> Self {
-        Self { custom: patterns.iter().filter_map(|pattern| Regex::new(pattern).ok()).collect() }
+        let compile = |pattern: &String| Self::compile(pattern).or_else(|_| Self::compile("(?s).+")).ok();
+        Self { custom: patterns.iter().filter_map(compile).collect(), ..Self::default() }
+    }
+
+    pub(crate) fn compile(pattern: &str) -> Result<Regex, regex::Error> {
+        // One `\w` takes some 50 KB, so the usual limit is too low for a long key.
+        RegexBuilder::new(pattern).size_limit(128 << 20).build()
     }
 
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -40,7 +49,7 @@ impl Redactor {
     fn hide_secrets<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let custom = self.custom.iter().flat_map(|pattern| pattern.find_iter(text)).map(|found| found.range());
         let mut spans: Vec<Range<usize>> =
-            secrets::find(text).chain(assignments::find(text)).chain(files::find(text)).chain(custom).collect();
+            self.shapes.find(text).chain(self.assignments.find(text)).chain(files::find(text)).chain(custom).collect();
         spans.retain(|span| !span.is_empty() && !text[text.floor_char_boundary(span.start)..].starts_with(REDACTED));
         if spans.is_empty() {
             return Cow::Borrowed(text);
@@ -94,7 +103,8 @@ mod tests {
     use super::*;
 
     fn redact(text: &str) -> String {
-        Redactor::default().redact(text).into_owned()
+        static REDACTOR: std::sync::LazyLock<Redactor> = std::sync::LazyLock::new(Redactor::default);
+        REDACTOR.redact(text).into_owned()
     }
 
     #[test]
@@ -171,6 +181,8 @@ mod tests {
     #[test]
     fn users_add_patterns() {
         assert_eq!(Redactor::new(&[r"ACME-\d+".to_owned()]).redact("see ACME-42."), "see [redacted].");
+        let long = format!("see acme_{}.", "k".repeat(40));
+        assert_eq!(Redactor::new(&[r"acme_\w{32,256}".to_owned()]).redact(&long), "see [redacted].");
     }
 
     proptest! {

@@ -1,7 +1,7 @@
 //! Secrets that can be told by their shape.
 
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
 
@@ -48,22 +48,28 @@ const PATTERNS: &[(&str, [&str; 3])] = &[
 ];
 
 /// One pass tells which patterns occur. Most text has none, so the patterns themselves are compiled only when needed.
-static ANY: LazyLock<RegexSet> = LazyLock::new(|| {
-    let patterns = PATTERNS.iter().map(|(pattern, _)| pattern);
-    RegexSetBuilder::new(patterns).unicode(false).build().expect("the built-in patterns are valid")
-});
-static EACH: [OnceLock<Regex>; PATTERNS.len()] = [const { OnceLock::new() }; PATTERNS.len()];
+#[derive(Debug, Default)]
+pub(super) struct Shapes {
+    any: OnceLock<RegexSet>,
+    each: [OnceLock<Regex>; PATTERNS.len()],
+}
+
+impl Shapes {
+    pub fn find(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let any = self.any.get_or_init(|| {
+            let patterns = PATTERNS.iter().map(|(pattern, _)| pattern);
+            RegexSetBuilder::new(patterns).unicode(false).build().expect("the built-in patterns are valid")
+        });
+        any.matches(text.as_bytes()).into_iter().flat_map(|index| {
+            let found = self.each[index].get_or_init(|| ascii_regex(PATTERNS[index].0)).captures_iter(text.as_bytes());
+            found.filter_map(|groups| Some(groups.get(1).or(groups.get(0))?.range()))
+        })
+    }
+}
 
 /// Without Unicode classes the fast engine runs on any text.
 pub(super) fn ascii_regex(pattern: &str) -> Regex {
     RegexBuilder::new(pattern).unicode(false).build().expect("the built-in patterns are valid")
-}
-
-pub(super) fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
-    ANY.matches(text.as_bytes()).into_iter().flat_map(|index| {
-        let found = EACH[index].get_or_init(|| ascii_regex(PATTERNS[index].0)).captures_iter(text.as_bytes());
-        found.filter_map(|groups| Some(groups.get(1).or(groups.get(0))?.range()))
-    })
 }
 
 #[cfg(test)]

@@ -115,7 +115,7 @@ settings! {
     "recall.errors" per_project => recall_errors: bool = true;
     /// Show one line in Claude Code that says what was recalled.
     "recall.announce" per_project => announce: bool = true;
-    /// Seconds without use after which the embedding model is released from memory.
+    /// Seconds without use after which the embedding model, and a project's indexes, are released from memory.
     "recall.model_idle_seconds" => model_idle_seconds: u32 = 900u32;
 
     /// When a file with scoped memories is used: "inject" hands them over, and "block" refuses the first read so that

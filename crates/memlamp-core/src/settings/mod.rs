@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 pub use definitions::*;
 use serde_json::Value;
 pub use values::SettingKind;
-pub use write::{check, create_file, move_project, reference, set};
+pub use write::{check, create_file, move_project, reference, set, unset};
 
 use crate::paths::{self, Paths};
 use crate::pause::{Cause, Pause, Reach};
@@ -45,6 +45,8 @@ pub struct SettingsProblem {
     pub message: String,
     /// Whether going on with the default could record or send what the user meant to keep back.
     pub endangers_privacy: bool,
+    /// Whether going on with the default could erase rows that the user meant to keep.
+    pub endangers_log: bool,
 }
 
 /// The file as it was read.
@@ -60,7 +62,8 @@ impl SettingsFile {
         match file_change::read(&paths.settings()) {
             Ok(bytes) => read::parse(&text::decode(&bytes.unwrap_or_default())),
             Err(error) => {
-                let problem = SettingsProblem { message: error.to_string(), endangers_privacy: true };
+                let problem =
+                    SettingsProblem { message: error.to_string(), endangers_privacy: true, endangers_log: true };
                 Self { problems: vec![problem], ..Self::default() }
             }
         }

@@ -8,6 +8,8 @@ use crate::paths;
 
 /// Parts of the keys whose defaults record or send more than the user may have wanted.
 const PRIVACY_KEYS: [&str; 6] = ["recording", "privacy", "provider", "patterns", "opted_in", "unattended"];
+/// Parts of the keys whose defaults keep less of the log than the user may have wanted.
+const LOG_KEYS: [&str; 3] = ["log", "retention", "megabytes"];
 
 pub(super) fn parse(text: &str) -> SettingsFile {
     let mut file = SettingsFile::default();
@@ -109,9 +111,9 @@ impl SettingsFile {
     }
 
     fn complain(&mut self, key: &str, complaint: &str) {
-        let endangers_privacy = PRIVACY_KEYS.iter().any(|start| key.to_lowercase().contains(start));
-        let subject = if key.is_empty() { "the text" } else { key };
-        self.problems
-            .push(SettingsProblem { message: format!("config.toml: {subject} {complaint}"), endangers_privacy });
+        let is_among = |parts: &[&str]| parts.iter().any(|part| key.to_lowercase().contains(part));
+        let message = format!("config.toml: {} {complaint}", if key.is_empty() { "the text" } else { key });
+        let (endangers_privacy, endangers_log) = (is_among(&PRIVACY_KEYS), key.is_empty() || is_among(&LOG_KEYS));
+        self.problems.push(SettingsProblem { message, endangers_privacy, endangers_log });
     }
 }

@@ -9,6 +9,7 @@ use toml_edit::{DocumentMut, Item, Table, TableLike};
 use super::{DEFINITIONS, Definition, SettingKind, Settings, read};
 use crate::file_change::{self, FileChange};
 use crate::paths::Paths;
+use crate::redact::Redactor;
 use crate::{Error, Result, text};
 
 const PREAMBLE: &str = "# memlamp's settings. An edit applies at once.\n\
@@ -67,6 +68,9 @@ pub fn check(key: &str, value: &Value, project: Option<&Path>) -> Result<Value> 
     if project.is_none() && !settings.memory_folder.is_empty() {
         return Err(Error::Invalid(format!("{key} can be set only for one project")));
     }
+    for pattern in &settings.patterns.0 {
+        Redactor::compile(pattern).map_err(|error| Error::Invalid(format!("{key} cannot be used: {error}")))?;
+    }
     Ok((definition.get)(&settings))
 }
 
@@ -91,9 +95,33 @@ pub fn set(paths: &Paths, key: &str, value: &Value, project: Option<&Path>) -> R
     })
 }
 
+/// Takes a project's own value away, so that the general one holds there.
+pub fn unset(paths: &Paths, key: &str, project: &Path) -> Result<()> {
+    let keys: Vec<_> = Definition::named(key)?.key.split('.').collect();
+    edit(paths, |document| {
+        let name = spelling(document.as_table(), "projects");
+        let projects = document.get_mut(&name).and_then(Item::as_table_like_mut);
+        for (_, table) in projects.into_iter().flat_map(|all| all.iter_mut()).filter(|(own, _)| names(own, project)) {
+            remove(table, &keys);
+        }
+        Some(())
+    })
+}
+
+fn remove(item: &mut Item, keys: &[&str]) -> Option<Item> {
+    let (table, (key, rest)) = (item.as_table_like_mut()?, keys.split_first()?);
+    let key = spelling(table, key);
+    if rest.is_empty() { table.remove(&key) } else { remove(table.get_mut(&key)?, rest) }
+}
+
+/// Whether a path in the file stands for the project at `root`.
+fn names(path: &str, root: &Path) -> bool {
+    crate::paths::resolve(&crate::paths::expand_home(path)) == root
+}
+
 /// Makes the settings of a project that moved, and its opt-in, follow it.
 pub fn move_project(paths: &Paths, old: &Path, new: &Path) -> Result<()> {
-    let is_old = |path: &str| crate::paths::resolve(&crate::paths::expand_home(path)) == old;
+    let is_old = |path: &str| names(path, old);
     let new = new.to_string_lossy();
     edit(paths, |document| {
         if let Some(projects) = document.get_mut("projects").and_then(Item::as_table_like_mut) {

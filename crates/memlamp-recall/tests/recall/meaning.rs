@@ -43,11 +43,11 @@ fn an_idle_model_is_released_and_comes_back_when_needed() {
     let desk = Desk::stocked();
     desk.install_model();
     let day = Duration::from_secs(86_400);
-    assert_eq!(desk.library.release_if_idle(day), None);
+    assert_eq!(desk.library.release_if_idle(day, || ()), None);
     desk.library.prepare(&desk.shelves());
-    assert!(desk.library.release_if_idle(day).is_some());
-    assert_eq!(desk.library.release_if_idle(Duration::ZERO), None);
-    assert_eq!(desk.library.release_if_idle(day), None);
+    assert!(desk.library.release_if_idle(day, || ()).is_some());
+    assert_eq!(desk.library.release_if_idle(Duration::ZERO, || ()), None);
+    assert_eq!(desk.library.release_if_idle(day, || ()), None);
     assert_eq!(desk.search(PARAPHRASE), ["use-pnpm"]);
 }
 

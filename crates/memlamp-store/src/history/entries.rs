@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use memlamp_core::clock::{self, Millis};
+use memlamp_core::clock;
 use memlamp_core::file_change::FileChange;
 use memlamp_core::history::{Obstacle, Origin, RunId, RunSource, RunState};
 use memlamp_core::memory::Place;
@@ -140,14 +140,5 @@ impl Store {
 
     pub fn close_journal(&self) -> Result<()> {
         self.execute("DELETE FROM journal", []).map(drop)
-    }
-
-    pub fn record_use(&self, memory: &Path, at: Millis, why: &str) -> Result<()> {
-        self.execute("INSERT OR REPLACE INTO uses VALUES (?, ?, ?)", (path_text(memory), at, why)).map(drop)
-    }
-
-    /// When a memory was last recalled, and why.
-    pub fn last_use(&self, memory: &Path) -> Result<Option<(Millis, String)>> {
-        self.row("SELECT at, why FROM uses WHERE path = ?", [path_text(memory)], |row| row.try_into())
     }
 }

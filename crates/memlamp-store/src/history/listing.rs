@@ -132,7 +132,7 @@ impl Store {
     /// The project of an entry, seen from its main checkout.
     pub fn workspace_of(&self, run: RunId) -> Result<Workspace> {
         let sql = "SELECT root, root, config_dir, memory_dir FROM projects WHERE id = (SELECT project FROM runs WHERE id = ?)";
-        self.row(sql, [run], |row| crate::projects::workspace(row, 0))?.ok_or(Error::NoSuchRun(run))
+        self.row(sql, [run], crate::projects::workspace)?.ok_or(Error::NoSuchRun(run))
     }
 
     /// What the user lately undid or rejected in this project, newest first.

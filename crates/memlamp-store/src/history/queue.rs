@@ -17,6 +17,8 @@ pub struct PendingRun {
     pub reason: String,
     /// How many times it has failed.
     pub attempts: u32,
+    /// How many of those times no model was reached.
+    pub outages: u32,
     pub not_before: Option<Millis>,
     pub session: Session,
 }
@@ -58,8 +60,8 @@ impl Store {
     /// The runs that are not finished, oldest first.
     pub fn pending_runs(&self) -> Result<Vec<PendingRun>> {
         let sql = format!(
-            "SELECT {}, r.id, r.state, r.obstacle, r.reason, r.attempts, r.not_before FROM runs r INDEXED BY runs_by_state
-             JOIN sessions s ON s.id = r.session JOIN projects p ON p.id = r.project
+            "SELECT {}, r.id, r.state, r.obstacle, r.reason, r.attempts, r.outages, r.not_before
+             FROM runs r INDEXED BY runs_by_state JOIN sessions s ON s.id = r.session JOIN projects p ON p.id = r.project
              WHERE r.state IN ('queued', 'waiting', 'judging', 'drafting') ORDER BY r.id",
             Session::COLUMNS
         );
@@ -72,7 +74,8 @@ impl Store {
                 obstacle: row.parsed(first + 2).ok(),
                 reason: row.get(first + 3)?,
                 attempts: row.get(first + 4)?,
-                not_before: row.get(first + 5)?,
+                outages: row.get(first + 5)?,
+                not_before: row.get(first + 6)?,
             })
         })
     }
@@ -83,16 +86,15 @@ impl Store {
     }
 
     /// Counts a failure, and says when the run may be tried again. `None` is once a later call has worked.
-    pub fn count_attempt(&self, run: RunId, not_before: Option<Millis>) -> Result<()> {
-        let not_before = not_before.unwrap_or(Millis::MAX);
-        self.execute("UPDATE runs SET attempts = attempts + 1, not_before = ? WHERE id = ?", [not_before, run])
-            .map(drop)
+    pub fn count_attempt(&self, run: RunId, is_outage: bool, not_before: Option<Millis>) -> Result<()> {
+        let sql = "UPDATE runs SET attempts = attempts + 1, outages = outages + ?, not_before = ? WHERE id = ?";
+        self.execute(sql, (is_outage, not_before.unwrap_or(Millis::MAX), run)).map(drop)
     }
 
     /// Queues a run afresh, without its draft.
     pub fn requeue(&self, run: RunId) -> Result<()> {
         self.atomically(|| {
-            self.execute("UPDATE runs SET attempts = 0, not_before = NULL WHERE id = ?", [run])?;
+            self.execute("UPDATE runs SET attempts = 0, outages = 0, not_before = NULL WHERE id = ?", [run])?;
             self.set_changes(run, &[])?;
             self.set_outcome(run, &Outcome::new(RunState::Queued, ""))
         })

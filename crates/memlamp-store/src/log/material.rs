@@ -32,7 +32,7 @@ impl Session {
 
     pub(crate) fn read(row: &rusqlite::Row) -> Read<Self> {
         Ok(Self {
-            workspace: projects::workspace(row, 0)?,
+            workspace: projects::workspace(row)?,
             key: row.get(4)?,
             transcript: row.get::<_, Option<String>>(5)?.map(PathBuf::from),
             launch: row.json::<Option<Launch>>(6)?.unwrap_or_default(),

@@ -71,7 +71,10 @@ impl Store {
         let is_note = matches!(row.kind, LogKind::Summary | LogKind::Observation);
         let read = row.files_read.iter().map(|path| (path, false));
         for (path, is_note) in read.chain(row.files_changed.iter().map(|path| (path, is_note))) {
-            self.execute("INSERT OR IGNORE INTO event_files VALUES (?, ?, ?, ?)", (path, project, is_note, id))?;
+            self.execute(
+                "INSERT OR IGNORE INTO event_files VALUES (?, ?, ?, ?, ?)",
+                (path, project, is_note, row.at, id),
+            )?;
         }
         Ok(())
     }
@@ -84,6 +87,12 @@ impl Store {
                 (key, project, path_text(&workspace.worktree), seen_from_start),
             ),
         }
+    }
+
+    /// The client's ids of the sessions in the log that begin so.
+    pub fn sessions_beginning(&self, start: &str) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT key FROM sessions WHERE substr(key, 1, length(?1)) = ?1";
+        self.rows(sql, [start], |row| row.get(0))
     }
 
     /// Adds the rows that are not there yet, or only counts them. They are never judged.

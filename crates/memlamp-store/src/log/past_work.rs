@@ -10,18 +10,15 @@ use crate::{Result, Store};
 impl Store {
     /// The project's latest summaries or observations, newest first.
     pub fn latest_notes(&self, workspace: &Workspace, kind: LogKind, limit: u32) -> Result<Vec<LogRow>> {
-        let sql = format!(
-            "{ROW} WHERE e.id IN (SELECT id FROM events INDEXED BY events_by_kind WHERE project = ? AND kind = ?
-             ORDER BY at DESC, id DESC LIMIT {limit}) ORDER BY e.at DESC, e.id DESC"
-        );
+        let sql = format!("{ROW} WHERE e.project = ? AND e.kind = ? ORDER BY e.at DESC, e.id DESC LIMIT {limit}");
         self.rows(&sql, (self.find_project(workspace)?, <&str>::from(kind)), log_row)
     }
 
-    /// The latest note on a turn of another session that changed this file.
+    /// The first note on the latest turn of another session that changed this file.
     pub fn past_work_in(&self, workspace: &Workspace, file: &str, session: &str) -> Result<Option<LogRow>> {
         let sql = format!(
-            "{ROW} WHERE e.id IN (SELECT event FROM event_files WHERE path = ? AND project = ? AND is_note = 1
-             ORDER BY event DESC LIMIT 12) AND s.key != ? ORDER BY e.at DESC, e.kind, e.id LIMIT 1"
+            "{ROW} JOIN event_files f ON f.event = e.id WHERE f.path = ? AND f.project = ? AND f.is_note = 1
+             AND s.key != ? ORDER BY f.at DESC, f.event LIMIT 1"
         );
         self.row(&sql, (file, self.find_project(workspace)?, session), log_row)
     }

@@ -1,6 +1,6 @@
 //! Keeps the log within its age and size. Work comes in small steps, so that hooks get in between them.
 
-use memlamp_core::clock::Millis;
+use memlamp_core::clock::{self, Millis};
 
 use crate::database::to_json;
 use crate::{Result, Store};
@@ -11,12 +11,25 @@ const ROW_OVERHEAD: i64 = 300;
 impl Store {
     /// The rows that were logged before `before` or that do not fit in `bytes`, except those that a run still needs.
     pub fn expired_rows(&self, before: Option<Millis>, bytes: Option<i64>) -> Result<Vec<i64>> {
+        // Rows are in the order in which they were logged, so the search for old ones ends at the first that is not.
+        let sql = "SELECT id FROM events WHERE logged BETWEEN coalesce(?, 0) AND ? ORDER BY id LIMIT 1";
+        let first_kept: Option<i64> = self.row(sql, (before, clock::now()), |row| row.get(0))?;
+        let size: i64 = self.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [])?;
+        let last_too_many = match bytes.filter(|bytes| size > *bytes) {
+            Some(bytes) => self.row(
+                "SELECT id FROM (SELECT id, sum(octet_length(text) * 2 + ?) OVER (ORDER BY id DESC) AS size FROM events)
+                 WHERE size > ? LIMIT 1",
+                (ROW_OVERHEAD, bytes),
+                |row| row.get(0),
+            )?,
+            None => None,
+        };
         self.rows(
-            "SELECT id FROM (SELECT id, turn, logged, sum(octet_length(text) * 2 + ?3) OVER (ORDER BY id DESC) AS size
-                FROM events)
-             WHERE (logged < ?1 OR size > ?2) AND (turn IS NULL OR turn NOT IN (SELECT t.id FROM turns t JOIN runs r
-                ON r.id = t.run WHERE r.state IN ('queued', 'judging', 'drafting') OR (r.state = 'waiting' AND r.at >= ?1)))",
-            (before, bytes, ROW_OVERHEAD),
+            "SELECT id FROM events WHERE id <= max(?2, ?3) AND (logged < ?1 OR id <= ?3)
+             AND (turn IS NULL OR turn NOT IN (SELECT t.id FROM turns t JOIN runs r ON r.id = t.run
+                WHERE r.state IN ('queued', 'judging', 'drafting') OR (r.state = 'waiting' AND r.at >= ?1)))
+             ORDER BY id DESC",
+            (before, first_kept.unwrap_or(i64::MAX), last_too_many.unwrap_or(0i64)),
             |row| row.get(0),
         )
     }
@@ -25,8 +38,8 @@ impl Store {
         let ids = to_json(&ids);
         self.atomically(|| {
             self.execute(
-                "DELETE FROM event_files WHERE (path, project, is_note, event) IN (
-                    SELECT file.value, e.project, flag.value, e.id FROM json_each(?) wanted
+                "DELETE FROM event_files WHERE (path, project, is_note, at, event) IN (
+                    SELECT file.value, e.project, flag.value, e.at, e.id FROM json_each(?) wanted
                     JOIN events e ON e.id = wanted.value, json_each(json_array(e.files_read, e.files_changed)) list,
                     json_each(list.value) file, json_each('[0, 1]') flag)",
                 [&ids],

@@ -21,6 +21,7 @@ type Entries = BTreeMap<RunId, Vec<Change>>;
 impl Worker {
     pub fn purge(&self, request: Purge) -> Result<Purged> {
         let _schedule = self.scheduler.hold();
+        self.finish_purge()?;
         if !request.dry_run {
             self.scheduler.cancel_and_wait(|_| true);
         }
@@ -58,11 +59,16 @@ impl Worker {
         spool::remove_leftovers(&self.paths, Duration::ZERO);
         self.library.clear();
         self.sessions.lock().forget_reports();
-        let _no_reads = self.reader();
-        self.store().scrub()?;
+        self.finish_purge()?;
         self.announce(Notice::Everything);
         self.scheduler.wake();
         Ok(purged)
+    }
+
+    /// Takes erased text out of the database's files. A kill or a full disk may have kept the last purge from that.
+    pub fn finish_purge(&self) -> Result<()> {
+        let _no_reads = self.reader();
+        Ok(self.store().scrub()?)
     }
 
     /// The changes that take the plan's runs out of the memory files, and the later entries as they would have been
@@ -88,7 +94,9 @@ impl Worker {
                     later.extend(further.into_iter().filter(|run| !later.contains(run)).collect::<Vec<_>>());
                     purged.extend(moved);
                 }
-                for Change { file, .. } in &mut changes {
+                for Change { file, origin, .. } in &mut changes {
+                    // Sharing and relinking take the quotation along.
+                    origin.quote.take_if(|quote| own.iter().any(|made| made.origin.quote.as_ref() == Some(quote)));
                     let same = purged.iter().map(|change| &change.file).filter(|made| made.path == file.path);
                     for made in same.collect::<Vec<_>>() {
                         file.before = replay::without(made, file.before.take());

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use memlamp_core::file_change::{FileChange, TEMPORARY_PREFIX};
-use memlamp_core::history::{Origin, Run, RunId, RunState};
+use memlamp_core::history::{Run, RunId, RunState};
 use memlamp_core::memory::{INDEX_NAME, Place};
 use memlamp_ipc::Notice;
 use memlamp_store::folder::Folder;
@@ -78,8 +78,9 @@ impl Writing<'_> {
         let folders: HashSet<_> = personal.map(|change| Folder::holding(&change.file.path, change.place)).collect();
         for folder in folders {
             let index = folder.index_change(changes.iter().map(|change| &change.file))?;
-            changes.retain(|change| change.file.path != folder.path.join(INDEX_NAME));
-            changes.extend(index.map(|file| Change { file, place: folder.place, origin: Origin::default() }));
+            let given = changes.extract_if(.., |change| change.file.path == folder.path.join(INDEX_NAME)).last();
+            let origin = given.map(|given| given.origin).unwrap_or_default();
+            changes.extend(index.map(|file| Change { file, place: folder.place, origin }));
         }
         Ok(changes)
     }

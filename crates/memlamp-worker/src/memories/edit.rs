@@ -10,7 +10,6 @@ use memlamp_store::folder::Folder;
 use memlamp_store::{Change, NewEntry};
 
 use super::{git, origin};
-use crate::moments::PAUSED_NOT_SAVED;
 use crate::state::Worker;
 use crate::{Result, refuse};
 
@@ -23,7 +22,7 @@ impl Worker {
         let caller = self.sessions.lock().caller(agent);
         let pauses = self.pauses_on(workspace, caller.as_ref().map(|caller| caller.session.as_str()));
         if caller.as_ref().is_some_and(|caller| caller.is_paused) || pauses.iter().any(|p| p.part == Part::Everything) {
-            return refuse(PAUSED_NOT_SAVED);
+            return refuse(memlamp_core::pause::NOT_SAVED);
         }
         Ok(caller.map(|caller| caller.session))
     }
@@ -117,6 +116,12 @@ impl Worker {
         if memory.place != Place::Personal {
             return refuse(format!("{} is {}; only a personal memory can be shared", memory.name, memory.place));
         }
+        if !workspace.worktree.is_dir() {
+            return refuse(format!(
+                "{} is gone; if it has moved, `memlamp relink` follows it",
+                workspace.worktree.display()
+            ));
+        }
         let (deletion, shared) = (deletion(&folder, &memory)?, Folder::of(Place::Shared, &workspace, &self.paths));
         let mut document = Document::parse(
             &self.redact(&text::decode_whole(&memory.path, deletion.file.before.as_deref().unwrap_or_default())?),
@@ -169,7 +174,8 @@ impl Worker {
         }
         if let Some(why) = fields.why.as_deref().map(|why| self.redact(why)).filter(|why| !why.trim().is_empty()) {
             let (fact, old) = document.body().split_once(WHY).unwrap_or((document.body(), ""));
-            let rest = old.find("**How").or_else(|| old.find("\n\n")).map_or("", |at| old[at..].trim_start());
+            let end = [old.find("**How"), old.find("\n\n")].into_iter().flatten().min().unwrap_or(old.len());
+            let rest = old[end..].strip_prefix('\n').unwrap_or(&old[end..]);
             document.set_body(&format!("{}\n\n{WHY} {}\n{rest}", fact.trim(), why.trim()));
         }
         if let Some(layer) = fields.layer {

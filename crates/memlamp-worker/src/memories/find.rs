@@ -9,7 +9,9 @@ use memlamp_core::memory::{Memory, Place};
 use memlamp_core::pause::Cause;
 use memlamp_core::project::Workspace;
 use memlamp_ipc::{ListMemories, MemoryDetail, MemoryRef, MemoryView, Recall};
-use memlamp_recall::Shelf;
+use memlamp_recall::{Library, Shelf};
+use memlamp_store::folder::Folder;
+use tokio::task::block_in_place;
 
 use crate::state::Worker;
 use crate::{Result, refuse};
@@ -61,12 +63,22 @@ impl Shelves {
 impl Worker {
     /// A project's three shelves, as the watcher has kept them.
     pub fn shelves(&self, workspace: &Workspace) -> Vec<Arc<Shelf>> {
-        self.attend(workspace).iter().map(|folder| self.library.shelf(folder)).collect()
+        self.shelves_by(workspace, Library::unchanged_shelf)
     }
 
     /// The same for a hook, which does not wait for a large folder to be scanned again.
     pub fn shelves_at_once(&self, workspace: &Workspace) -> Vec<Arc<Shelf>> {
-        self.attend(workspace).iter().map(|folder| self.library.shelf_at_once(folder)).collect()
+        self.shelves_by(workspace, Library::shelf_at_once)
+    }
+
+    fn shelves_by(
+        &self,
+        workspace: &Workspace,
+        at_hand: fn(&Library, &Folder) -> Option<Arc<Shelf>>,
+    ) -> Vec<Arc<Shelf>> {
+        let shelf =
+            |folder| at_hand(&self.library, folder).unwrap_or_else(|| block_in_place(|| self.library.shelf(folder)));
+        self.attend(workspace).iter().map(shelf).collect()
     }
 
     /// The shelves of one project or of all, checked against the disk.

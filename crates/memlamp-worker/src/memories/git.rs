@@ -40,5 +40,5 @@ fn git(worktree: &Path, arguments: &[&str]) -> Option<Output> {
     let mut command = Command::new("git");
     command.arg("-C").arg(worktree).args(arguments).env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
     crate::runs::hide_window(&mut command);
-    command.stdin(Stdio::null()).stderr(Stdio::null()).output().ok()
+    tokio::task::block_in_place(|| command.stdin(Stdio::null()).stderr(Stdio::null()).output().ok())
 }

@@ -5,7 +5,6 @@ use memlamp_core::settings::{Escalation, StopMode, Writer};
 
 use super::Moment;
 use crate::Result;
-use crate::runs::signals;
 
 const NUDGE: &str = "memlamp: the user may be correcting you, or saying how they want things done. If that should hold in \
     future sessions, save it with memlamp's remember tool.";
@@ -20,7 +19,10 @@ impl Moment<'_> {
     }
 
     pub(super) fn nudge(&mut self, prompt: &str) {
-        if self.agent_may_save() && self.settings.escalation != Escalation::Off && signals::asks_for_memory(prompt) {
+        if self.agent_may_save()
+            && self.settings.escalation != Escalation::Off
+            && self.worker.configuration().signals.asks_for_memory(prompt)
+        {
             self.worker.sessions.lock().session(&self.event.session).owes_a_memory = true;
             self.answer.context.push(NUDGE.to_owned());
         }

@@ -17,8 +17,6 @@ pub(crate) use sessions::Sessions;
 use crate::Result;
 use crate::state::Worker;
 
-pub const PAUSED_NOT_SAVED: &str =
-    "memlamp: paused, not saved. The user has paused memory, so do not try to save this in another way.";
 const WRITE_REFUSED: &str = "memlamp writes memory in the background, so this file was not changed. What you wrote has \
     been passed on to it, and will be considered when this turn ends. Do not try again or in another way.";
 /// Characters of memories for one prompt, file or error. The client takes 10,000 from a hook.
@@ -107,7 +105,10 @@ impl Moment<'_> {
             EventBody::AfterTool { call, output, failed: true } if call.kind == ToolKind::Shell => {
                 self.for_error(output)?
             }
-            EventBody::TurnEnd(end) => self.checkpoint(end)?,
+            EventBody::TurnEnd(end) => {
+                worker.sessions.lock().expect_no_more_writes(&event.session);
+                self.checkpoint(end)?;
+            }
             EventBody::SessionEnd => {
                 worker.sessions.lock().close(&event.session);
                 worker.scheduler.wake();

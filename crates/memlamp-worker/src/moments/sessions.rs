@@ -1,14 +1,15 @@
 //! What each open session has been given. It is kept in memory only, so a restart costs at most a repeat.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use memlamp_core::clock::Millis;
+use memlamp_core::clock::{self, Millis};
 use memlamp_core::event::Event;
 use memlamp_core::history::Run;
 use memlamp_core::memory::Memory;
+use memlamp_core::paths;
 use memlamp_core::project::Workspace;
 use memlamp_ipc::Agent;
 
@@ -25,8 +26,8 @@ pub(crate) struct Sessions {
     calls: VecDeque<(String, Caller)>,
     /// Sessions whose runs a band is showing, once for each band.
     shown: Vec<String>,
-    /// Memory files that an agent was allowed to write itself, each with its session.
-    agent_files: HashMap<PathBuf, String>,
+    /// Memory files that an agent was allowed to write itself, each with its session and the end of that turn.
+    agent_files: HashMap<PathBuf, (String, Millis)>,
 }
 
 #[derive(Default)]
@@ -116,6 +117,7 @@ impl Sessions {
     }
 
     pub(super) fn close(&mut self, session: &str) {
+        self.expect_no_more_writes(session);
         self.open.remove(session);
     }
 
@@ -137,12 +139,24 @@ impl Sessions {
     }
 
     pub(super) fn expect_writes(&mut self, files: &[PathBuf], session: &str) {
-        self.agent_files.extend(files.iter().map(|file| (file.clone(), session.to_owned())));
+        self.agent_files.extend(files.iter().map(|file| (paths::resolve(file), (session.to_owned(), Millis::MAX))));
     }
 
-    /// The session whose agent was about to write this file, so that purging the session takes the edit back.
-    pub fn take_writer(&mut self, file: &std::path::Path) -> Option<String> {
-        self.agent_files.remove(file)
+    /// The user may have refused a write, so a change after the turn is not taken for the agent's.
+    pub(super) fn expect_no_more_writes(&mut self, session: &str) {
+        let own = self.agent_files.values_mut().filter(|(own, _)| own == session);
+        own.for_each(|(_, until)| *until = clock::now().min(*until));
+    }
+
+    /// The session whose agent changed this file, so that purging the session takes the edit back.
+    pub fn take_writer(&mut self, file: &Path) -> Option<String> {
+        if self.agent_files.is_empty() {
+            return None;
+        }
+        let (session, until) = self.agent_files.remove(&paths::resolve(file))?;
+        // A file that is gone has left its time on its folder.
+        let changed = file.ancestors().find_map(|path| path.metadata().ok()?.modified().ok())?;
+        (clock::from_system(changed) <= until).then_some(session)
     }
 
     pub fn agent_saved(&mut self, session: &str, memory: &Memory) {

@@ -9,10 +9,10 @@ use memlamp_core::{limits, text};
 use memlamp_store::Change;
 use memlamp_store::folder::{Folder, Stamp};
 
+use super::memories::Memories;
 use super::pipeline::{Halt, Job, nonsense};
 use super::provenance::Sources;
 use super::replies::{Draft, Write};
-use super::request::Memories;
 use crate::memories::origin;
 
 const MOST_FILES: usize = 30;

@@ -2,6 +2,7 @@
 
 mod check;
 mod fork;
+mod memories;
 mod model;
 mod obstacles;
 mod pipeline;

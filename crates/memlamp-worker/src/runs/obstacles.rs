@@ -3,7 +3,7 @@
 use memlamp_core::clock::{HOUR, MINUTE, Millis, SECOND};
 use memlamp_core::history::{Obstacle, RunState, Usage};
 use memlamp_core::settings::Settings;
-use memlamp_store::Outcome;
+use memlamp_store::{Outcome, PendingRun};
 
 /// Long enough in all to outlast a five-hour usage limit. A turn that the account completes cuts any wait short.
 const OUTAGE_WAITS: &[Millis] =
@@ -65,9 +65,10 @@ pub(super) enum Retry {
     Never,
 }
 
-/// What follows a failure, given how many came before it.
-pub(super) fn retry(obstacle: Obstacle, earlier_failures: u32) -> Retry {
-    let waits = if is_outage(obstacle) { OUTAGE_WAITS } else { BAD_REPLY_WAITS };
+/// What follows a failure, given how many of its kind came before it.
+pub(super) fn retry(obstacle: Obstacle, run: &PendingRun) -> Retry {
+    let (waits, earlier_failures) =
+        if is_outage(obstacle) { (OUTAGE_WAITS, run.outages) } else { (BAD_REPLY_WAITS, run.attempts - run.outages) };
     match waits.get(earlier_failures as usize) {
         Some(wait) => Retry::After(*wait),
         None if earlier_failures as usize == waits.len() => Retry::WhenCallsWork,

@@ -11,11 +11,11 @@ use memlamp_store::{Outcome, PendingRun, RunMaterial};
 use tokio::sync::watch;
 
 use super::check::{self, Checked};
-use super::model::{Answer, ClientFork, ClientPlain, Model, OpenAiCompatible, Question};
+use super::memories::Memories;
+use super::model::{Answer, Model, OpenAiCompatible, OwnClient, Question};
 use super::obstacles::{self, Retry, Setback};
 use super::replies::{self, Draft};
-use super::request::Memories;
-use super::{fork, request, signals};
+use super::{fork, request};
 use crate::Error;
 use crate::state::Worker;
 
@@ -63,8 +63,10 @@ pub(super) fn carry_out(worker: &Worker, run: &PendingRun, cancelled: watch::Rec
     };
     let setback = match job.map_err(Halt::from).and_then(work) {
         Ok(()) => {
-            worker.store().revive_failed(&run.session.launch.account)?;
             let finished = worker.store().run(run.id)?;
+            if finished.usage.calls > 0 {
+                worker.store().revive_failed(&run.session.launch.account)?;
+            }
             worker.sessions.lock().report(&finished);
             return Ok(());
         }
@@ -75,12 +77,12 @@ pub(super) fn carry_out(worker: &Worker, run: &PendingRun, cancelled: watch::Rec
             Setback(Obstacle::CannotWrite, error.to_string())
         }
     };
-    let (state, not_before) = match obstacles::retry(setback.0, run.attempts) {
+    let (state, not_before) = match obstacles::retry(setback.0, run) {
         Retry::After(wait) => (RunState::Waiting, Some(clock::now() + wait)),
         Retry::WhenCallsWork => (RunState::Failed, None),
         Retry::Never => (RunState::Failed, Some(0)),
     };
-    worker.store().count_attempt(run.id, not_before)?;
+    worker.store().count_attempt(run.id, obstacles::is_outage(setback.0), not_before)?;
     set_outcome(worker, run.id, &setback.outcome(state))
 }
 
@@ -94,7 +96,7 @@ impl Job<'_> {
     fn work(&self) -> Result<(), Halt> {
         let to_save = match &self.material.to_save {
             Some(to_save) => Some(to_save.clone()),
-            None if signals::hold_nothing(&self.material.turns) => None,
+            None if self.worker.configuration().signals.hold_nothing(&self.material.turns) => None,
             None => self.judge()?,
         };
         let Some(to_save) = to_save else { return self.finish(&nothing_to_remember()) };
@@ -121,9 +123,9 @@ impl Job<'_> {
         let (worker, session) = (self.worker, &self.material.session);
         let memories = Memories::read(worker, &self.material, "")?;
         let refused = worker.reader().lately_refused(&session.workspace, 5)?;
-        let text = request::for_judge(&self.material, &memories, &refused, &worker.configuration().redactor);
+        let text = request::for_judge(&self.material, &memories, &refused, &worker.configuration());
         let answer = self.ask_plainly(&self.settings.judge_model, request::JUDGE_PROMPT, &text)?;
-        let must_draft = signals::must_be_drafted(&self.material.turns);
+        let must_draft = worker.configuration().signals.must_be_drafted(&self.material.turns);
         let verdict = match replies::verdict(&answer, &worker.configuration().redactor) {
             Err(_) if must_draft => replies::Verdict::default(),
             verdict => verdict.map_err(nonsense)?,
@@ -155,7 +157,7 @@ impl Job<'_> {
             }
             Checked::Changes(changes, concern) => (writing.with_index(changes)?, concern),
         };
-        if changes.is_empty() && signals::must_be_drafted(&self.material.turns) {
+        if changes.is_empty() && worker.configuration().signals.must_be_drafted(&self.material.turns) {
             self.finish(&Outcome::new(
                 RunState::Skipped,
                 "nothing to remember: the drafter saw the request, and changed nothing",
@@ -185,10 +187,10 @@ impl Job<'_> {
     fn draft(&self, to_save: &str, memories: &Memories) -> Result<Draft, Halt> {
         let configuration = self.worker.configuration();
         if let Some(fork) = fork::plan(self) {
-            let text = request::for_fork(&self.material, memories, to_save, &configuration.redactor);
+            let text = request::for_fork(&self.material, memories, to_save, &configuration);
             let launch = &self.material.session.launch;
             let answer = self.ask(
-                &ClientFork { launch, fork: &fork },
+                &OwnClient { launch, fork: Some(&fork) },
                 Question { model: &fork.model, system: "", text: &text },
                 true,
             )?;
@@ -198,14 +200,14 @@ impl Job<'_> {
                 return Ok(draft);
             }
         }
-        let text = request::for_drafter(&self.material, memories, to_save, &configuration.redactor);
+        let text = request::for_drafter(&self.material, memories, to_save, &configuration);
         replies::draft(&self.ask_plainly(&self.settings.draft_model, request::DRAFT_PROMPT, &text)?).map_err(nonsense)
     }
 
     fn ask_plainly(&self, model: &str, system: &str, text: &str) -> Result<String, Halt> {
         let (launch, question) = (&self.material.session.launch, Question { model, system, text });
         let answer = match self.settings.provider_url.0.as_str() {
-            "" => self.ask(&ClientPlain { launch }, question, false)?,
+            "" => self.ask(&OwnClient { launch, fork: None }, question, false)?,
             url => self.ask(
                 &OpenAiCompatible { url, key_variable: &self.settings.provider_key_variable, launch },
                 question,

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use memlamp_claude::hook::QUESTION_TOOL;
+use memlamp_claude::hook::{QUESTION_TOOL, reaches_outside};
 use memlamp_core::log::LogKind;
 use memlamp_core::memory::Memory;
 use memlamp_core::words;
@@ -71,8 +71,7 @@ impl Sources {
         let mut sources = Self::default();
         for event in events {
             let (tool, (input, output)) = (event.label.as_deref().unwrap_or_default(), event.input_and_output());
-            let fetches = tool.starts_with("Web")
-                || tool.starts_with("mcp__")
+            let fetches = reaches_outside(tool)
                 || input.contains("://")
                 || input.split_whitespace().any(|word| ["gh", "glab", "curl", "wget"].contains(&word));
             match event.kind {

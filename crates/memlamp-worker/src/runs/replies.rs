@@ -79,7 +79,7 @@ pub(super) fn verdict(reply: &str, redactor: &Redactor) -> Result<Verdict, &'sta
     let observations =
         reply["observations"].as_array().into_iter().flatten().filter_map(observation).take(MOST_OBSERVATIONS);
     let summary = summary.map(|text| Note { kind: LogKind::Summary, label: None, text });
-    Ok(Verdict { to_save, notes: summary.into_iter().chain(observations).collect() })
+    Ok(Verdict { to_save, notes: observations.chain(summary).collect() })
 }
 
 pub(super) fn draft(reply: &str) -> Result<Draft, &'static str> {

@@ -1,8 +1,7 @@
 //! The text of the judge's and the drafter's requests. Each part has a budget in bytes, so a request is bounded however
 //! long the session or large the memory folder.
 
-use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use memlamp_claude::folders;
@@ -11,12 +10,11 @@ use memlamp_core::log::LogKind;
 use memlamp_core::memory::{Memory, Place};
 use memlamp_core::redact::Redactor;
 use memlamp_core::{clock, text, words};
-use memlamp_store::folder::{Folder, Stamp};
 use memlamp_store::{LoggedEvent, RunMaterial};
 
-use super::signals;
-use crate::Result;
-use crate::state::Worker;
+use super::memories::Memories;
+use super::signals::{self, Signals};
+use crate::state::Configuration;
 
 pub(super) const JUDGE_PROMPT: &str = include_str!("prompts/judge.txt");
 pub(super) const DRAFT_PROMPT: &str = include_str!("prompts/draft.txt");
@@ -29,9 +27,6 @@ const PROPOSALS: usize = 8_000;
 const SIGNALS: usize = 3_000;
 const INDEX: usize = 6_000;
 const INSTRUCTIONS: usize = 5_000;
-const FILES: usize = 12_000;
-/// The room for files when the drafter has asked to change ones that it was not shown.
-const FILES_ASKED_FOR: usize = 48_000;
 /// Tool calls share their budget down to this much each. Past that, the ones in the middle are left out.
 const LEAST_PER_TOOL: usize = 150;
 const MOST_PER_TOOL: usize = 700;
@@ -42,70 +37,22 @@ const TAGS: [&str; 14] = [
     "project_instructions", "lately_undone", "previous_answer", "to_save",
 ];
 
-/// The project's memories as they were when a request was made.
-pub(super) struct Memories {
-    /// Those that bear most on the turns come first.
-    all: Vec<Arc<Memory>>,
-    /// The personal folder and the shared one.
-    pub folders: [Folder; 2],
-    pub stamps: HashMap<PathBuf, Stamp>,
-    /// The files whose whole text the drafter sees.
-    pub shown: Vec<(PathBuf, String)>,
-}
-
-impl Memories {
-    pub fn read(worker: &Worker, material: &RunMaterial, to_save: &str) -> Result<Self> {
-        let mut workspace = material.session.workspace.clone();
-        if !workspace.worktree.exists() {
-            workspace.worktree = workspace.root.clone();
-        }
-        let [personal, shared, global] = worker.attend(&workspace);
-        let shelves = [&personal, &shared, &global].map(|folder| worker.library.rescan(folder));
-        let listed = shelves[..2]
-            .iter()
-            .flat_map(|shelf| shelf.listing().iter().map(|file| (shelf.folder().path.join(&file.name), file.stamp)));
-        let stamps = listed.collect();
-        let mut all: Vec<_> = shelves.iter().flat_map(|shelf| shelf.memories()).cloned().collect();
-        all.sort_by_key(|memory| std::cmp::Reverse(memory.modified));
-        if all.iter().map(|memory| memory.body.len() + memory.description.len()).sum::<usize>() > INDEX / 2 {
-            let subject =
-                std::iter::once(to_save).chain(signals::prompts(&material.turns)).collect::<Vec<_>>().join("\n");
-            let closest = worker.library.search_as_is(&shelves, &text::head_and_tail(&subject, 1_500), 20);
-            all.sort_by_cached_key(|memory| {
-                closest.iter().position(|close| Arc::ptr_eq(close, memory)).unwrap_or(usize::MAX)
-            });
-        }
-        Ok(Self { all, folders: [personal, shared], stamps, shown: Vec::new() })
-    }
-
-    pub fn choose_shown(&mut self, must_show: &[PathBuf]) {
-        let mut room = if must_show.is_empty() { FILES } else { FILES_ASKED_FOR };
-        let (asked_for, others): (Vec<_>, Vec<_>) =
-            self.all.iter().partition(|memory| must_show.contains(&memory.path));
-        for memory in
-            asked_for.into_iter().chain(others).filter(|memory| memory.place != Place::Global && !memory.is_index())
-        {
-            let size = self.stamps.get(&memory.path).map_or(usize::MAX, |stamp| stamp.size as usize + 100);
-            let bytes = || Folder::holding(&memory.path, memory.place).bytes(&memory.file_name()).ok()?;
-            if let Some(bytes) = (size <= room).then(bytes).flatten() {
-                room -= size;
-                self.shown.push((memory.path.clone(), text::decode(&bytes).into_owned()));
-            }
-        }
-    }
-}
-
 /// A request as it is put together. All that goes in is redacted, with today's patterns, before it is cut.
 struct Request<'a> {
     text: String,
     redactor: &'a Redactor,
+    signals: &'a Signals,
 }
 
 impl<'a> Request<'a> {
     /// It begins with our own words, since the client would take a leading `/` for a command.
-    fn new(opening: &str, material: &RunMaterial, redactor: &'a Redactor) -> Self {
+    fn new(opening: &str, material: &RunMaterial, Configuration { redactor, signals, .. }: &'a Configuration) -> Self {
         let date = clock::day(material.turns.last().map_or_else(clock::now, |turn| turn.ended));
-        Self { text: format!("{opening}Project: {}. Date: {date}.\n", material.session.workspace.name()), redactor }
+        Self {
+            text: format!("{opening}Project: {}. Date: {date}.\n", material.session.workspace.name()),
+            redactor,
+            signals,
+        }
     }
 
     fn element(&mut self, tag: &str, attribute: &str, content: &str, limit: usize) {
@@ -124,10 +71,11 @@ impl<'a> Request<'a> {
     }
 
     fn index(&mut self, memories: &Memories) {
+        let brief = |text: &str, limit| text::one_line(&self.redactor.redact(text), limit);
         let line = |memory: &Arc<Memory>| match memory.place {
-            _ if memory.is_index() => format!("Notes in MEMORY.md: {}\n", text::one_line(&memory.body, INDEX / 4)),
-            Place::Global => format!("(global, read-only): {}\n", text::one_line(&memory.description, 200)),
-            _ => format!("{}: {}\n", memory.file_name(), text::one_line(&memory.description, 200)),
+            _ if memory.is_index() => format!("Notes in MEMORY.md: {}\n", brief(&memory.body, INDEX / 4)),
+            Place::Global => format!("(global, read-only): {}\n", brief(&memory.description, 200)),
+            _ => format!("{}: {}\n", memory.file_name(), brief(&memory.description, 200)),
         };
         let (lines, shown) = within(memories.all.iter().map(line), INDEX);
         let rest = Some(memories.all.len() - shown)
@@ -207,11 +155,11 @@ impl<'a> Request<'a> {
 
     /// These stand apart from the turns, so that no cut can lose them.
     fn signals_and_proposals(&mut self, material: &RunMaterial) {
-        let prompts = || signals::prompts(&material.turns);
+        let (found, prompts) = (self.signals, || signals::prompts(&material.turns));
         let line =
             |kind: &'static str| move |sentence: &str| format!("{kind}: {}\n", text::head_and_tail(sentence, 500));
-        let requests = prompts().flat_map(signals::requests).map(line("Asks to remember or forget"));
-        let corrections = prompts().flat_map(signals::corrections).map(line("Possible correction"));
+        let requests = prompts().flat_map(|prompt| found.requests(prompt)).map(line("Asks to remember or forget"));
+        let corrections = prompts().flat_map(|prompt| found.corrections(prompt)).map(line("Possible correction"));
         self.element("signals", "", &within(requests.chain(corrections), SIGNALS).0, usize::MAX);
         let events = material.turns.iter().flat_map(|turn| &turn.events);
         let proposals: Vec<_> = events.filter(|event| event.kind == LogKind::Proposal).take(PROPOSALS / 200).collect();
@@ -256,9 +204,9 @@ pub(super) fn for_judge(
     material: &RunMaterial,
     memories: &Memories,
     refused: &[String],
-    redactor: &Redactor,
+    configuration: &Configuration,
 ) -> String {
-    let mut request = Request::new("", material, redactor);
+    let mut request = Request::new("", material, configuration);
     request.instructions(material);
     request.index(memories);
     request.element("lately_undone", "", &refused.join("\n"), 1_500);
@@ -267,14 +215,24 @@ pub(super) fn for_judge(
     request.text + "Reply with the JSON object of your verdict."
 }
 
-pub(super) fn for_drafter(material: &RunMaterial, memories: &Memories, to_save: &str, redactor: &Redactor) -> String {
-    let mut request = Request::new("", material, redactor);
+pub(super) fn for_drafter(
+    material: &RunMaterial,
+    memories: &Memories,
+    to_save: &str,
+    configuration: &Configuration,
+) -> String {
+    let mut request = Request::new("", material, configuration);
     request.instructions(material);
     request.turns(material);
     request.files_and_task(material, memories, to_save)
 }
 
-pub(super) fn for_fork(material: &RunMaterial, memories: &Memories, to_save: &str, redactor: &Redactor) -> String {
-    Request::new(&[FORK_PROMPT, DRAFT_PROMPT, "\n"].concat(), material, redactor)
+pub(super) fn for_fork(
+    material: &RunMaterial,
+    memories: &Memories,
+    to_save: &str,
+    configuration: &Configuration,
+) -> String {
+    Request::new(&[FORK_PROMPT, DRAFT_PROMPT, "\n"].concat(), material, configuration)
         .files_and_task(material, memories, to_save)
 }

@@ -17,16 +17,14 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use tokio::sync::{Notify, watch};
 
 use super::obstacles::{self, Setback};
-use super::{pipeline, signals};
+use super::pipeline;
 use crate::Result;
-use crate::state::Worker;
+use crate::state::{HOOK_HEAD_START, Worker};
 
 const AT_ONCE: usize = 2;
 /// Timers stand still while the machine sleeps, so a wait for a time of day is made of steps no longer than this.
 const LONGEST_STEP: Millis = 5 * SECOND;
 const CANCEL_PATIENCE: Duration = Duration::from_secs(5);
-/// The hook that caused a wake-up gets to finish before the queue competes with it for the database.
-const HOOK_HEAD_START: Duration = Duration::from_millis(5);
 
 #[derive(Default)]
 pub(crate) struct Scheduler {
@@ -217,7 +215,7 @@ impl Worker {
     }
 
     fn holds_nothing(&self, run: RunId) -> Result<bool> {
-        Ok(signals::hold_nothing(&self.reader().material(run)?.turns))
+        Ok(self.configuration().signals.hold_nothing(&self.reader().material(run)?.turns))
     }
 
     fn has_room_for(&self, run: &PendingRun) -> bool {

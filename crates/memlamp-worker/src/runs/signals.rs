@@ -12,75 +12,82 @@ fn pattern(source: &str) -> Regex {
     Regex::new(&format!("(?ix){}", source.replace(r"\b", r"(?-u:\b)"))).expect("the built-in patterns are valid")
 }
 
-static REQUEST: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"\b(?: remember | memori[sz]e | (?:don['’]?t|do\ not|never)\ forget | forget\ (?:that|about|the|what|my)
+const REQUEST: &str = r"\b(?: remember | memori[sz]e | (?:don['’]?t|do\ not|never)\ forget | forget\ (?:that|about|the|what|my)
             | (?:keep|bear)\ (?:this\ |that\ |it\ )?in\ mind | (?:make|take)\ (?:a\ )?note | note\ (?:this|that|for)
             | from\ now\ on | going\ forward | (?:in|for)\ (?:the\ )?future | for\ next\ time
             | (?:save|add|put|store|commit|write|keep|remove|delete)\ [^.\n]{0,60}(?:to|in|into|as|from)\ (?:a\ |your\ )?memory
             | recuerda | lembre | ricorda | merke?\ dir | souviens-toi | retiens | onthoud )\b
-        | 记住 | 記住 | 记下 | 别忘 | 不要忘 | 覚えて | 忘れないで | 기억해 | запомни",
-    )
-});
+        | 记住 | 記住 | 记下 | 别忘 | 不要忘 | 覚えて | 忘れないで | 기억해 | запомни";
 
 /// The word is there, and nobody is asking for anything to be kept.
-static RECOLLECTION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\b(?: (?:i|do\ you|did\ you|can['’]?t|cannot|don['’]?t)\ remember | remember[\ -]me )\b")
-});
+const RECOLLECTION: &str = r"\b(?: (?:i|do\ you|did\ you|can['’]?t|cannot|don['’]?t)\ remember | remember[\ -]me )\b";
 
-static CORRECTION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^(?:no|nope|wrong|wait)\ ?[,.!:—-] | ^no\ (?:use|don|do|not|we|i)\b | ,\ not\ [a-z]
+const CORRECTION: &str = r"^(?:no|nope|wrong|wait)\ ?[,.!:—-] | ^no\ (?:use|don|do|not|we|i)\b | ,\ not\ [a-z]
         | \b(?: actually | instead | never | always | rather\ than | i\ (?:prefer|told\ you|said) | stop\ [a-z]+ing
             | (?:don['’]?t|do\ not)\ (?:use|add|do|run|put|write|change|touch|make|ever|mock|commit)
             | that(?:['’]s|\ is)\ (?:wrong|incorrect|not) | you\ should(?:n['’]t|\ not|\ have) )\b
-        | 不对 | 不要 | 而不是 | 違う | ではなく",
-    )
-});
+        | 不对 | 不要 | 而不是 | 違う | ではなく";
 
 fn sentences(text: &str) -> impl Iterator<Item = &str> {
     text.split_inclusive(['\n', '。']).flat_map(|line| line.split_inclusive(". ")).map(str::trim)
-}
-
-/// The sentences of a prompt that ask for something to be remembered or forgotten.
-pub(crate) fn requests(prompt: &str) -> impl Iterator<Item = &str> {
-    sentences(prompt).filter(|sentence| REQUEST.is_match(&RECOLLECTION.replace_all(sentence, "")))
-}
-
-/// The sentences of a prompt that may correct the agent.
-pub(crate) fn corrections(prompt: &str) -> impl Iterator<Item = &str> {
-    sentences(prompt).filter(|sentence| CORRECTION.is_match(sentence))
-}
-
-pub(crate) fn asks_for_memory(prompt: &str) -> bool {
-    requests(prompt).chain(corrections(prompt)).next().is_some()
 }
 
 pub(super) fn prompts(turns: &[Turn]) -> impl Iterator<Item = &str> {
     turns.iter().flat_map(|turn| &turn.events).filter(|event| event.kind == LogKind::Prompt).map(|event| &*event.text)
 }
 
-/// Whether the turns go on to a draft whatever the judge says.
-pub(crate) fn must_be_drafted(turns: &[Turn]) -> bool {
-    prompts(turns).any(|prompt| requests(prompt).next().is_some())
-        || turns.iter().flat_map(|turn| &turn.events).any(|event| event.kind == LogKind::Proposal)
+/// The patterns, each compiled at its first use.
+pub(crate) struct Signals {
+    request: LazyLock<Regex>,
+    recollection: LazyLock<Regex>,
+    correction: LazyLock<Regex>,
 }
 
-/// Whether the turns are only slash commands and bare acknowledgements, with no work done.
-pub(super) fn hold_nothing(turns: &[Turn]) -> bool {
-    let is_empty = |turn: &Turn| {
-        let worked = turn.events.iter().any(|event| matches!(event.kind, LogKind::Tool | LogKind::ToolFailure));
-        let reported = turn.events.iter().any(|event| event.kind == LogKind::Notification);
-        let mut prompts = prompts(std::slice::from_ref(turn));
-        !worked && !reported && prompts.all(|prompt| is_acknowledgement(prompt) || is_command(prompt))
-    };
-    turns.iter().all(is_empty) && !must_be_drafted(turns)
-}
+impl Signals {
+    pub fn new() -> Self {
+        Self {
+            request: LazyLock::new(|| pattern(REQUEST)),
+            recollection: LazyLock::new(|| pattern(RECOLLECTION)),
+            correction: LazyLock::new(|| pattern(CORRECTION)),
+        }
+    }
 
-fn is_command(prompt: &str) -> bool {
-    let name = prompt.split_whitespace().next().and_then(|word| word.strip_prefix('/'));
-    name.is_some_and(|name| name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c)))
-        && corrections(prompt).next().is_none()
+    /// The sentences of a prompt that ask for something to be remembered or forgotten.
+    pub fn requests<'a>(&self, prompt: &'a str) -> impl Iterator<Item = &'a str> {
+        sentences(prompt).filter(|sentence| self.request.is_match(&self.recollection.replace_all(sentence, "")))
+    }
+
+    /// The sentences of a prompt that may correct the agent.
+    pub fn corrections<'a>(&self, prompt: &'a str) -> impl Iterator<Item = &'a str> {
+        sentences(prompt).filter(|sentence| self.correction.is_match(sentence))
+    }
+
+    pub fn asks_for_memory(&self, prompt: &str) -> bool {
+        self.requests(prompt).chain(self.corrections(prompt)).next().is_some()
+    }
+
+    /// Whether the turns go on to a draft whatever the judge says.
+    pub fn must_be_drafted(&self, turns: &[Turn]) -> bool {
+        prompts(turns).any(|prompt| self.requests(prompt).next().is_some())
+            || turns.iter().flat_map(|turn| &turn.events).any(|event| event.kind == LogKind::Proposal)
+    }
+
+    /// Whether the turns are only slash commands and bare acknowledgements, with no work done.
+    pub(super) fn hold_nothing(&self, turns: &[Turn]) -> bool {
+        let is_empty = |turn: &Turn| {
+            let worked = turn.events.iter().any(|event| matches!(event.kind, LogKind::Tool | LogKind::ToolFailure));
+            let reported = turn.events.iter().any(|event| event.kind == LogKind::Notification);
+            let mut prompts = prompts(std::slice::from_ref(turn));
+            !worked && !reported && prompts.all(|prompt| is_acknowledgement(prompt) || self.is_command(prompt))
+        };
+        turns.iter().all(is_empty) && !self.must_be_drafted(turns)
+    }
+
+    fn is_command(&self, prompt: &str) -> bool {
+        let name = prompt.split_whitespace().next().and_then(|word| word.strip_prefix('/'));
+        name.is_some_and(|name| name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c)))
+            && self.corrections(prompt).next().is_none()
+    }
 }
 
 fn is_acknowledgement(prompt: &str) -> bool {
@@ -98,32 +105,35 @@ mod tests {
 
     #[test]
     fn requests_to_remember_are_told_from_recollections() {
+        let signals = Signals::new();
         for prompt in [
             "Fix it. Remember that we deploy on Tuesdays",
             "from now on, tabs",
             "请记住：用 pnpm",
             "save this to memory",
         ] {
-            assert_eq!(requests(prompt).count(), 1, "{prompt}");
+            assert_eq!(signals.requests(prompt).count(), 1, "{prompt}");
         }
         for prompt in ["do you remember the bug?", "add a remember me checkbox", "fix the memory leak"] {
-            assert_eq!(requests(prompt).count(), 0, "{prompt}");
+            assert_eq!(signals.requests(prompt).count(), 0, "{prompt}");
         }
     }
 
     #[test]
     fn corrections_are_noticed() {
+        let signals = Signals::new();
         for prompt in
             ["no, use pnpm instead", "Actually it's port 81", "use tabs, not spaces", "don't mock the database"]
         {
-            assert_eq!(corrections(prompt).count(), 1, "{prompt}");
+            assert_eq!(signals.corrections(prompt).count(), 1, "{prompt}");
         }
-        assert_eq!(corrections("note the new route and add a test").count(), 0);
+        assert_eq!(signals.corrections("note the new route and add a test").count(), 0);
     }
 
     #[test]
     fn a_path_is_not_a_command_and_an_instruction_is_not_an_acknowledgement() {
-        assert!(is_command("/review 12") && !is_command("/etc/hosts is wrong"));
+        let signals = Signals::new();
+        assert!(signals.is_command("/review 12") && !signals.is_command("/etc/hosts is wrong"));
         assert!(is_acknowledgement("OK, thanks! 👍") && !is_acknowledgement("no, use pnpm"));
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use memlamp_core::clock::{self, DAY};
+use memlamp_core::event::{EventBody, ToolKind};
 use memlamp_core::history::DailyUsage;
 use memlamp_core::log::{LogQuery, LogRow};
 use memlamp_core::{limits, settings};
@@ -14,8 +15,10 @@ use crate::state::Worker;
 use crate::{Error, Result, pausing, refuse, setup};
 
 pub(super) fn answer(worker: &Arc<Worker>, request: Request) -> Vec<u8> {
-    // Spooled events are older than any request.
-    worker.drain_spool();
+    // Spooled events are older than any request. What comes back for a file need not wait for them.
+    if !matches!(&request, Request::Hook(hook) if only_recalls(&hook.event.body)) {
+        worker.drain_spool();
+    }
     let paths = &worker.paths;
     match request {
         Request::Hook(call) => reply(worker, call, |call| worker.answer_hook(call)),
@@ -31,7 +34,6 @@ pub(super) fn answer(worker: &Arc<Worker>, request: Request) -> Vec<u8> {
         Request::ImportLog(call) => reply(worker, call, |call| worker.import_log(call)),
         Request::Relink(call) => reply(worker, call, |call| worker.relink(&call)),
         Request::GetStatus(call) => reply(worker, call, |call| Ok(worker.status(&call))),
-        Request::AddPause(call) => reply(worker, call, |call| then_refresh(worker, pausing::write_add(paths, call))),
         Request::Resume(call) => reply(worker, call, |call| then_refresh(worker, pausing::write_resume(paths, &call))),
         Request::Switch(call) => reply(worker, call, |_| then_refresh(worker, pausing::write_switch(paths))),
         Request::ListProjects(call) => reply(worker, call, |_| projects(worker)),
@@ -54,6 +56,10 @@ pub(super) fn answer(worker: &Arc<Worker>, request: Request) -> Vec<u8> {
         Request::ListSettings(call) => reply(worker, call, |call| Ok(setup::list_settings(paths, &call))),
         Request::SetSetting(call) => reply(worker, call, |call| then_refresh(worker, set_setting(worker, &call))),
     }
+}
+
+fn only_recalls(body: &EventBody) -> bool {
+    matches!(body, EventBody::BeforeTool(call) if call.kind != ToolKind::MemoryFileWrite)
 }
 
 /// Ties each answer's type to its request's.
@@ -104,9 +110,10 @@ fn spend(worker: &Worker, days: u32) -> Result<Vec<DailyUsage>> {
 
 fn set_setting(worker: &Worker, request: &SetSetting) -> Result<()> {
     let SetSetting { key, value, project, dry_run } = request;
-    match dry_run {
-        true => settings::check(key, value, project.as_deref()).map(drop)?,
-        false => settings::set(&worker.paths, key, value, project.as_deref())?,
+    match project {
+        _ if *dry_run => settings::check(key, value, project.as_deref()).map(drop)?,
+        Some(project) if value.is_null() => settings::unset(&worker.paths, key, project)?,
+        _ => settings::set(&worker.paths, key, value, project.as_deref())?,
     }
     Ok(())
 }

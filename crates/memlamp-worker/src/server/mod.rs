@@ -44,23 +44,22 @@ async fn converse(worker: Arc<Worker>, stream: Stream) -> io::Result<()> {
     let reply = match read_request(&worker, &line) {
         _ if ending.borrow().is_some() => encode(&Err::<(), _>(Failure::Stopping)),
         Ok(Request::Watch(watch)) => return keep_informed(&worker, &stream, watch).await,
-        // These only commit a row, in less time than handing this thread's other work to another would take.
-        Ok(request) if only_logs(&request) => dispatch::answer(&worker, request),
+        Ok(request) if is_brief(&request) => dispatch::answer(&worker, request),
         Ok(request) => block_in_place(|| dispatch::answer(&worker, request)),
         Err(message) => encode(&Err::<(), _>(Failure::Refused(message))),
     };
     send(&stream, &reply).await
 }
 
-fn only_logs(request: &Request) -> bool {
+/// Whether the answer mostly takes less time than handing this thread's other work to another would. What is slow in
+/// such an answer, a scan or a call of git, makes that hand-over itself.
+fn is_brief(request: &Request) -> bool {
     let Request::Hook(hook) = request else { return false };
-    matches!(
-        hook.event.body,
-        EventBody::AfterTool { failed: false, .. }
-            | EventBody::TurnEnd(_)
-            | EventBody::Compaction
-            | EventBody::SessionEnd
-    )
+    match &hook.event.body {
+        EventBody::Prompt { .. } => false,
+        EventBody::AfterTool { failed, .. } => !failed,
+        _ => true,
+    }
 }
 
 fn read_request(worker: &Worker, line: &[u8]) -> Result<Request, String> {

@@ -70,7 +70,8 @@ pub fn measure_memory(store: &Store) {
     let (loaded, servers_sum) =
         (resident_megabytes(worker), servers.iter().map(|mcp| resident_megabytes(mcp.pid())).sum::<f64>());
     let_model_go(sandbox);
-    let programs = ["memlamp", "memlamp-tray"].map(|name| program(name).metadata().unwrap().len() as usize);
+    let programs =
+        ["memlamp", "memlamp-hook", "memlamp-tray"].map(|name| program(name).metadata().unwrap().len() as usize);
     let installed =
         programs.into_iter().chain(Sandbox::files(&sandbox.data.join("models")).values().map(Vec::len)).sum::<usize>();
     println!();

@@ -50,11 +50,12 @@ fn script(store: &Store, random: &mut Rng) -> Vec<(&'static str, &'static str, V
     ]
 }
 
-pub fn measure(store: &Store) {
+pub fn measure(store: &Store, program: &'static str) {
     let (sandbox, mut random, deja) = (&store.sandbox, Rng::with_seed(2), Deja::set_up(store));
     let (mut ours, mut peer, mut fired) = (Samples::default(), Samples::default(), Samples::default());
     for number in 0..SESSIONS {
-        let session = Session::new(sandbox, &format!("timed-{number}"), &sandbox.repo);
+        let mut session = Session::new(sandbox, &format!("{program}-{number}"), &sandbox.repo);
+        session.program = program;
         for (name, event, fields) in script(store, &mut random) {
             let (mut command, payload) = session.hook_command(event, fields);
             ours.add(TRUE, time(&mut sandbox.command(TRUE), &payload).0);
@@ -70,7 +71,7 @@ pub fn measure(store: &Store) {
         }
     }
     println!(
-        "\n| Hook | Median, ms | × /bin/true | p99, ms | Recalled | deja, ms | × faster |\n|---|---|---|---|---|---|---|"
+        "\n| Through {program} | Median, ms | × /bin/true | p99, ms | Recalled | deja, ms | × faster |\n|---|---|---|---|---|---|---|"
     );
     for name in ours.names() {
         let (median, target) = (ours.median(name), if name == PROMPT { 8.0 } else { 2.5 });

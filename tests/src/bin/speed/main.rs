@@ -1,8 +1,8 @@
 //! Times the release programs as whole processes. `tests/bench.sh` builds them and runs this; `docs/performance.md`
 //! has the method.
 //!
-//! Arguments choose among `hooks`, `commands`, `load`, `cold`, `memory` and `spend`, and among the stores `empty`,
-//! `usual` and `large`. `DEJA=PROGRAM` adds that peer. `fetch` only downloads the embedding model, and
+//! Arguments choose among `hooks`, `commands`, `load`, `cold`, `memory`, `alone` and `spend`, and among the stores
+//! `empty`, `usual` and `large`. `DEJA=PROGRAM` adds that peer. `fetch` only downloads the embedding model, and
 //! `desktop` measures the tray and the window instead.
 
 mod commands;
@@ -31,7 +31,7 @@ fn main() {
         let chosen: Vec<_> = all.iter().copied().filter(|name| arguments.iter().any(|word| word == name)).collect();
         if chosen.is_empty() { all.to_vec() } else { chosen }
     };
-    let parts = among(&["hooks", "commands", "load", "cold", "memory", "spend"]);
+    let parts = among(&["hooks", "commands", "load", "cold", "memory", "alone", "spend"]);
     if parts.contains(&"spend") {
         spend::measure();
     }
@@ -44,7 +44,8 @@ fn main() {
         println!("\n## The {name} store");
         for part in &parts {
             match *part {
-                "hooks" => hooks::measure(&store),
+                "hooks" => hooks::measure(&store, "memlamp-hook"),
+                "alone" => hooks::measure(&store, "memlamp"),
                 "commands" => commands::measure(&store),
                 "load" => hooks::measure_under_load(&store),
                 "cold" => footprint::measure_cold(&store),

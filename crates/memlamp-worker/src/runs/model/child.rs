@@ -57,5 +57,8 @@ fn spawn_leashed(command: Command) -> io::Result<(tokio::process::Child, win32jo
 /// On Windows a console program that the worker starts would otherwise open a window.
 pub(crate) fn hide_window(#[cfg_attr(unix, allow(unused_variables))] command: &mut Command) {
     #[cfg(windows)]
-    std::os::windows::process::CommandExt::creation_flags(command, 0x0800_0000);
+    std::os::windows::process::CommandExt::creation_flags(
+        command,
+        windows_sys::Win32::System::Threading::CREATE_NO_WINDOW,
+    );
 }

@@ -11,25 +11,16 @@ use memlamp_core::paths::{self, Paths};
 
 use super::{Answer, Model, Question, Setback, child};
 
-pub(in crate::runs) struct ClientPlain<'a> {
+pub(in crate::runs) struct OwnClient<'a> {
     pub launch: &'a Launch,
+    /// Without it, the call is a plain one.
+    pub fork: Option<&'a Fork>,
 }
 
-pub(in crate::runs) struct ClientFork<'a> {
-    pub launch: &'a Launch,
-    pub fork: &'a Fork,
-}
-
-impl Model for ClientPlain<'_> {
+impl Model for OwnClient<'_> {
     async fn ask(&self, question: Question<'_>, secrets: &Secrets, paths: &Paths, _: Duration) -> Answer {
-        call(self.launch, as_model::plain_arguments(question.model, question.system), question.text, secrets, paths)
-            .await
-    }
-}
-
-impl Model for ClientFork<'_> {
-    async fn ask(&self, question: Question<'_>, secrets: &Secrets, paths: &Paths, _: Duration) -> Answer {
-        call(self.launch, as_model::fork_arguments(self.fork), question.text, secrets, paths).await
+        let plain = || as_model::plain_arguments(question.model, question.system);
+        call(self.launch, self.fork.map_or_else(plain, as_model::fork_arguments), question.text, secrets, paths).await
     }
 }
 

@@ -7,7 +7,7 @@ mod openai;
 use std::time::Duration;
 
 pub(crate) use child::hide_window;
-pub(super) use client::{ClientFork, ClientPlain};
+pub(super) use client::OwnClient;
 use memlamp_core::history::{Obstacle, Usage};
 use memlamp_core::launch::Secrets;
 use memlamp_core::paths::Paths;

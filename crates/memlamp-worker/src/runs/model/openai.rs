@@ -7,6 +7,7 @@ use memlamp_core::launch::{Launch, Secrets};
 use memlamp_core::paths::Paths;
 use memlamp_core::text;
 use serde_json::{Value, json};
+use ureq::{Proxy, ProxyBuilder, ProxyProtocol};
 
 use super::{Answer, Model, Question, Setback};
 
@@ -14,6 +15,20 @@ pub(in crate::runs) struct OpenAiCompatible<'a> {
     pub url: &'a str,
     pub key_variable: &'a str,
     pub launch: &'a Launch,
+}
+
+impl OpenAiCompatible<'_> {
+    /// The session's proxy for `url`. A plain http address is a model on this machine or network, and has none.
+    fn proxy<'a>(&'a self, url: &str, secrets: &'a Secrets) -> Option<&'a str> {
+        let variable = |wanted: &str| {
+            let mut all = secrets.0.iter().chain(&self.launch.variables);
+            all.find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, value)| value.as_str())
+        };
+        let hosts = variable("NO_PROXY").into_iter().flat_map(|hosts| hosts.split(',')).map(str::trim);
+        let exemptions = hosts.fold(Proxy::builder(ProxyProtocol::Http), ProxyBuilder::no_proxy).build().ok()?;
+        variable("HTTPS_PROXY")
+            .filter(|_| url.starts_with("https:") && url.parse().is_ok_and(|url| !exemptions.is_no_proxy(&url)))
+    }
 }
 
 impl Model for OpenAiCompatible<'_> {
@@ -26,10 +41,7 @@ impl Model for OpenAiCompatible<'_> {
         let messages =
             json!([{"role": "system", "content": question.system}, {"role": "user", "content": question.text}]);
         let body = json!({"model": question.model, "messages": messages, "stream": false}).to_string();
-        // A plain http address is a model on this machine or network, which a proxy would not reach.
-        let variables = secrets.0.iter().chain(&self.launch.variables).filter(|_| url.starts_with("https:"));
-        let proxy = variables.into_iter().find(|(name, _)| name.eq_ignore_ascii_case("HTTPS_PROXY"));
-        let agent = memlamp_recall::http_agent(timeout, proxy.map(|(_, proxy)| proxy.as_str()));
+        let agent = memlamp_recall::http_agent(timeout, self.proxy(&url, secrets));
         let (sender, receiver) = tokio::sync::oneshot::channel();
         // A thread of its own, so that a worker that is stopping does not wait for a cancelled call.
         std::thread::spawn(move || {
@@ -74,5 +86,20 @@ fn read(status: u16, body: &str) -> Answer {
         },
         cached_tokens: 0,
         model: reply["model"].as_str().map(|model| text::one_line(model, 80)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_sessions_proxy_is_used_except_for_its_exemptions_and_plain_http() {
+        let variables = [("https_proxy", "http://proxy.test:3128"), ("NO_PROXY", "localhost, .corp.test")];
+        let launch = Launch { variables: variables.map(|(a, b)| (a.into(), b.into())).into(), ..Launch::default() };
+        let (model, secrets) = (OpenAiCompatible { url: "", key_variable: "", launch: &launch }, Secrets::default());
+        assert_eq!(model.proxy("https://api.test/v1", &secrets), Some("http://proxy.test:3128"));
+        assert_eq!(model.proxy("https://llm.corp.test/v1", &secrets), None);
+        assert_eq!(model.proxy("http://api.test/v1", &secrets), None);
     }
 }

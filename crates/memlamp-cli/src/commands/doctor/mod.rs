@@ -1,0 +1,132 @@
+//! `memlamp doctor`: each thing that memlamp depends on, and what to do where one is wrong.
+
+mod client;
+mod desktop;
+mod memory;
+mod worker;
+
+use std::fs::File;
+use std::io::{Read, Seek, Write};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail, ensure};
+use memlamp_core::text;
+use memlamp_ipc::{Problem, ProblemKind};
+use memlamp_worker::setup;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::here::Here;
+use crate::style::{AMBER, GREEN, RED, paint, printable};
+
+const PROGRAM_PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Serialize)]
+struct Check {
+    name: &'static str,
+    outcome: Outcome,
+    finding: String,
+    remedy: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Outcome {
+    Ok,
+    /// Memory is kept, but less well than it could be.
+    Warning,
+    Failed,
+}
+
+impl Check {
+    fn ok(name: &'static str, finding: impl Into<String>) -> Self {
+        Self { name, outcome: Outcome::Ok, finding: finding.into(), remedy: None }
+    }
+
+    fn warning(name: &'static str, finding: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { name, outcome: Outcome::Warning, finding: finding.into(), remedy: Some(remedy.into()) }
+    }
+
+    fn failed(name: &'static str, finding: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { outcome: Outcome::Failed, ..Self::warning(name, finding, remedy) }
+    }
+
+    fn in_words(&self) -> String {
+        let (style, mark) = match self.outcome {
+            Outcome::Ok => (GREEN, "ok"),
+            Outcome::Warning => (AMBER, "warning"),
+            Outcome::Failed => (RED, "FAILED"),
+        };
+        let remedy = self.remedy.as_ref().map(|remedy| format!("\n{:24}{remedy}", "")).unwrap_or_default();
+        let words = printable(&format!("{:<15} {}{remedy}", self.name, self.finding));
+        format!("{} {words}", paint(style, format!("{mark:<7}")))
+    }
+}
+
+pub fn run(here: &Here) -> Result<String> {
+    let store = here.store();
+    let config_dirs = setup::config_dirs(&here.paths, store.as_ref());
+    let known = store.and_then(|store| store.projects().ok()).into_iter().flatten();
+    let known: Vec<_> = known.map(|(workspace, _)| workspace).collect();
+
+    let mut checks = vec![client::program()];
+    checks.extend(client::plugins(here, &config_dirs)?);
+    checks.extend(worker::checks(here)?);
+    checks.extend(memory::folder(here, &known));
+    checks.extend(memory::models(here));
+    let status = super::status::fetch(here);
+    checks.extend(status.problems.into_iter().filter_map(from_status));
+    let pauses = status.pauses.into_iter().filter(|pause| pause.applies);
+    checks.extend(pauses.map(|pause| Check::warning("recording", pause.description, pause.remedy)));
+    checks.extend(desktop::checks());
+
+    let failed = checks.iter().filter(|check| check.outcome == Outcome::Failed).count();
+    let in_words = |_: &_| checks.iter().map(Check::in_words).collect::<Vec<_>>().join("\n");
+    let report = here.show(&json!({"ok": failed == 0, "checks": checks}), in_words)?;
+    if failed > 0 {
+        crate::print(&report)?;
+        bail!("{} failed", text::count(failed, "check", "checks"));
+    }
+    Ok(report)
+}
+
+/// What the lamp warns of, unless a check of its own says more.
+fn from_status(Problem { kind, message, remedy }: Problem) -> Option<Check> {
+    match kind {
+        ProblemKind::Plugin | ProblemKind::Hook | ProblemKind::Worker => None,
+        ProblemKind::Storage => {
+            let remedy = "Free some disk space, and follow the remedy for any other check that failed.";
+            Some(Check::failed("log", message, remedy))
+        }
+        ProblemKind::Damage => Some(Check::warning("database", message, remedy)),
+        ProblemKind::Settings => Some(Check::failed("settings", message, remedy)),
+        ProblemKind::Runs => Some(Check::failed("runs", message, remedy)),
+        ProblemKind::OverCap | ProblemKind::Held => Some(Check::warning("runs", message, remedy)),
+    }
+}
+
+/// What a program prints. One that hangs is ended, since that may be the very fault that is being looked for.
+fn output_of(mut command: Command, input: &str) -> Result<String> {
+    // Unlike a pipe, a file neither fills up nor stays open in something that the program leaves running.
+    let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+    stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind())?;
+    let mut child = command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
+    let start = Instant::now();
+    let status = loop {
+        match child.try_wait()? {
+            Some(status) => break status,
+            None if start.elapsed() < PROGRAM_PATIENCE => std::thread::sleep(Duration::from_millis(1)),
+            None => {
+                child.kill().and_then(|()| child.wait())?;
+                bail!("it hangs");
+            }
+        }
+    };
+    let read = |mut file: File| {
+        let mut bytes = Vec::new();
+        file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| text::decode(&bytes).into_owned())
+    };
+    ensure!(status.success(), "{status} {}", text::one_line(&read(stderr)?, 300));
+    Ok(read(stdout)?)
+}

@@ -1,0 +1,150 @@
+//! Hands what an importer finds to the worker in batches, and keeps the count.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use memlamp_core::log::ImportedRow;
+use memlamp_core::project::Workspace;
+use memlamp_core::redact::Redactor;
+use memlamp_core::text;
+use memlamp_ipc::{ImportLog, ImportMemories, Imported, ImportedFile};
+use serde::Serialize;
+
+use crate::here::Here;
+use crate::style::{AMBER, paint, printable};
+
+/// Escaping can make text six times as long, and a request still fits its limit.
+const BATCH_BYTES: usize = 4 << 20;
+const BATCH_ROWS: usize = 2_000;
+const SKIPS_SHOWN: usize = 40;
+
+pub struct Delivery<'a> {
+    pub here: &'a Here,
+    pub redactor: Redactor,
+    pub progress: ProgressBar,
+    waiting: Vec<ImportLog>,
+    /// The number of rows in `waiting`, and their bytes.
+    load: (usize, usize),
+    report: Report,
+}
+
+#[derive(Default, Serialize)]
+pub struct Report {
+    dry_run: bool,
+    memories: Tally,
+    log_rows: Tally,
+    projects: BTreeSet<PathBuf>,
+    skipped: Vec<Skipped>,
+}
+
+#[derive(Default, Serialize)]
+struct Tally {
+    added: u32,
+    present: u32,
+}
+
+#[derive(Serialize)]
+struct Skipped {
+    what: String,
+    why: String,
+}
+
+impl<'a> Delivery<'a> {
+    pub fn new(here: &'a Here, dry_run: bool) -> Result<Self> {
+        let style = ProgressStyle::with_template("Importing {bar:30} {human_pos}/{human_len} {eta}")?;
+        Ok(Self {
+            here,
+            redactor: Redactor::new(&here.settings.general.patterns.0),
+            progress: ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear),
+            waiting: Vec::new(),
+            load: (0, 0),
+            report: Report { dry_run, ..Report::default() },
+        })
+    }
+
+    pub fn skip(&mut self, what: impl Into<String>, why: impl Into<String>) {
+        self.report.skipped.push(Skipped { what: what.into(), why: why.into() });
+    }
+
+    /// Each batch is one entry of the history, which `undo` takes back.
+    pub fn memories(&mut self, workspace: &Workspace, source: &str, files: Vec<ImportedFile>) -> Result<()> {
+        self.progress.inc_length(files.len() as u64);
+        let mut files = files.into_iter().peekable();
+        while files.peek().is_some() {
+            let mut bytes = 0;
+            let next = || files.next_if(|_| bytes < BATCH_BYTES).inspect(|file| bytes += file.content.len());
+            let files: Vec<_> = std::iter::from_fn(next).collect();
+            let (count, dry_run) = (files.len() as u64, self.report.dry_run);
+            let request = ImportMemories { workspace: workspace.clone(), source: source.to_owned(), files, dry_run };
+            let imported = self.here.call(request)?;
+            self.report.memories.add(&imported);
+            self.report.projects.insert(workspace.root.clone());
+            imported.skipped.into_iter().for_each(|(name, why)| self.skip(name, why));
+            self.progress.inc(count);
+        }
+        Ok(())
+    }
+
+    pub fn row(&mut self, workspace: &Workspace, row: ImportedRow) -> Result<()> {
+        let files: usize = row.files_read.iter().chain(&row.files_changed).map(String::len).sum();
+        self.load = (self.load.0 + 1, self.load.1 + row.text.len() + files);
+        let dry_run = self.report.dry_run;
+        match self.waiting.iter_mut().find(|batch| batch.workspace == *workspace) {
+            Some(batch) => batch.rows.push(row),
+            None => self.waiting.push(ImportLog { workspace: workspace.clone(), rows: vec![row], dry_run }),
+        }
+        if self.load.0 >= BATCH_ROWS || self.load.1 >= BATCH_BYTES { self.send_rows() } else { Ok(()) }
+    }
+
+    pub fn row_is_present(&mut self, workspace: &Workspace) {
+        self.report.log_rows.present += 1;
+        self.report.projects.insert(workspace.root.clone());
+    }
+
+    fn send_rows(&mut self) -> Result<()> {
+        self.load = (0, 0);
+        for batch in std::mem::take(&mut self.waiting) {
+            self.report.projects.insert(batch.workspace.root.clone());
+            self.report.log_rows.add(&self.here.call(batch)?);
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Report> {
+        self.send_rows()?;
+        Ok(self.report)
+    }
+}
+
+impl Tally {
+    fn add(&mut self, imported: &Imported) {
+        self.added += imported.added;
+        self.present += imported.present;
+    }
+}
+
+impl Report {
+    pub fn in_words(&self) -> String {
+        let verb = if self.dry_run { "Would import" } else { "Imported" };
+        let mut lines = Vec::new();
+        for (tally, one, many) in [(&self.memories, "memory", "memories"), (&self.log_rows, "log row", "log rows")] {
+            let added = text::count(tally.added as usize, one, many);
+            match (tally.added, tally.present) {
+                (0, 0) => {}
+                (_, 0) => lines.push(format!("{verb} {added}.")),
+                (_, present) => lines.push(format!("{verb} {added}; {present} had come before.")),
+            }
+        }
+        if lines.is_empty() {
+            lines.push(format!("{verb} nothing."));
+        }
+        lines.extend(self.projects.iter().map(|root| printable(&format!("  Project: {}", root.display()))));
+        let skipped = self.skipped.iter().take(SKIPS_SHOWN);
+        lines.extend(skipped.map(|Skipped { what, why }| paint(AMBER, format!("Skipped {what}: {why}"))));
+        let more = self.skipped.len().saturating_sub(SKIPS_SHOWN);
+        lines.extend((more > 0).then(|| format!("Skipped {more} more, which --json lists.")));
+        lines.join("\n")
+    }
+}

@@ -1,0 +1,45 @@
+//! The `memlamp` command: the hook, the MCP server, the worker, and everything that a person types.
+
+mod archive;
+mod arguments;
+mod band;
+mod commands;
+mod here;
+mod import;
+mod mcp;
+mod style;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+pub fn main() -> ExitCode {
+    // Building the argument parser would cost a hook more time than its round trip, and each session's server memory.
+    let is_only = |word| std::env::args_os().skip(1).eq([word]);
+    if is_only("hook") {
+        memlamp_hook::run();
+        return ExitCode::SUCCESS;
+    }
+    let output = if is_only("mcp") { mcp::run() } else { run(arguments::Arguments::parse()) };
+    match output.and_then(|text| print(&text)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = writeln!(anstream::stderr(), "memlamp: {}", style::printable(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: arguments::Arguments) -> anyhow::Result<String> {
+    let here = here::Here::from_environment(arguments.json)?;
+    // If this fails, `doctor` says so.
+    let _ = memlamp_worker::setup::follow_program(&here.paths);
+    commands::run(&here, arguments.command)
+}
+
+/// Colours go only to a terminal, and a reader that has gone, as `head` does, is no error.
+fn print(text: &str) -> anyhow::Result<()> {
+    let written = if text.is_empty() { Ok(()) } else { writeln!(anstream::stdout().lock(), "{}", text.trim_end()) };
+    Ok(written.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?)
+}

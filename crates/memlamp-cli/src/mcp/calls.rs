@@ -1,0 +1,119 @@
+//! Each tool, as requests to the worker.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use memlamp_core::clock;
+use memlamp_core::log::LogQuery;
+use memlamp_core::memory::Place;
+use memlamp_core::pause::{self, PauseFile};
+use memlamp_ipc::{Agent, Forget, MemoryRef, Recall, Remember, UpdateMemory};
+use serde_json::{Value, from_value};
+
+use super::arguments::{self, Id};
+use super::replies;
+use crate::here::Here;
+
+const MEMORIES_FOR_A_QUERY: u32 = 5;
+const MOST_MEMORIES: u32 = 30;
+const USUAL_ROWS: u32 = 15;
+const MOST_ROWS: u32 = 50;
+
+pub type Tool = fn(&Here, Value, Agent) -> Result<String>;
+
+pub fn named(name: &str) -> Option<Tool> {
+    Some(match name {
+        "recall" => recall,
+        "remember" => remember,
+        "update" => update,
+        "forget" => forget,
+        "search" => search,
+        _ => return None,
+    })
+}
+
+/// The server lives as long as its client, so the settings and the project's folders are looked up for each call.
+pub fn make(tool: Tool, arguments: Value, agent: Agent) -> Result<String> {
+    let here = Here::from_environment(false)?;
+    if let Some(quit) = PauseFile::load(&here.paths).quit() {
+        bail!("{}. {}", quit.describe(), quit.remedy());
+    }
+    tool(&here, arguments, agent)
+}
+
+fn recall(here: &Here, arguments: Value, agent: Agent) -> Result<String> {
+    let arguments::Recall { paths, query, ids } = from_value(arguments)?;
+    let (mut names, mut rows) = (Vec::new(), Vec::new());
+    ids.0.into_iter().for_each(|id| id.row().map_or_else(|name| names.push(name), |row| rows.push(row)));
+    let paths: Vec<PathBuf> = paths.0.iter().map(|path| here.absolute(path)).collect();
+    let query = query.filter(|query| !query.trim().is_empty());
+    let wants_memories = !names.is_empty() || !paths.is_empty() || query.is_some();
+    ensure!(wants_memories || !rows.is_empty(), "give paths, a query or ids");
+
+    let mut parts = Vec::new();
+    if wants_memories {
+        let limit = if paths.is_empty() { names.len() as u32 + MEMORIES_FOR_A_QUERY } else { MOST_MEMORIES };
+        let (workspace, limit) = (Some(here.workspace.clone()), Some(limit.min(MOST_MEMORIES)));
+        let found = here.call(Recall { workspace, names, paths, query, limit, agent: Some(agent) })?;
+        parts.push(replies::memories(&found, found.len() == MOST_MEMORIES as usize));
+    }
+    if !rows.is_empty() {
+        parts.push(replies::rows_in_full(&here.call(LogQuery { ids: rows, ..in_project(here, MOST_ROWS) })?));
+    }
+    Ok(parts.join("\n\n"))
+}
+
+fn remember(here: &Here, arguments: Value, agent: Agent) -> Result<String> {
+    let arguments::Remember { fields, shared } = from_value(arguments)?;
+    let place = shared.map(|shared| if shared { Place::Shared } else { Place::Personal });
+    let request = Remember { workspace: here.workspace.clone(), place, fields: fields.into(), agent: writer(agent)? };
+    Ok(replies::saved(&here.call(request)?, "Saved"))
+}
+
+fn update(here: &Here, arguments: Value, agent: Agent) -> Result<String> {
+    let arguments::Change { id, fields } = from_value(arguments)?;
+    let (memory, fields) = (memory(here, id), fields.into());
+    let request = UpdateMemory { memory, fields, unchanged_since: None, agent: writer(agent)? };
+    Ok(replies::saved(&here.call(request)?, "Updated"))
+}
+
+fn forget(here: &Here, arguments: Value, agent: Agent) -> Result<String> {
+    let arguments::Change { id, .. } = from_value(arguments)?;
+    Ok(replies::saved(&here.call(Forget { memory: memory(here, id), agent: writer(agent)? })?, "Deleted"))
+}
+
+fn search(here: &Here, arguments: Value, _: Agent) -> Result<String> {
+    let arguments::Search { query, around, ids, kind, file, since, limit } = from_value(arguments)?;
+    let row = |id: Id| id.row().map_err(|text| anyhow!("{text} is not the id of a row; recall takes memories' names"));
+    let inside = |file: PathBuf| {
+        here.workspace
+            .relative(&here.absolute(&file))
+            .with_context(|| format!("{} is outside the project", file.display()))
+    };
+    let in_full = !ids.0.is_empty();
+    let limit = limit.unwrap_or(if in_full { MOST_ROWS } else { USUAL_ROWS }).clamp(1, MOST_ROWS);
+    let rows = here.call(LogQuery {
+        words: query.clone(),
+        around: around.map(row).transpose()?,
+        ids: ids.0.into_iter().map(row).collect::<Result<_>>()?,
+        kinds: kind.0,
+        file: file.map(inside).transpose()?.filter(|file| !file.is_empty()),
+        since: since.as_deref().map(clock::parse_moment).transpose()?,
+        ..in_project(here, limit)
+    })?;
+    Ok(if in_full { replies::rows_in_full(&rows) } else { replies::rows(&rows, query.as_deref().unwrap_or_default()) })
+}
+
+/// The worker knows of every pause but the one in this session's environment.
+fn writer(agent: Agent) -> Result<Option<Agent>> {
+    ensure!(!pause::is_set_in_environment(), pause::NOT_SAVED);
+    Ok(Some(agent))
+}
+
+fn memory(here: &Here, name: String) -> MemoryRef {
+    MemoryRef { workspace: Some(here.workspace.clone()), name }
+}
+
+fn in_project(here: &Here, limit: u32) -> LogQuery {
+    LogQuery { workspace: Some(here.workspace.clone()), limit: Some(limit), ..LogQuery::default() }
+}
