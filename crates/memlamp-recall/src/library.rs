@@ -22,6 +22,8 @@ const ERROR_BYTES: usize = 1_600;
 const EMBEDDED_INLINE: usize = 4;
 /// A folder of this many memories is scanned in about a millisecond.
 const LARGE_FOLDER: usize = 500;
+/// A folder that took longer than this to read is never released, since a hook could not wait for it again.
+const SLOW_READ: Duration = Duration::from_millis(100);
 
 pub struct Library {
     /// Each with when it was last asked about.
@@ -33,6 +35,7 @@ pub struct Library {
 #[derive(Default)]
 struct Slot {
     is_stale: AtomicBool,
+    is_slow: AtomicBool,
     scanning: Mutex<()>,
     /// The shelf, and the folder's stamp before it was scanned.
     scanned: Mutex<Option<(Arc<Shelf>, Option<Stamp>)>>,
@@ -51,10 +54,12 @@ impl Slot {
         let _scanning = self.scanning.lock();
         // Both are read before the scan, so that a change during it brings another.
         let (is_stale, stamp) = (self.is_stale.swap(false, Ordering::SeqCst), stamp_of(folder));
+        let (start, is_first) = (Instant::now(), self.published().is_none());
         let shelf = match self.published() {
             Some((shelf, seen)) if seen == stamp && !is_stale && !must_scan => return shelf,
             previous => Shelf::scan(folder, previous.as_ref().map(|(shelf, _)| shelf)),
         };
+        self.is_slow.fetch_or(is_first && start.elapsed() > SLOW_READ, Ordering::SeqCst);
         // Or the hooks that were spared the scan would wait for this instead.
         if shelf.entries.len() > LARGE_FOLDER && !shelf.lacks_any_word_index() {
             shelf.words();
@@ -193,18 +198,20 @@ impl Library {
     }
 
     /// Drops the model and the embeddings if they have gone unused for `idle`, and each folder that has. Returns the
-    /// time until the next of those, or `None` once nothing is held. With the last, `also` frees the caller's own caches.
+    /// time until the next of those, or `None` if there is none. With the last, `also` frees the caller's own caches.
     pub fn release_if_idle(&self, idle: Duration, also: impl FnOnce()) -> Option<Duration> {
         let model_left = self.embedder.release_if_idle(idle);
         let mut slots = self.slots.lock();
-        let unused: Vec<_> = slots.extract_if(|_, (_, used)| used.elapsed() >= idle).collect();
+        let may_go = |slot: &Slot| !slot.is_slow.load(Ordering::SeqCst);
+        let unused: Vec<_> = slots.extract_if(|_, (slot, used)| may_go(slot) && used.elapsed() >= idle).collect();
         let kept: Vec<_> = slots.values().cloned().collect();
         drop(slots);
         let is_model_released = model_left.is_some_and(|left| left.is_zero());
         for (shelf, _) in kept.iter().filter(|_| is_model_released).filter_map(|(slot, _)| slot.published()) {
             shelf.drop_embeddings();
         }
-        let folders_left = kept.iter().map(|(_, used)| idle.saturating_sub(used.elapsed()));
+        let folders_left =
+            kept.iter().filter(|(slot, _)| may_go(slot)).map(|(_, used)| idle.saturating_sub(used.elapsed()));
         let left = folders_left.chain(model_left.filter(|_| !is_model_released)).min();
         if is_model_released || !unused.is_empty() {
             drop(unused);

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::desk::{Desk, NONE, names};
 
@@ -73,4 +74,19 @@ fn only_the_lines_that_the_client_loads_count_as_indexed() {
     let [shelf] = desk.shelves();
     let indexed: Vec<_> = shelf.memories().iter().filter(|memory| shelf.is_in_loaded_index(memory)).cloned().collect();
     assert_eq!(names(&indexed), ["auth-tokens"]);
+}
+
+#[test]
+fn an_unused_folder_is_released_unless_it_is_slow_to_read() {
+    let is_released = |desk: Desk| {
+        let shelf = Arc::downgrade(&desk.shelves()[0]);
+        assert_eq!(desk.library.release_if_idle(Duration::ZERO, || ()), None);
+        shelf.upgrade().is_none()
+    };
+    // A busy machine can make any one reading slow.
+    assert!((0..20).any(|_| is_released(Desk::stocked())));
+
+    let huge = Desk::new();
+    (0..20_000).for_each(|number| huge.add(&format!("m{number}"), "A fact", "Its reason."));
+    assert!(!is_released(huge));
 }
