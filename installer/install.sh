@@ -7,7 +7,7 @@ usage() {
 usage: installer/install.sh [--prefix DIR] [--headless] [--no-model] [--uninstall]
 
   --prefix DIR  where bin/ and share/ go (default: ~/.local)
-  --headless    install the command alone, which needs neither GTK nor Node
+  --headless    leave out the tray, and so need neither GTK nor Node
   --no-model    do not download the embedding model
   --uninstall   run `memlamp uninstall`, then remove what this script installed
 END
