@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 #[cfg(target_os = "linux")]
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -93,13 +94,11 @@ fn a_kill_while_the_database_is_being_made_ends_in_the_same_schema() {
     let schema = || {
         sandbox.run(&["remember", "A fact", "--global"]);
         sandbox.run(&["worker", "stop"]);
-        let database = rusqlite::Connection::open(sandbox.data.join("db/memlamp.db")).unwrap();
-        let schema =
-            database.query_row("SELECT group_concat(sql) FROM sqlite_schema", [], |row| row.get::<_, String>(0));
+        let schema = schema_of(&sandbox.data.join("db/memlamp.db"));
         let files = Sandbox::files(&sandbox.data.join("db"));
         assert!(files.keys().all(|path| path.to_str().unwrap().contains("memlamp.db")));
         std::fs::remove_dir_all(sandbox.data.join("db")).unwrap();
-        schema.unwrap()
+        schema
     };
     let expected = schema();
     for micros in (0..12_000).step_by(800) {
@@ -111,6 +110,55 @@ fn a_kill_while_the_database_is_being_made_ends_in_the_same_schema() {
         worker.kill().and_then(|()| worker.wait()).unwrap();
         assert_eq!(schema(), expected);
     }
+}
+
+#[test]
+fn a_database_of_format_1_opens_whole_wherever_a_kill_stops_its_migration() {
+    let sandbox = Sandbox::new();
+    let (file, old) = (sandbox.data.join("db/memlamp.db"), sandbox.home.join("format-1.db"));
+    let database = rusqlite::Connection::open(&old).unwrap();
+    database.execute_batch(include_str!("../../crates/memlamp-store/src/migrations/1.sql")).unwrap();
+    let memory_dir = sandbox.memory_dir_of(&sandbox.repo);
+    let project = [&sandbox.repo, &sandbox.config_dir, &memory_dir].map(|path| path.to_str());
+    database.execute("INSERT INTO projects VALUES (1, ?, ?, ?, 0)", project).unwrap();
+    let rows = r#"PRAGMA user_version = 1;
+        INSERT INTO sessions SELECT 1, 'old', 1, root, NULL, NULL, 1, 0 FROM projects;
+        INSERT INTO runs (project, session, source, state, at, changed_at, reason) VALUES (1, 1, 'turn', 'skipped', 1, 1, 'old');
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000) INSERT INTO events
+            SELECT i, 'row' || i, 1, 1, NULL, i, unixepoch() * 1000, 'summary', NULL, NULL, '[]', '["src/auth.ts"]', 'Note ' || i FROM n;
+        INSERT INTO event_files SELECT 'src/auth.ts', 1, 1, id FROM events;"#;
+    database.execute_batch(rows).unwrap();
+    drop(database);
+
+    let mut schemas = BTreeSet::new();
+    for millis in (0..60).step_by(5) {
+        let _ = std::fs::remove_dir_all(sandbox.data.join("db"));
+        sandbox.write(&file, std::fs::read(&old).unwrap());
+        let mut worker = sandbox.memlamp(&["worker"]).spawn().unwrap();
+        wait_until_open(&file);
+        std::thread::sleep(Duration::from_millis(millis));
+        worker.kill().and_then(|()| worker.wait()).unwrap();
+
+        assert_eq!(sandbox.column(&["log", "--file", "src/auth.ts", "--limit", "9000"], "id").len(), 5_000);
+        assert_eq!(sandbox.column(&["runs"], "reason"), ["old"]);
+        assert_has!(sandbox.session("new").before_reading("src/auth.ts").context(), "Note 5000");
+        sandbox.run(&["worker", "stop"]);
+        schemas.insert(schema_of(&file));
+    }
+    assert_eq!(schemas.len(), 1);
+}
+
+fn wait_until_open(database: &Path) {
+    let start = std::time::Instant::now();
+    while !database.with_extension("db-wal").exists() {
+        assert!(start.elapsed() < memlamp_tests::PATIENCE, "the database was not opened");
+        std::thread::yield_now();
+    }
+}
+
+fn schema_of(database: &Path) -> String {
+    let database = rusqlite::Connection::open(database).unwrap();
+    database.query_row("SELECT group_concat(sql) FROM sqlite_schema", [], |row| row.get(0)).unwrap()
 }
 
 #[test]

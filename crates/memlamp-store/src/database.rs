@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use crate::{Error, Result};
 
 /// Format N is what the first N of these give. A released one is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 const SET_ASIDE_PREFIX: &str = "damaged-";
 
 /// One connection. The worker has one that writes and one for slow reads.

@@ -59,9 +59,8 @@ CREATE TABLE event_files (
     path TEXT NOT NULL,
     project INTEGER NOT NULL,
     is_note INTEGER NOT NULL, -- a summary or an observation of a turn that changed the file
-    at INTEGER NOT NULL,
     event INTEGER NOT NULL,
-    PRIMARY KEY (path, project, is_note, at DESC, event)
+    PRIMARY KEY (path, project, is_note, event)
 ) STRICT, WITHOUT ROWID;
 
 -- Holds words that memlamp has already split, and no copy of the text. Rows are added after their event's commit.
@@ -77,7 +76,6 @@ CREATE TABLE runs (
     state TEXT NOT NULL,
     obstacle TEXT,
     attempts INTEGER NOT NULL DEFAULT 0,
-    outages INTEGER NOT NULL DEFAULT 0, -- those of the attempts that did not reach a model
     not_before INTEGER,
     at INTEGER NOT NULL,
     changed_at INTEGER NOT NULL,
