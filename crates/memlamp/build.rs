@@ -17,7 +17,9 @@ fn main() -> std::io::Result<()> {
     // The command keeps the shared C library, which it needs in order to look up host names.
     link_statically("memlamp", &["libgcc_s.so"], &["libgcc_eh.a", "libgcc.a"])?;
     let archives = ["libc.a", "libm.a", "libgcc_eh.a", "libgcc.a"];
-    if link_statically("memlamp-hook", &["libc.so", "libm.so", "libgcc_s.so"], &archives)? {
+    // Before 2.34 glibc comes in more parts than these.
+    let is_one_library = find("libpthread.so").is_none();
+    if is_one_library && link_statically("memlamp-hook", &["libc.so", "libm.so", "libgcc_s.so"], &archives)? {
         println!("cargo::rustc-link-arg-bin=memlamp-hook=-static");
     }
     Ok(())

@@ -295,3 +295,18 @@ fn a_request_to_remember_from_before_the_pause_is_still_met() {
     assert_has!(sandbox.api.from(Caller::Drafter)[0].text(), "deploys need a review");
     sandbox.assert_nowhere(&["jackal"]);
 }
+
+#[test]
+fn the_slash_command_acts_where_the_agent_is_even_if_that_folder_is_gone() {
+    let sandbox = Sandbox::new();
+    let (session, other) = (sandbox.session("s"), sandbox.home.join("blog"));
+    sandbox.create_repo(&other);
+    let slash = |cwd: &std::path::Path, arguments: &str| {
+        session.hook("UserPromptExpansion", json!({"command_name": "memlamp", "command_args": arguments, "cwd": cwd}))
+    };
+    let recording = || [&sandbox.repo, &other].map(|folder| sandbox.json_in(folder, &["status"])["recording"].clone());
+    slash(&other, "pause --project .");
+    assert_eq!(recording(), [true, false]);
+    slash(&sandbox.home.join("removed/worktree"), "pause --project");
+    assert_eq!(recording(), [false, false]);
+}

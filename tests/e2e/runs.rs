@@ -255,12 +255,12 @@ fn a_cloud_s_keys_and_a_password_in_the_index_are_neither_stored_nor_sent() {
     sandbox.start_worker();
     Session::new(&sandbox, "s", &sandbox.repo)
         .with("AZURE_STORAGE_CONNECTION_STRING", "AccountName=a;AccountKey=tapirone")
-        .with("AZURE_DEVOPS_EXT_PAT", "tapirtwo")
+        .with("AZURE_DEVOPS_EXT_PAT", "tapirtwo4h7k2m9q5w8e3r6t1y0u")
         .with("https_proxy", "me:tapirthree@127.0.0.1:9")
-        .with("AWS_REGION", "eu-north-1")
-        .turn("some work", "done");
+        .with("AWS_S3_BUCKET", "acme-uploads-prod")
+        .turn("upload to acme-uploads-prod", "done");
     assert_eq!(sandbox.settle()[0]["state"], "skipped");
     sandbox.assert_nowhere(&["tapir"]);
-    assert_has!(sandbox.kept_and_sent(), "eu-north-1");
+    assert_has!(sandbox.log(), "upload to acme-uploads-prod");
     assert_has!(sandbox.api.ours()[0].text(), "password: [redacted] host: db");
 }

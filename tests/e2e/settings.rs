@@ -56,3 +56,14 @@ fn the_manual_s_table_is_the_definitions() {
     }
     assert_eq!(page, expected);
 }
+
+#[test]
+fn a_pattern_that_is_too_large_is_refused_or_else_hides_all_text_and_says_so() {
+    let (sandbox, patterns) = (Sandbox::new(), r"['tok_\w{20,9000}']");
+    assert_has!(sandbox.fail(&["config", "privacy.patterns", patterns]), "cannot be used");
+    sandbox.write(sandbox.data.join("config.toml"), format!("privacy.patterns = {patterns}\n"));
+    sandbox.session("s").prompt("use tok_gazellegazellegazelle");
+    assert_has!(sandbox.log(), "[redacted]");
+    assert_has!(sandbox.status()["problems"], "too large, so all text is redacted");
+    sandbox.assert_nowhere(&["gazelle"]);
+}

@@ -16,9 +16,10 @@ const PASSED_PREFIXES: &[&str] = &[
     "ANTHROPIC_", "CLOUD_ML_", "VERTEX_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_SKIP_", "CLAUDE_CODE_CLIENT_",
     "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_DISABLE_", "CLAUDE_CODE_CERT_", "DISABLE_", "SSL_CERT_",
 ];
-/// Users keep all kinds of keys under these, so such a variable is secret unless it plainly only says where things are.
+/// Users keep all kinds of keys under these, by any name, so the values are looked at too.
 const CLOUD_PREFIXES: &[&str] = &["AWS_", "AZURE_", "GOOGLE_", "GCLOUD_", "CLOUDSDK_"];
-const PLACE_WORDS: &[&str] = &["REGION", "LOCATION", "ZONE", "PROFILE", "PROJECT", "ENDPOINT"];
+/// No word in the name of a bucket or a region is this long.
+const SHORTEST_OPAQUE: usize = 20;
 #[rustfmt::skip]
 const PASSED: &[&str] = &[
     folders::CONFIG_VARIABLE, "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "DO_NOT_TRACK",
@@ -30,7 +31,7 @@ const SURROUNDINGS: &[&str] = &[
     "DBUS_SESSION_BUS_ADDRESS", "SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "USERPROFILE", "USERNAME", "APPDATA",
     "LOCALAPPDATA", "PROGRAMFILES", "PROGRAMDATA", "TEMP", "TMP", "CLAUDE_CODE_GIT_BASH_PATH", "CLAUDE_CODE_PROJECT_DIR_NAME",
 ];
-const SECRET_WORDS: &[&str] = &["KEY", "TOKEN", "SECRET", "PASS", "HEADERS", "CREDENTIAL", "AUTH"];
+const SECRET_WORDS: &[&str] = &["KEY", "TOKEN", "SECRET", "PASS", "PWD", "HEADERS", "CREDENTIAL", "AUTH"];
 
 /// `provider_key` names one more secret to pass along, if it is not empty.
 pub fn from_environment(config_dir: &Path, provider_key: &str) -> (Launch, Secrets) {
@@ -41,11 +42,10 @@ pub fn from_environment(config_dir: &Path, provider_key: &str) -> (Launch, Secre
         let begins = |prefixes: &[&str]| prefixes.iter().any(|start| upper.starts_with(start));
         let holds = |words: &[&str]| words.iter().any(|word| upper.contains(word));
         let is_passed = PASSED.contains(&upper.as_str()) || begins(PASSED_PREFIXES) || begins(CLOUD_PREFIXES);
-        let is_plain = || value.len() <= "false".len() || holds(PLACE_WORDS) || Path::new(&value).is_absolute();
         // An address may have a password or a key in it.
         let is_secret = || {
             (holds(SECRET_WORDS) && value.len() > 1)
-                || (begins(CLOUD_PREFIXES) && !is_plain())
+                || (begins(CLOUD_PREFIXES) && !value.contains("://") && may_hold_a_key(&value))
                 || ((value.contains("://") || upper.ends_with("_PROXY")) && value.contains(['@', '?']))
         };
         if name == provider_key || (is_passed && is_secret()) {
@@ -64,6 +64,12 @@ pub fn from_environment(config_dir: &Path, provider_key: &str) -> (Launch, Secre
     });
     let program = client_pid().and_then(program_of).filter(|program| is_client(program));
     (Launch { program, variables: account, account: fingerprint, needs_secrets: !secrets.is_empty() }, Secrets(secrets))
+}
+
+/// Whether a value is a connection string, a JSON document or an opaque token.
+fn may_hold_a_key(value: &str) -> bool {
+    let mut words = value.split(|c: char| !c.is_ascii_alphanumeric() && !"+/~".contains(c));
+    !Path::new(value).is_absolute() && (value.contains(['=', '{']) || words.any(|word| word.len() >= SHORTEST_OPAQUE))
 }
 
 pub fn client_pid() -> Option<u32> {

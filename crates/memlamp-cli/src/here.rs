@@ -99,9 +99,12 @@ impl Here {
             let latest = here.into_iter().next().map(|marker| marker.session);
             return latest.context("there has been no Claude Code session in this project; give --session its id");
         };
+        if self.paths.marker(wanted).exists() {
+            return Ok(wanted.to_owned());
+        }
         // An old or an imported session has rows and no marker, and a paused one may have only a marker.
-        let logged = self.store().map(|store| store.sessions_beginning(wanted)).transpose()?.unwrap_or_default();
-        if self.paths.marker(wanted).exists() || logged.iter().any(|id| id == wanted) {
+        let logged = self.store().and_then(|store| store.sessions_beginning(wanted).ok()).unwrap_or_default();
+        if logged.iter().any(|id| id == wanted) {
             return Ok(wanted.to_owned());
         }
         let marked = Marker::all(&self.paths).map(|marker| marker.session).filter(|id| id.starts_with(wanted));

@@ -62,7 +62,7 @@ fn answer(paths: &Paths) -> Result<Option<String>> {
         .map_err(|error| anyhow!("its input is not a hook payload (column {})", error.column()))?;
     let Some(session) = payload.session() else { return Ok(None) };
     if let Some(arguments) = payload.own_command() {
-        return Ok(Some(hook::command_output(&slash::answer(&payload.launch_folder(), session, arguments))));
+        return Ok(Some(hook::command_output(&slash::answer(&payload, session, arguments))));
     }
     let settings = SettingsFile::load(paths);
     let located = folders::locate(&payload.launch_folder(), &settings);

@@ -7,7 +7,7 @@ use memlamp_core::history::RunId;
 use memlamp_core::paths::Paths;
 use memlamp_core::project::Workspace;
 use memlamp_core::redact::Redactor;
-use memlamp_core::settings::{Settings, SettingsFile};
+use memlamp_core::settings::{Settings, SettingsFile, SettingsProblem};
 use memlamp_ipc::Notice;
 use memlamp_recall::{Library, VectorCache};
 use memlamp_store::Store;
@@ -62,8 +62,14 @@ pub(crate) struct Configuration {
 }
 
 impl Configuration {
-    fn of(file: SettingsFile, stamp: Option<Stamp>) -> Arc<Self> {
-        Arc::new(Self { redactor: Redactor::new(&file.general.patterns.0), signals: Signals::new(), file, stamp })
+    fn of(mut file: SettingsFile, stamp: Option<Stamp>) -> Arc<Self> {
+        let redactor = Redactor::new(&file.general.patterns.0);
+        let message = "config.toml: privacy.patterns has one that is too large, so all text is redacted".to_owned();
+        let problem = SettingsProblem { message, endangers_privacy: false, endangers_log: false };
+        if redactor.hides_everything() && !file.problems.contains(&problem) {
+            file.problems.push(problem);
+        }
+        Arc::new(Self { redactor, signals: Signals::new(), file, stamp })
     }
 }
 

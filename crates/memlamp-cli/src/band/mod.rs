@@ -4,9 +4,11 @@ mod frame;
 mod slash;
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use memlamp_claude::folders;
 use memlamp_core::clock;
 use memlamp_core::history::{Run, RunQuery, RunSource, RunState};
 use memlamp_core::settings::Writer;
@@ -27,7 +29,12 @@ pub enum Band {
     /// Print a line of JSON whenever the session's band or pane changes
     Watch { session: String },
     /// Answer `/memlamp ARGUMENTS`, for the mod or, where mods are off, for the hook
-    Command { session: String, arguments: String },
+    Command {
+        session: String,
+        arguments: String,
+        /// The folder that the session was launched in, if that is not the current one
+        launch_folder: Option<PathBuf>,
+    },
     /// Print what takes the place of the client's instruction to write memory files, or nothing if that stands
     Instruction,
 }
@@ -35,8 +42,12 @@ pub enum Band {
 pub fn run(here: &Here, band: Band) -> Result<String> {
     match band {
         Band::Watch { session } => watch(here, &session).map(|()| String::new()),
-        Band::Command { session, arguments } => {
-            Ok(slash::run(&Here { session: Some(session), ..Here::from_environment(false)? }, &arguments))
+        Band::Command { session, arguments, launch_folder } => {
+            let mut here = Here { session: Some(session), ..Here::from_environment(false)? };
+            if let Some(folder) = launch_folder {
+                here.workspace = folders::locate(&folder, &here.settings).workspace;
+            }
+            Ok(slash::run(&here, &arguments))
         }
         Band::Instruction => Ok(instruction(here)),
     }

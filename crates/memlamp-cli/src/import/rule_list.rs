@@ -68,8 +68,10 @@ fn is_only_a_title(heading: &str) -> bool {
 /// Whether the list below these words could mean something else without them.
 fn leads_in(words: &str) -> bool {
     const NEGATIONS: [&str; 9] = ["never", "not", "no", "don", "dont", "donts", "avoid", "forbidden", "banned"];
+    /// A longer paragraph is an introduction, whatever words it has.
+    const LONGEST: usize = 60;
     let lowercase = words.to_lowercase();
-    lowercase.split(|c: char| !c.is_alphanumeric()).any(|word| NEGATIONS.contains(&word))
+    (words.len() <= LONGEST && lowercase.split(|c: char| !c.is_alphanumeric()).any(|word| NEGATIONS.contains(&word)))
         || words.trim_end_matches(['*', '_', ' ']).ends_with([':', '：'])
         || (words.starts_with("**") && words.ends_with("**"))
 }

@@ -16,6 +16,7 @@ use crate::launch::Secrets;
 use crate::{limits, text};
 
 pub const REDACTED: &str = "[redacted]";
+const EVERYTHING: &str = "(?s).+";
 /// A shorter value would also match ordinary words.
 const SHORTEST_KNOWN_SECRET: usize = 12;
 
@@ -30,8 +31,12 @@ pub struct Redactor {
 impl Redactor {
     /// The built-in patterns and the user's own. One that is too large to compile hides all text, and not none.
     pub fn new(patterns: &[String]) -> Self {
-        let compile = |pattern: &String| Self::compile(pattern).or_else(|_| Self::compile("(?s).+")).ok();
+        let compile = |pattern: &String| Self::compile(pattern).or_else(|_| Self::compile(EVERYTHING)).ok();
         Self { custom: patterns.iter().filter_map(compile).collect(), ..Self::default() }
+    }
+
+    pub fn hides_everything(&self) -> bool {
+        self.custom.iter().any(|pattern| pattern.as_str() == EVERYTHING)
     }
 
     pub(crate) fn compile(pattern: &str) -> Result<Regex, regex::Error> {

@@ -104,6 +104,7 @@ impl Worker {
 
     fn do_chores(&self) {
         self.drain_spool();
+        self.attempt(self.finish_purge());
         let config_dirs = setup::config_dirs(&self.paths, Some(&self.reader()));
         self.attempt(setup::refresh_plugins(&config_dirs));
         config_dirs.iter().for_each(|config_dir| self.watch_config_dir(config_dir));

@@ -22,7 +22,6 @@ impl Worker {
         spool::remove_leftovers(&self.paths, Duration::from_secs(7 * 24 * 60 * 60));
         self.remove_old_markers(now);
         self.scheduler.wake();
-        self.finish_purge()?;
         self.expire_rows(now)
     }
 

@@ -21,9 +21,10 @@ type Entries = BTreeMap<RunId, Vec<Change>>;
 impl Worker {
     pub fn purge(&self, request: Purge) -> Result<Purged> {
         let _schedule = self.scheduler.hold();
-        self.finish_purge()?;
-        if !request.dry_run {
-            self.scheduler.cancel_and_wait(|_| true);
+        match request.dry_run {
+            // A user who is told that nothing is left to purge asks no further.
+            true => drop(self.attempt(self.finish_purge())),
+            false => self.scheduler.cancel_and_wait(|_| true),
         }
         self.take_in_edits();
         // Why a memory was last used can name a file of the stretch, so those notes go too.
