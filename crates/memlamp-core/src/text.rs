@@ -47,15 +47,21 @@ const NOTE_ROOM: usize = 40;
 
 /// `text` on one line of at most `limit` characters, without control characters.
 pub fn one_line(text: &str, limit: usize) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    let characters = words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
-    let mut line: Vec<char> = characters.take(limit.saturating_add(1)).collect();
-    if line.len() > limit {
-        let last_space = line.iter().take(limit).rposition(|c| *c == ' ').filter(|at| *at > limit * 2 / 3);
-        line.truncate(last_space.unwrap_or(limit.saturating_sub(1)));
-        line.push('…');
+    let (mut line, mut length) = (String::with_capacity(text.len().min(limit)), 0);
+    for word in text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty()) {
+        let gap = usize::from(length > 0);
+        // No more of a word is looked at than could fit.
+        let word = &word[..word.ceil_char_boundary(limit.saturating_add(1).saturating_mul(4).min(word.len()))];
+        line.extend([&" "[..gap], word]);
+        length += gap + word.chars().count();
+        if length > limit {
+            let kept = || line.char_indices().take(limit).enumerate();
+            let last_space = kept().filter(|(count, (_, c))| *c == ' ' && *count > limit * 2 / 3).last();
+            line.truncate(last_space.or_else(|| kept().last()).map_or(0, |(_, (at, _))| at));
+            return line + "…";
+        }
     }
-    line.into_iter().collect()
+    line
 }
 
 /// A path or a name as one word of a command that the user may paste.
@@ -77,6 +83,13 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn a_line_is_cut_between_words_where_that_loses_little() {
+        assert_eq!(one_line(" one\ttwo\r\n three ", 13), "one two three");
+        assert_eq!(one_line("one two three four", 15), "one two three…");
+        assert_eq!(one_line("a 語語語語語語語語", 6), "a 語語語…");
+    }
 
     proptest! {
         #![proptest_config(crate::seeded())]

@@ -64,7 +64,7 @@ fn answer(paths: &Paths) -> Result<Option<String>> {
     if let Some(arguments) = payload.own_command() {
         return Ok(Some(hook::command_output(&slash::answer(&payload, session, arguments))));
     }
-    let settings = SettingsFile::load(paths);
+    let settings = SettingsFile::load_for_hook(paths);
     let located = folders::locate(&payload.launch_folder(), &settings);
     let workspace = located.workspace;
     let own_folders = Place::ALL.map(|place| place.folder(&workspace, paths));

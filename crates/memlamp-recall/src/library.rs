@@ -166,16 +166,15 @@ impl Library {
     /// Up to three memories that bear on a prompt, best first.
     pub fn for_prompt(&self, shelves: &[Arc<Shelf>], prompt: &str) -> Vec<Arc<Memory>> {
         let prompt = both_ends(prompt, PROMPT_BYTES);
-        let meaning = self.restore(shelves).and_then(|encoder| {
+        let encoder = self.restore(shelves).inspect(|encoder| {
             // A memory that was just written is worth the wait. A backlog is left to `prepare`.
             let missing: Vec<_> =
                 shelves.iter().flat_map(|shelf| shelf.unembedded()).take(EMBEDDED_INLINE + 1).collect();
             if missing.len() <= EMBEDDED_INLINE {
-                self.embedder.embed(&encoder, missing.into_iter(), Lane::Query);
+                self.embedder.embed(encoder, missing.into_iter(), Lane::Query);
             }
-            encoder.encode(&prompt, Keep::Gist, Lane::Query)
         });
-        ranking::for_prompt(shelves, &prompt, meaning.as_ref())
+        ranking::for_prompt(shelves, &prompt, || encoder?.encode(&prompt, Keep::Gist, Lane::Query))
     }
 
     /// The memory that speaks of the error in a failed command's output. Keywords alone decide.

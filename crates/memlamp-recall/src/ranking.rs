@@ -22,10 +22,19 @@ const SEARCH: Weights = Weights { token_chance: 0.2, commonness: 2.0, every_word
 /// Gibberish stays below this likeness. A search returns less alike memories only if they share a word with it.
 const SEARCH_LIKENESS: f32 = 0.42;
 
-pub fn for_prompt(shelves: &[Arc<Shelf>], prompt: &str, meaning: Option<&Encoded>) -> Vec<Arc<Memory>> {
+/// With more memories than this, going through them is worth a thread.
+const MANY: usize = 500;
+
+pub fn for_prompt(shelves: &[Arc<Shelf>], prompt: &str, encode: impl FnOnce() -> Option<Encoded>) -> Vec<Arc<Memory>> {
     let collection = Collection::new(shelves);
     let query = words::of_query(prompt);
-    let mut scored = score::all(&collection, &query, &collection.matches(&query), meaning, &PROMPT);
+    let without_meaning = || (collection.matches(&query), score::candidates(&collection));
+    // The model leaves the other processors idle.
+    let (meaning, (matches, candidates)) = std::thread::scope(|scope| {
+        let beside = (collection.size > MANY).then(|| std::thread::Builder::new().spawn_scoped(scope, without_meaning));
+        (encode(), beside.and_then(|thread| thread.ok()?.join().ok()).unwrap_or_else(without_meaning))
+    });
+    let mut scored = score::all(&collection, candidates, &query, &matches, meaning.as_ref(), &PROMPT);
     scored.truncate(PROMPT.finalists);
     scored.retain(|found| !found.shelf.is_loaded_whole(found.memory));
     scored.sort_by(score::best_first);
@@ -43,7 +52,7 @@ pub fn search(shelves: &[Arc<Shelf>], text: &str, meaning: Option<&Encoded>, lim
     if matches.held.iter().all(|held| *held == 0) || query.iter().all(|word| words::is_lone_character(word)) {
         match_as_fragment(&collection, text, &mut matches);
     }
-    let mut scored = score::all(&collection, &query, &matches, meaning, &SEARCH);
+    let mut scored = score::all(&collection, score::candidates(&collection), &query, &matches, meaning, &SEARCH);
     scored.retain(|found| found.shares_a_word || found.likeness >= SEARCH_LIKENESS);
     scored.sort_by(score::best_first);
     scored.iter().take(limit).map(|found| found.memory.clone()).collect()

@@ -34,6 +34,8 @@ pub struct Scored<'a> {
     pub shelf: &'a Shelf,
     pub memory: &'a Arc<Memory>,
     embedding: Option<Arc<Embedding>>,
+    /// How much it resembles the average memory.
+    commonness: f32,
     pub shares_a_word: bool,
     /// The part of the score that is for meaning.
     pub likeness: f32,
@@ -44,20 +46,29 @@ pub fn best_first(a: &Scored, b: &Scored) -> Ordering {
     b.score.total_cmp(&a.score)
 }
 
-/// Every memory with its score. The finalists come first, in no order.
+/// Every memory, with all of its score that does not depend on the query.
+pub fn candidates<'a>(collection: &Collection<'a>) -> Vec<Scored<'a>> {
+    let mut scored = Vec::with_capacity(collection.size);
+    scored.extend(collection.entries().map(|(shelf, entry)| {
+        let (memory, embedding) = (&entry.memory, entry.embedding.lock().clone());
+        Scored { shelf, memory, embedding, commonness: 0.0, shares_a_word: false, likeness: 0.0, score: 0.0 }
+    }));
+    let average = average(&scored);
+    for found in &mut scored {
+        found.commonness = found.embedding.as_ref().map_or(0.0, |embedding| average.dot(&embedding.whole));
+    }
+    scored
+}
+
+/// The candidates with their scores. The finalists come first, in no order.
 pub fn all<'a>(
     collection: &Collection<'a>,
+    mut scored: Vec<Scored<'a>>,
     query: &[String],
     matches: &WordMatches,
     meaning: Option<&Encoded>,
     weights: &Weights,
 ) -> Vec<Scored<'a>> {
-    let mut scored = Vec::with_capacity(collection.size);
-    scored.extend(collection.entries().map(|(shelf, entry)| {
-        let embedding = meaning.and_then(|_| entry.embedding.lock().clone());
-        Scored { shelf, memory: &entry.memory, embedding, shares_a_word: false, likeness: 0.0, score: 0.0 }
-    }));
-    let average = average(&scored);
     // The model is trusted for the share of the query that it can read, and words make up for the rest.
     let readable = query.iter().filter(|word| word.chars().all(encoder::can_read)).count();
     let trust = readable as f32 / query.len().max(1) as f32;
@@ -66,8 +77,8 @@ pub fn all<'a>(
         found.shares_a_word = *held > 0;
         found.score = WORDS_ALONE_WEIGHT * words;
         if let (Some(meaning), Some(embedding)) = (meaning, &found.embedding) {
-            let (cosine, commonness) = (meaning.whole.dot(&embedding.whole), average.dot(&embedding.whole));
-            let with_model = cosine + WORDS_WEIGHT * words - weights.commonness * commonness;
+            let cosine = meaning.whole.dot(&embedding.whole);
+            let with_model = cosine + WORDS_WEIGHT * words - weights.commonness * found.commonness;
             found.likeness = trust * cosine;
             found.score = trust * with_model + (1.0 - trust) * found.score;
         }

@@ -1,13 +1,18 @@
 //! Events on their way into the log, from the socket and from the spool. Neither is judged against pauses again.
 
+use memlamp_core::clock::{self, Millis, SECOND};
 use memlamp_core::event::{Ending, Event, EventBody};
 use memlamp_core::launch::Secrets;
 use memlamp_core::{AtPath, log::ImportedRow};
 use memlamp_core::{limits, text};
 use memlamp_ipc::{ImportLog, Imported, spool};
+use memlamp_store::folder::Stamp;
 
 use crate::Result;
 use crate::state::Worker;
+
+/// A second change to a folder within this long may leave its time as it was.
+const COARSEST_FILE_TIME: Millis = 2 * SECOND;
 
 impl Worker {
     /// Redacts the event in place and commits it.
@@ -43,8 +48,13 @@ impl Worker {
 
     /// A file goes only after its event is committed. If the worker dies in between, the id keeps it from counting twice.
     pub fn drain_spool(&self) {
-        let _draining = self.draining.lock();
-        let files = spool::waiting(&self.paths);
+        let mut empty = self.draining.lock();
+        let stamp = self.paths.spool().metadata().ok().as_ref().map(Stamp::of);
+        if stamp.is_some() && stamp == *empty {
+            return;
+        }
+        let (now, files) = (clock::now(), spool::waiting(&self.paths));
+        *empty = stamp.filter(|stamp| files.is_empty() && now - stamp.modified > COARSEST_FILE_TIME);
         let drain = |file: &std::path::PathBuf| match spool::read(file) {
             Ok(mut event) => {
                 self.log(&mut event, &Secrets::default()).and_then(|()| Ok(std::fs::remove_file(file).at(file)?))

@@ -37,8 +37,8 @@ pub(crate) struct Worker {
     pub chores: Chores,
     pub watcher: Watcher,
     pub ancestry: Ancestry,
-    /// Held while the spool is being emptied.
-    pub draining: Mutex<()>,
+    /// Held while the spool is being emptied. It has the folder's stamp while that is known to mean empty.
+    pub draining: Mutex<Option<Stamp>>,
     /// Held while memory files are being changed or compared with their snapshots.
     pub writing: Mutex<()>,
     /// Why events cannot be stored, while they cannot.

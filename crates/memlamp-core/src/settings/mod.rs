@@ -59,8 +59,18 @@ pub struct SettingsFile {
 
 impl SettingsFile {
     pub fn load(paths: &Paths) -> Self {
+        Self::load_with(paths, read::parse)
+    }
+
+    /// Only `recording.*`, `privacy.*`, `provider.*` and `memories.*` hold in this. Reading the rest would be a tenth of a
+    /// hook's time.
+    pub fn load_for_hook(paths: &Paths) -> Self {
+        Self::load_with(paths, read::parse_for_hook)
+    }
+
+    fn load_with(paths: &Paths, parse: fn(&str) -> Self) -> Self {
         match file_change::read(&paths.settings()) {
-            Ok(bytes) => read::parse(&text::decode(&bytes.unwrap_or_default())),
+            Ok(bytes) => parse(&text::decode(&bytes.unwrap_or_default())),
             Err(error) => {
                 let problem =
                     SettingsProblem { message: error.to_string(), endangers_privacy: true, endangers_log: true };

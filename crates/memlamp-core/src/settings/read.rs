@@ -13,11 +13,7 @@ const LOG_KEYS: [&str; 3] = ["log", "retention", "megabytes"];
 
 pub(super) fn parse(text: &str) -> SettingsFile {
     let mut file = SettingsFile::default();
-    // Every hook reads the file, and most of it is comments. Only inside a long string could such a line be anything else.
-    let is_statement = |line: &&str| !line.trim_start().starts_with('#') && !line.trim().is_empty();
-    let has_long_string = text.contains("\"\"\"") || text.contains("'''");
-    let statements: String = text.split_inclusive('\n').filter(|line| has_long_string || is_statement(line)).collect();
-    match Document::parse(statements.as_str()) {
+    match Document::parse(text) {
         Ok(document) => file.take_table(document.as_table(), &mut Vec::new()),
         Err(_) => file.take_statements(text),
     }
@@ -26,6 +22,45 @@ pub(super) fn parse(text: &str) -> SettingsFile {
         file.complain("memories.folder", "can be set only for one project, with `memlamp config --project`");
     }
     file
+}
+
+/// The tables that bear neither on a pause nor on where memories are.
+#[rustfmt::skip]
+const NOT_FOR_HOOKS: [&str; 11] = [
+    "[log]", "[judge]", "[draft]", "[runs]", "[budget]", "[injection]", "[recall]", "[hooks.read]", "[hooks.correction]",
+    "[hooks.stop]", "[notifications]",
+];
+
+pub(super) fn parse_for_hook(text: &str) -> SettingsFile {
+    // A problem names its line, which only the whole text can give.
+    Some(parse(&for_hook(text))).filter(|file| file.problems.is_empty()).unwrap_or_else(|| parse(text))
+}
+
+/// `text` without its comments and the tables that a hook has no use for. A table that holds anything but plain
+/// assignments, or a misplaced privacy setting, is left in.
+fn for_hook(text: &str) -> String {
+    if has_long_string(text) {
+        return text.to_owned();
+    }
+    let lines: Vec<_> = text.split_inclusive('\n').filter(|line| is_statement(line)).collect();
+    let is_plain = |line: &&str| {
+        let Some((key, value)) = line.split_once(" = ") else { return false };
+        key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
+            && !value.contains(['[', '{'])
+            && !PRIVACY_KEYS.iter().any(|part| key.contains(part))
+    };
+    let tables = lines.chunk_by(|_, next| !next.trim_start().starts_with('['));
+    let is_of_no_use = |table: &[&str]| NOT_FOR_HOOKS.contains(&table[0].trim_end()) && table[1..].iter().all(is_plain);
+    tables.filter(|table| !is_of_no_use(table)).flatten().copied().collect()
+}
+
+fn is_statement(line: &str) -> bool {
+    !line.trim_start().starts_with('#') && !line.trim().is_empty()
+}
+
+/// Only inside one could a line that looks like a comment or a header be anything else.
+fn has_long_string(text: &str) -> bool {
+    text.contains("\"\"\"") || text.contains("'''")
 }
 
 pub(super) fn to_json(value: &toml_edit::Value) -> Value {
@@ -76,7 +111,8 @@ impl SettingsFile {
     /// Reads each statement on its own, under the header above it. Where a key stands twice, the later one holds.
     fn take_statements(&mut self, text: &str) {
         let mut statements: Vec<(usize, String)> = Vec::new();
-        for (index, line) in text.lines().enumerate() {
+        let keeps_all = has_long_string(text);
+        for (index, line) in text.lines().enumerate().filter(|(_, line)| keeps_all || is_statement(line)) {
             match statements.last_mut() {
                 Some((_, open)) if !begins_statement(line) && Document::parse(open.as_str()).is_err() => {
                     open.extend(["\n", line]);

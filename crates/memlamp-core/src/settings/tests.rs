@@ -20,6 +20,12 @@ fn one_bad_value_is_named_and_resets_nothing_else() {
 }
 
 #[test]
+fn a_word_without_quotes_is_read_in_the_middle_of_the_template() {
+    let file = read::parse(&write::template().replace("projects = \"all\"", "projects = opted_in"));
+    assert_eq!((file.general.recorded_projects, file.problems), (RecordedProjects::OptedIn, Vec::new()));
+}
+
+#[test]
 fn an_unreadable_privacy_setting_pauses_recording() {
     for text in [
         "[privacy]\npatterns = [\"\\d+\"]",
@@ -66,3 +72,28 @@ proptest! {
         prop_assert_eq!((file.general.injection_chars, file.general.injection), (7, false));
     }
 }
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+    #[test]
+    fn a_hook_comes_to_the_same_pauses_and_folders_as_the_whole_file(
+        edits in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(STRAY_LINES)), 0..5),
+    ) {
+        let template = write::template();
+        let mut lines: Vec<&str> = template.lines().collect();
+        edits.iter().for_each(|(at, line)| lines.insert(at.index(lines.len() + 1), line));
+        let for_hook = |file: SettingsFile| {
+            let own = file.for_project(Path::new("/shop"));
+            (file.pauses(Some(Path::new("/shop"))), own.patterns, own.unattended, own.memory_folder, own.provider_key_variable)
+        };
+        let text = lines.join("\n");
+        prop_assert_eq!(for_hook(read::parse_for_hook(&text)), for_hook(read::parse(&text)));
+    }
+}
+
+#[rustfmt::skip]
+const STRAY_LINES: &[&str] = &[
+    "[log]", "[recording]", "[Privacy]", "[recall", "[projects.'/shop']", "[projects.'/shop'.memories]", "folder = 'notes'",
+    "projects = \"opted_in\"", "recording.projects = opted_in", "unattended = \"recall_only\"", "patterns = [", "  'a',", "]",
+    "Patterns = ['(']", "key_variable = \"KEY\"", "max_chars = \"", "max_chars = '''", "stray words", "a = { privacy = 1 }",
+];

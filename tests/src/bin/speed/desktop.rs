@@ -27,7 +27,7 @@ pub fn measure() {
         store.sandbox.set("recall.model_idle_seconds", &MODEL_KEPT.as_secs().to_string());
         store.sandbox.run(&["worker", "stop"]);
         add_runs(&store.sandbox, runs);
-        measure_with(&store.sandbox);
+        measure_with(&store);
     }
 }
 
@@ -45,7 +45,8 @@ fn add_runs(sandbox: &Sandbox, runs: usize) {
     database.execute(sql, [sandbox.memory_path("old-").to_str()]).unwrap();
 }
 
-fn measure_with(sandbox: &Sandbox) {
+fn measure_with(store: &Store) {
+    let sandbox = &store.sandbox;
     let desktop = Desktop::start(sandbox);
     let lamp = desktop.light_lamp();
     let tray = u64::from(lamp.process.id());
@@ -88,6 +89,10 @@ fn measure_with(sandbox: &Sandbox) {
     measure_pages(&window);
     desktop.close_window();
     report_memory("Tray after the window has closed");
+
+    sandbox.api.judge([Reply::skip()]);
+    store.warm_up();
+    crate::hooks::measure(store, "memlamp-hook");
 }
 
 /// The CPU time that a process's threads use while this one sleeps, from the scheduler's own count in nanoseconds.
