@@ -67,3 +67,17 @@ fn a_pattern_that_is_too_large_is_refused_or_else_hides_all_text_and_says_so() {
     assert_has!(sandbox.status()["problems"], "too large, so all text is redacted");
     sandbox.assert_nowhere(&["gazelle"]);
 }
+
+#[test]
+fn a_file_with_any_line_endings_keeps_a_project_out() {
+    let sandbox = Sandbox::new();
+    sandbox.set("recording.projects", "opted_in");
+    let file = sandbox.data.join("config.toml");
+    let text = std::fs::read_to_string(&file).unwrap();
+    for ending in ["\r\n", "\r"] {
+        sandbox.write(&file, text.replace('\n', ending));
+        sandbox.session(&format!("s{}", ending.len())).turn("about the marmotdeal", "done");
+        assert_eq!(sandbox.status()["problems"], serde_json::json!([]));
+    }
+    sandbox.assert_nowhere(&["marmotdeal"]);
+}

@@ -70,7 +70,11 @@ impl SettingsFile {
 
     fn load_with(paths: &Paths, parse: fn(&str) -> Self) -> Self {
         match file_change::read(&paths.settings()) {
-            Ok(bytes) => parse(&text::decode(&bytes.unwrap_or_default())),
+            Ok(bytes) => match text::decode(&bytes.unwrap_or_default()) {
+                // With carriage returns alone, the file would be one comment.
+                text if text.contains('\r') => parse(&text.replace("\r\n", "\n").replace('\r', "\n")),
+                text => parse(&text),
+            },
             Err(error) => {
                 let problem =
                     SettingsProblem { message: error.to_string(), endangers_privacy: true, endangers_log: true };
