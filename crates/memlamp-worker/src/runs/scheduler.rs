@@ -1,6 +1,7 @@
 //! Decides which runs go now: one at a time per project, few at once, and each session in its turn.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -149,7 +150,10 @@ impl Worker {
     fn start_due_runs(self: &Arc<Self>) -> Result<Option<Millis>> {
         let mut served = self.scheduler.hold();
         // A run that finishes after this is not mistaken for a pending one, since it was active when the queue was read.
-        let were_active: Vec<RunId> = self.scheduler.active.lock().keys().copied().collect();
+        // Nor does it make room in the middle of the queue: it wakes the scheduler, which starts from the front.
+        let folder_of = |(id, run): (&RunId, &Active)| (*id, run.session.workspace.memory_dir.clone());
+        let (were_active, mut busy): (Vec<RunId>, Vec<PathBuf>) =
+            self.scheduler.active.lock().iter().map(folder_of).unzip();
         let (mut pending, now) = (self.reader().pending_runs()?, clock::now());
         pending.retain(|run| !were_active.contains(&run.id));
         pending.sort_by_key(|run| served.get(&run.session.key).copied());
@@ -195,7 +199,8 @@ impl Worker {
                     pipeline::nothing_to_remember()
                 }
                 Some(waiting) => waiting,
-                None if self.has_room_for(run) => {
+                None if busy.len() < AT_ONCE && !busy.contains(&run.session.workspace.memory_dir) => {
+                    busy.push(run.session.workspace.memory_dir.clone());
                     let order = served.values().max().map_or(0, |last| last + 1);
                     served.insert(run.session.key.clone(), order);
                     self.start(run)?;
@@ -216,12 +221,6 @@ impl Worker {
 
     fn holds_nothing(&self, run: RunId) -> Result<bool> {
         Ok(self.configuration().signals.hold_nothing(&self.reader().material(run)?.turns))
-    }
-
-    fn has_room_for(&self, run: &PendingRun) -> bool {
-        let active = self.scheduler.active.lock();
-        let same_folder = |other: &Active| other.session.workspace.memory_dir == run.session.workspace.memory_dir;
-        active.len() < AT_ONCE && !active.values().any(same_folder)
     }
 
     fn start(self: &Arc<Self>, run: &PendingRun) -> Result<()> {
