@@ -82,9 +82,9 @@ impl Store {
         if verdict == "ok" { Ok(()) } else { Err(Error::Damaged(memlamp_core::text::one_line(&verdict, 200))) }
     }
 
-    /// Copies the write-ahead log into the database without holding up a writer. Returns the log's length in pages.
-    pub fn checkpoint(&self) -> Result<i64> {
-        Ok(self.row("PRAGMA wal_checkpoint(PASSIVE)", [], |row| row.get(1))?.unwrap_or(0))
+    /// Copies the write-ahead log into the database without holding up a writer.
+    pub fn checkpoint(&self) -> Result<()> {
+        self.batch("PRAGMA wal_checkpoint(PASSIVE)")
     }
 
     /// The first write after a checkpoint starts the write-ahead log afresh, and waits for the disk. This makes that

@@ -20,7 +20,7 @@ use crate::{Result, setup};
 /// An editor saves in several steps and hooks come in bursts, so chores wait this long for the rest.
 const GATHERING: Duration = Duration::from_millis(250);
 const CHECKPOINT_GAP: Duration = Duration::from_secs(2);
-const LONG_LOG_PAGES: i64 = 4_000;
+const LONG_LOG_BYTES: u64 = 16 << 20;
 const UPKEEP_GAP: Duration = Duration::from_secs(15 * 60);
 const ROWS_PER_STEP: usize = 24;
 const RECENT_PROJECTS: usize = 20;
@@ -151,11 +151,16 @@ impl Worker {
     }
 
     fn checkpoint(&self) -> Result<()> {
+        self.reader().checkpoint()?;
         // The log starts afresh only once it has been copied whole, which hooks that never let up would prevent.
-        if self.reader().checkpoint()? > LONG_LOG_PAGES {
+        if self.has_long_log() {
             self.store_step(Store::checkpoint)?;
         }
         self.store_step(Store::restart_log)
+    }
+
+    fn has_long_log(&self) -> bool {
+        self.paths.database().with_extension("db-wal").metadata().is_ok_and(|log| log.len() > LONG_LOG_BYTES)
     }
 
     fn record_uses(&self, uses: Vec<(PathBuf, Millis, String)>) -> Result<()> {
@@ -172,7 +177,12 @@ impl Worker {
 
     /// Brings the log's word index up to date.
     pub fn index_log(&self) -> Result<()> {
-        while self.store_step(|store| store.index_words(ROWS_PER_STEP as u32))? && !self.chores.is_stopping() {}
+        while self.store_step(|store| store.index_words(ROWS_PER_STEP as u32))? && !self.chores.is_stopping() {
+            // A backlog keeps the usual checkpoints waiting, and writes more than anything else.
+            if self.has_long_log() {
+                self.checkpoint()?;
+            }
+        }
         Ok(())
     }
 }

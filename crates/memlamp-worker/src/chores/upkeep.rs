@@ -47,7 +47,7 @@ impl Worker {
         }
         self.announce(Notice::Everything);
         let reader = self.reader();
-        Ok(reader.checkpoint().and_then(|_| reader.truncate_log())?)
+        Ok(reader.checkpoint().and_then(|()| reader.truncate_log())?)
     }
 
     /// The client keeps a session for a month by default. One that must stay unrecorded is remembered far longer.
