@@ -255,6 +255,7 @@ fn a_cloud_s_keys_and_a_password_in_the_index_are_neither_stored_nor_sent() {
     sandbox.start_worker();
     Session::new(&sandbox, "s", &sandbox.repo)
         .with("AZURE_STORAGE_CONNECTION_STRING", "AccountName=a;AccountKey=tapirone")
+        .with("AZURE_SERVICE_BUS", "Endpoint=sb://bus.test/;SharedAccessKey=tapirfour")
         .with("AZURE_DEVOPS_EXT_PAT", "tapirtwo4h7k2m9q5w8e3r6t1y0u")
         .with("https_proxy", "me:tapirthree@127.0.0.1:9")
         .with("AWS_S3_BUCKET", "acme-uploads-prod")

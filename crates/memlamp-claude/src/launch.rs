@@ -40,12 +40,11 @@ pub fn from_environment(config_dir: &Path, provider_key: &str) -> (Launch, Secre
     for (name, value) in all {
         let upper = name.to_ascii_uppercase();
         let begins = |prefixes: &[&str]| prefixes.iter().any(|start| upper.starts_with(start));
-        let holds = |words: &[&str]| words.iter().any(|word| upper.contains(word));
         let is_passed = PASSED.contains(&upper.as_str()) || begins(PASSED_PREFIXES) || begins(CLOUD_PREFIXES);
         // An address may have a password or a key in it.
         let is_secret = || {
-            (holds(SECRET_WORDS) && value.len() > 1)
-                || (begins(CLOUD_PREFIXES) && !value.contains("://") && may_hold_a_key(&value))
+            (SECRET_WORDS.iter().any(|word| upper.contains(word)) && value.len() > 1)
+                || (begins(CLOUD_PREFIXES) && may_hold_a_key(&value))
                 || ((value.contains("://") || upper.ends_with("_PROXY")) && value.contains(['@', '?']))
         };
         if name == provider_key || (is_passed && is_secret()) {
