@@ -19,6 +19,11 @@ pub fn decode_whole<'a>(path: &std::path::Path, bytes: &'a [u8]) -> crate::Resul
     Err(crate::Error::Invalid(cause))
 }
 
+/// `text` with a line feed alone at the end of each line.
+pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
+}
+
 /// The number of the line that holds this byte.
 pub fn line_at(text: &str, offset: usize) -> usize {
     text[..offset].matches('\n').count() + 1

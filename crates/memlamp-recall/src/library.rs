@@ -54,8 +54,9 @@ impl Slot {
         let _scanning = self.scanning.lock();
         // Both are read before the scan, so that a change during it brings another.
         let (is_stale, stamp) = (self.is_stale.swap(false, Ordering::SeqCst), stamp_of(folder));
-        let (start, is_first) = (Instant::now(), self.published().is_none());
-        let shelf = match self.published() {
+        let (start, published) = (Instant::now(), self.published());
+        let is_first = published.is_none();
+        let shelf = match published {
             Some((shelf, seen)) if seen == stamp && !is_stale && !must_scan => return shelf,
             previous => Shelf::scan(folder, previous.as_ref().map(|(shelf, _)| shelf)),
         };

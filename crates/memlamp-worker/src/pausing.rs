@@ -20,7 +20,7 @@ const REASON_LENGTH: usize = 200;
 
 pub struct AddPause {
     pub reach: Reach,
-    /// None means everything.
+    /// An empty list means everything.
     pub parts: Vec<Part>,
     pub end: Option<clock::Millis>,
     pub reason: Option<String>,

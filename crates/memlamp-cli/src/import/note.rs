@@ -9,7 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 /// Text without the differences that nobody can see: line endings, no-break spaces, colour codes, and accents that are
 /// stored apart from their letters. They would make one note into two.
 pub fn plain(text: &str) -> String {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
+    let text = memlamp_core::text::with_line_feeds(text).replace('\u{a0}', " ");
     anstream::adapter::strip_str(&text).flat_map(str::chars).nfc().collect()
 }
 

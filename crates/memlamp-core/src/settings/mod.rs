@@ -70,11 +70,8 @@ impl SettingsFile {
 
     fn load_with(paths: &Paths, parse: fn(&str) -> Self) -> Self {
         match file_change::read(&paths.settings()) {
-            Ok(bytes) => match text::decode(&bytes.unwrap_or_default()) {
-                // With carriage returns alone, the file would be one comment.
-                text if text.contains('\r') => parse(&text.replace("\r\n", "\n").replace('\r', "\n")),
-                text => parse(&text),
-            },
+            // With carriage returns alone, the file would be one comment.
+            Ok(bytes) => parse(&text::with_line_feeds(&text::decode(&bytes.unwrap_or_default()))),
             Err(error) => {
                 let problem =
                     SettingsProblem { message: error.to_string(), endangers_privacy: true, endangers_log: true };
