@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use memlamp_claude::{folders, launch};
 use memlamp_core::clock;
 use memlamp_core::paths::{self, Paths};
 use memlamp_core::pause::{Marker, PauseFile, Reach};
 use memlamp_core::project::{self, Checkout, Workspace};
 use memlamp_core::settings::SettingsFile;
+use memlamp_hosts::claude_code::{folders, launch};
 use memlamp_ipc::{Agent, Call, Client};
 use memlamp_store::Store;
 use serde::Serialize;

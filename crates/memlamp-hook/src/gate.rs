@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use memlamp_claude::hook::{self, Happening, Payload};
-use memlamp_claude::launch;
-use memlamp_claude::pauses::in_force;
 use memlamp_core::event::{EventBody, HookAnswer, StartSource, Withheld};
 use memlamp_core::paths::{self, Paths};
 use memlamp_core::pause::{self, Cause, Marker, MarkerFile, Moment, Part, Pause, PauseFile, Reach, Subject};
 use memlamp_core::project::{Checkout, Workspace};
 use memlamp_core::settings::{RecordedProjects, SettingsFile, Unattended};
 use memlamp_core::{clock, text};
+use memlamp_hosts::claude_code::hook::{self, Happening, Payload};
+use memlamp_hosts::claude_code::launch;
+use memlamp_hosts::claude_code::pauses::in_force;
 
 pub struct Gate {
     pub withheld: Withheld,

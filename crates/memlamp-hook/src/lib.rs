@@ -8,13 +8,13 @@ use std::io::{Read, Write};
 use std::time::SystemTime;
 
 use anyhow::{Result, anyhow, bail};
-use memlamp_claude::hook::{self, Happening, Payload};
-use memlamp_claude::{as_model, folders, launch};
 use memlamp_core::event::{Decision, Event, EventBody, HookAnswer, ToolKind};
 use memlamp_core::memory::Place;
 use memlamp_core::paths::{self, Paths};
 use memlamp_core::settings::SettingsFile;
 use memlamp_core::{clock, limits, pause};
+use memlamp_hosts::claude_code::hook::{self, Happening, Payload};
+use memlamp_hosts::claude_code::{as_model, folders, launch};
 
 use self::deliver::Courier;
 use self::gate::Gate;

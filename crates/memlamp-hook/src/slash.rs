@@ -3,9 +3,9 @@
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
-use memlamp_claude::hook::Payload;
 use memlamp_core::program::Program;
 use memlamp_core::text;
+use memlamp_hosts::claude_code::hook::Payload;
 
 /// What to show the user for the text that follows `/memlamp`.
 pub fn answer(payload: &Payload, session: &str, arguments: &str) -> String {

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use memlamp_claude::pauses::in_force;
-use memlamp_claude::{client_settings, folders};
 use memlamp_core::event::Withheld;
 use memlamp_core::paths::Paths;
 use memlamp_core::pause::{self, Cause, Part, Pause, PauseFile, Reach, Subject};
@@ -11,6 +9,8 @@ use memlamp_core::project::Workspace;
 use memlamp_core::redact::Redactor;
 use memlamp_core::settings::SettingsFile;
 use memlamp_core::{clock, text};
+use memlamp_hosts::claude_code::pauses::in_force;
+use memlamp_hosts::claude_code::{client_settings, folders};
 use memlamp_ipc::{Client, PauseView, Refresh, Resume};
 
 use crate::Result;

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use memlamp_claude::plugin::{self, State};
-use memlamp_claude::{folders, launch};
 use memlamp_core::AtPath;
 use memlamp_core::paths::Paths;
 use memlamp_core::program::Program;
 use memlamp_core::settings::{self, DEFINITIONS, Settings, SettingsFile};
+use memlamp_hosts::claude_code::plugin::{self, State};
+use memlamp_hosts::claude_code::{folders, launch};
 use memlamp_ipc::{ListSettings, SettingView, VERSION, is_newer};
 use memlamp_store::Store;
 

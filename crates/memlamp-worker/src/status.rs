@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use memlamp_claude::{client_settings, pauses, plugin};
 use memlamp_core::event::EventBody;
 use memlamp_core::history::{Obstacle, RunState};
 use memlamp_core::paths::Paths;
@@ -10,6 +9,7 @@ use memlamp_core::pause::{Cause, Marker, Part, Pause, PauseFile, Subject};
 use memlamp_core::project::Workspace;
 use memlamp_core::settings::SettingsFile;
 use memlamp_core::{clock, text};
+use memlamp_hosts::claude_code::{client_settings, pauses, plugin};
 use memlamp_ipc::{GetStatus, Lamp, PauseView, Problem, ProblemKind, Status, spool};
 use memlamp_store::Store;
 

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use memlamp_claude::plugin;
 use memlamp_core::project::Workspace;
+use memlamp_hosts::claude_code::plugin;
 use memlamp_store::folder::Folder;
 use notify::{EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::Mutex;

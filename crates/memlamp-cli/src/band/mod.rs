@@ -8,10 +8,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use memlamp_claude::folders;
 use memlamp_core::clock;
 use memlamp_core::history::{Run, RunQuery, RunSource, RunState};
 use memlamp_core::settings::Writer;
+use memlamp_hosts::claude_code::folders;
 use memlamp_ipc::{Client, GetStatus, Lamp, Notice, Notices, RunPage, Watch};
 use memlamp_worker::status;
 use strum::IntoEnumIterator;

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use memlamp_claude::folders;
 use memlamp_core::{paths, text};
+use memlamp_hosts::claude_code::folders;
 use memlamp_ipc::{ListProjects, Relinked};
 
 use crate::here::Here;

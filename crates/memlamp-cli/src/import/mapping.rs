@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use memlamp_claude::folders;
 use memlamp_core::project::Workspace;
+use memlamp_hosts::claude_code::folders;
 
 use crate::here::Here;
 

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use memlamp_claude::hook;
 use memlamp_core::event::{Decision, ToolCall, ToolKind};
 use memlamp_core::memory::Memory;
 use memlamp_core::settings::ReadMode;
 use memlamp_core::text;
+use memlamp_hosts::claude_code::hook;
 
 use super::{Moment, wording};
 use crate::Result;

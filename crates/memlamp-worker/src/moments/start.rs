@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use memlamp_claude::folders;
 use memlamp_core::log::LogKind;
 use memlamp_core::memory::{DESCRIPTION_LENGTH, Layer, Memory, Priority};
 use memlamp_core::settings::Writer;
 use memlamp_core::text;
+use memlamp_hosts::claude_code::folders;
 
 use super::{Moment, wording};
 use crate::Result;

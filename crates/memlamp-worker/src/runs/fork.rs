@@ -3,11 +3,11 @@
 
 use std::time::Duration;
 
-use memlamp_claude::as_model::Fork;
-use memlamp_claude::transcript;
 use memlamp_core::clock::{self, SECOND};
 use memlamp_core::pause::Marker;
 use memlamp_core::settings::{self, DraftSource};
+use memlamp_hosts::claude_code::as_model::Fork;
+use memlamp_hosts::claude_code::transcript;
 
 use super::model::Answer;
 use super::pipeline::Job;

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use memlamp_claude::hook::{QUESTION_TOOL, reaches_outside};
 use memlamp_core::log::LogKind;
 use memlamp_core::memory::Memory;
 use memlamp_core::words;
+use memlamp_hosts::claude_code::hook::{QUESTION_TOOL, reaches_outside};
 use memlamp_store::LoggedEvent;
 
 /// Letters and digits. A shorter quotation could be found almost anywhere, unless it is all that the user said.

@@ -4,12 +4,12 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use memlamp_claude::folders;
-use memlamp_claude::hook::QUESTION_TOOL;
 use memlamp_core::log::LogKind;
 use memlamp_core::memory::{Memory, Place};
 use memlamp_core::redact::Redactor;
 use memlamp_core::{clock, text, words};
+use memlamp_hosts::claude_code::folders;
+use memlamp_hosts::claude_code::hook::QUESTION_TOOL;
 use memlamp_store::{LoggedEvent, RunMaterial};
 
 use super::memories::Memories;

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use memlamp_claude::launch;
 use memlamp_core::clock::{self, Millis, SECOND};
 use memlamp_core::history::{Obstacle, RunId, RunState};
 use memlamp_core::launch::Secrets;
 use memlamp_core::pause::{Part, PauseFile};
 use memlamp_core::project::Workspace;
 use memlamp_core::settings::Writer;
+use memlamp_hosts::claude_code::launch;
 use memlamp_ipc::Notice;
 use memlamp_store::{Outcome, PendingRun, Session};
 use parking_lot::{Condvar, Mutex, MutexGuard};

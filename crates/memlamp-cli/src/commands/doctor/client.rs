@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
-use memlamp_claude::launch::{self, TESTED_VERSION};
-use memlamp_claude::plugin::{self, State};
+use memlamp_hosts::claude_code::launch::{self, TESTED_VERSION};
+use memlamp_hosts::claude_code::plugin::{self, State};
 use memlamp_ipc::is_newer;
 use memlamp_worker::setup;
 

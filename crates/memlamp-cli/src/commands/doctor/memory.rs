@@ -1,10 +1,10 @@
 //! The project's memory folder, and the models that write and recall memories.
 
-use memlamp_claude::folders;
 use memlamp_core::memory::{INDEX_NAME, Place, index};
 use memlamp_core::project::Workspace;
 use memlamp_core::settings::Writer;
 use memlamp_core::text;
+use memlamp_hosts::claude_code::folders;
 use memlamp_recall::model;
 use memlamp_store::folder::Folder;
 

@@ -4,9 +4,9 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use memlamp_claude::{as_model, plugin};
 use memlamp_core::pause::PauseFile;
 use memlamp_core::text;
+use memlamp_hosts::claude_code::{as_model, plugin};
 use memlamp_ipc::{CheckDatabase, Client, ClientError, GetStatus, spool};
 use memlamp_worker::setup;
 

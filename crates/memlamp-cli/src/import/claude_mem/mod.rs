@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use memlamp_claude::hook::Payload;
 use memlamp_core::event::EventBody;
 use memlamp_core::log::{ImportedRow, LogKind};
 use memlamp_core::redact::Redactor;
 use memlamp_core::{limits, text};
+use memlamp_hosts::claude_code::hook::Payload;
 use serde_json::{Value, json};
 
 use self::database::{Database, Record, Table};

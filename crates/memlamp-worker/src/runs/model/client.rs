@@ -3,11 +3,11 @@
 use std::process::Command;
 use std::time::Duration;
 
-use memlamp_claude::as_model::{self, Fork};
-use memlamp_claude::launch;
 use memlamp_core::history::Obstacle;
 use memlamp_core::launch::{Launch, Secrets};
 use memlamp_core::paths::{self, Paths};
+use memlamp_hosts::claude_code::as_model::{self, Fork};
+use memlamp_hosts::claude_code::launch;
 
 use super::{Answer, Model, Question, Setback, child};
 

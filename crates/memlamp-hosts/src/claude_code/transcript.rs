@@ -6,7 +6,7 @@ use std::path::Path;
 use memlamp_core::clock::{HOUR, MINUTE, Millis};
 use serde::Deserialize;
 
-use crate::as_model::WireUsage;
+use crate::claude_code::as_model::WireUsage;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ForkPoint {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::wire::Wire;
 use super::{Trimmer, shell};
-use crate::plugin::TOOL_PREFIXES;
+use crate::claude_code::plugin::TOOL_PREFIXES;
 
 pub(super) const NOT_KEPT: &str = "[contents not kept]";
 /// The tool through which the agent asks the user something.

@@ -124,16 +124,16 @@ mod tests {
     #[test]
     fn each_kind_of_failure_is_told_apart() {
         for (result, obstacle) in [
-            (include_str!("../../../tests/data/results/401.json"), Obstacle::LoggedOut),
-            (include_str!("../../../tests/data/results/logged_out.json"), Obstacle::LoggedOut),
-            (include_str!("../../../tests/data/results/429.json"), Obstacle::RateLimited),
-            (include_str!("../../../tests/data/results/529.json"), Obstacle::RateLimited),
-            (include_str!("../../../tests/data/results/usage_limit.json"), Obstacle::UsageLimit),
+            (include_str!("../../../../tests/data/results/401.json"), Obstacle::LoggedOut),
+            (include_str!("../../../../tests/data/results/logged_out.json"), Obstacle::LoggedOut),
+            (include_str!("../../../../tests/data/results/429.json"), Obstacle::RateLimited),
+            (include_str!("../../../../tests/data/results/529.json"), Obstacle::RateLimited),
+            (include_str!("../../../../tests/data/results/usage_limit.json"), Obstacle::UsageLimit),
             ("Segmentation fault", Obstacle::Unavailable),
         ] {
             assert_eq!(parse_result(result, "").text.unwrap_err().0, obstacle);
         }
-        let success = parse_result(include_str!("../../../tests/data/results/success.json"), "");
+        let success = parse_result(include_str!("../../../../tests/data/results/success.json"), "");
         assert_eq!((success.text.unwrap().as_str(), success.usage.input_tokens), ("OK", 536));
     }
 }

@@ -6,7 +6,7 @@ use memlamp_core::project::{Checkout, Workspace};
 use memlamp_core::settings::SettingsFile;
 use memlamp_core::{paths, text};
 
-use crate::client_settings;
+use crate::claude_code::client_settings;
 
 pub(crate) const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 pub(crate) const NO_AUTO_MEMORY_VARIABLE: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";

@@ -6,7 +6,7 @@ use memlamp_core::clock;
 use memlamp_core::pause::{Pause, PauseFile};
 use memlamp_core::settings::SettingsFile;
 
-use crate::client_settings;
+use crate::claude_code::client_settings;
 
 /// Those in the file, the client's switch in `config_dir`, and what our settings amount to.
 pub fn in_force(file: &PauseFile, settings: &SettingsFile, config_dir: &Path, root: Option<&Path>) -> Vec<Pause> {

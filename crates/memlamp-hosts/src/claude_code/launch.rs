@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use memlamp_core::launch::{Launch, Secrets, Variables};
 use memlamp_core::text;
 
-use crate::folders;
+use crate::claude_code::folders;
 
 /// The version of the client that the tests run.
 pub const TESTED_VERSION: &str = "2.1.358";

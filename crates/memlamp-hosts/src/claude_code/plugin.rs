@@ -8,10 +8,10 @@ use memlamp_core::project::Workspace;
 use memlamp_core::{AtPath, Error, Result, file_change};
 use serde_json::Value;
 
-use crate::client_settings;
+use crate::claude_code::client_settings;
 
 macro_rules! files {
-    ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../../../installer/plugin/", $name)))),+] };
+    ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../../../../installer/plugin/", $name)))),+] };
 }
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";

@@ -1,0 +1,3 @@
+//! The coding agents that memlamp serves, each in a folder of its own.
+
+pub mod claude_code;
