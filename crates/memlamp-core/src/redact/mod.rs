@@ -44,11 +44,22 @@ impl Redactor {
         RegexBuilder::new(pattern).size_limit(128 << 20).build()
     }
 
+    /// For prompts, answers and what an agent saves: hides what looks like a secret value, and drops private text.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         match private::strip(text) {
             Cow::Borrowed(text) => self.hide_secrets(text),
             Cow::Owned(text) => Cow::Owned(self.hide_secrets(&text).into_owned()),
         }
+    }
+
+    /// For a tool's input or output, which is only evidence.
+    pub fn redact_tool_text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.redact(text)
+    }
+
+    /// Whether a person's own text seems to carry a secret or a private part.
+    pub fn finds_secret(&self, text: &str) -> bool {
+        self.redact(text) != text
     }
 
     fn hide_secrets<'a>(&self, text: &'a str) -> Cow<'a, str> {
