@@ -1,7 +1,7 @@
 //! The client's hooks: what they send, reduced to memlamp's events, and what they take back.
 
+mod command_line;
 mod output;
-mod shell;
 mod tool;
 mod wire;
 

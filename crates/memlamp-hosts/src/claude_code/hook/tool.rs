@@ -8,7 +8,7 @@ use memlamp_core::{limits, paths};
 use serde_json::Value;
 
 use super::wire::Wire;
-use super::{Trimmer, shell};
+use super::{Trimmer, command_line};
 use crate::claude_code::plugin::TOOL_PREFIXES;
 
 pub(super) const NOT_KEPT: &str = "[contents not kept]";
@@ -41,10 +41,13 @@ pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trim
     let own_tool = TOOL_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix));
     let text = match (name.as_str(), input["command"].as_str()) {
         ("Bash" | "PowerShell", Some(command)) => {
-            let effects = shell::effects(command, cwd, name == "PowerShell");
-            let writes_memory = effects.runs_memlamp_write || effects.may_write.iter().any(|path| in_memory(path));
+            let line = command_line::parse(&name, command);
+            let effects = command_line::effects(&line, cwd);
+            let writes_memory =
+                command_line::runs_memlamp_write(&line) || effects.may_write.iter().any(|path| in_memory(path));
             call.kind = if writes_memory { ToolKind::MemoryFileWrite } else { ToolKind::Shell };
-            (call.read, call.changed, secret_files) = (effects.named, effects.written, effects.secret_files);
+            (call.changed, call.read) = (effects.written(), effects.named);
+            secret_files = command_line::secret_files(&line, command, cwd);
             command.to_owned()
         }
         (editor, _) if EDITORS.contains(&editor) => {
@@ -65,7 +68,7 @@ pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trim
                 Some(_) => ToolKind::OwnWrite,
                 None => ToolKind::Other,
             };
-            let pattern = input["pattern"].as_str().filter(|_| name == "Glob").map(shell::before_pattern);
+            let pattern = input["pattern"].as_str().filter(|_| name == "Glob").map(memlamp_shell::glob_folder);
             let folder =
                 pattern.filter(|folder| !folder.is_empty()).map(|folder| path.as_deref().unwrap_or(cwd).join(folder));
             call.read.extend(path.into_iter().chain(folder));
