@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::{AtPath, Error, Result, paths};
+use crate::{AtPath, Error, Result, file_read, paths};
 
 /// Begins the name of a file that is still being written.
 pub const TEMPORARY_PREFIX: &str = ".memlamp-writing-";
@@ -60,7 +60,12 @@ impl FileChange {
 
 /// A file's bytes, or `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
-    match fs::read(path) {
+    read_up_to(path, usize::MAX)
+}
+
+/// As [`read`], but a file of more than `limit` bytes is an error.
+pub fn read_up_to(path: &Path, limit: usize) -> Result<Option<Vec<u8>>> {
+    match file_read::whole(path, limit) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         result => result.map(Some).at(path),
     }

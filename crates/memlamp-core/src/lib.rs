@@ -6,6 +6,7 @@ pub mod clock;
 mod error;
 pub mod event;
 pub mod file_change;
+pub mod file_read;
 pub mod history;
 pub mod launch;
 pub mod limits;

@@ -2,10 +2,30 @@
 
 /// One hook payload, in bytes.
 pub const HOOK_PAYLOAD: usize = 64 << 20;
+/// How deep in a tool's JSON text is still read. It must stay under the parser's own limit of 128.
+pub const JSON_DEPTH: usize = 100;
+/// An id or a name in a payload, in bytes.
+pub const NAME: usize = 1_000;
+/// A path, in bytes. Linux opens none that is longer.
+pub const PATH: usize = 4_096;
+/// The background tasks that one payload names.
+pub const TASKS: usize = 1_000;
 /// One request on the socket, in bytes.
 pub const REQUEST: usize = 32 << 20;
 /// One memory file, in bytes.
 pub const MEMORY_FILE: usize = 1 << 20;
+/// One frontmatter value that is read as YAML, in bytes.
+pub const YAML_VALUE: usize = 64 << 10;
+/// How deep the lists and maps of such a value may nest.
+pub const YAML_DEPTH: usize = 16;
+/// One glob of a scope, in bytes.
+pub const GLOB: usize = 1_000;
+/// The globs with wildcards in one scope.
+pub const SCOPE_PATTERNS: usize = 100;
+/// `config.toml`, or a settings file of the client, in bytes.
+pub const SETTINGS_FILE: usize = 1 << 20;
+/// What is read of an instruction file such as `CLAUDE.md`, in bytes.
+pub const INSTRUCTION_FILE: usize = 256 << 10;
 /// What the log keeps of a prompt or an answer, in bytes.
 pub const MESSAGE: usize = 32_000;
 /// What the log keeps of a tool's input, and of its output, in bytes.

@@ -1,7 +1,7 @@
 //! Where memlamp keeps its own state.
 
 use std::fs::DirBuilder;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use etcetera::BaseStrategy;
 
@@ -142,9 +142,48 @@ pub fn expand_home(path: &str) -> PathBuf {
 
 /// `path` with its symlinks resolved as far as it exists, and `..` taken out of the rest.
 pub fn resolve(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => resolve(parent).join(name),
-        (Some(parent), None) => resolve(parent).parent().unwrap_or(parent).to_owned(),
-        (None, _) => path.to_owned(),
-    })
+    if let Ok(resolved) = dunce::canonicalize(path) {
+        return resolved;
+    }
+    // Nothing exists below a folder that does not, so a few probes settle a path of any depth.
+    let folders: Vec<&Path> = path.ancestors().skip(1).collect();
+    let existing = &folders[folders.partition_point(|folder| !folder.exists())..];
+    let split = |folder: &&Path| Some((dunce::canonicalize(folder).ok()?, path.strip_prefix(folder).ok()?));
+    let (mut resolved, rest) = existing.iter().find_map(split).unwrap_or((PathBuf::new(), path));
+    for part in rest.components() {
+        if part == Component::ParentDir {
+            resolved.pop();
+        } else {
+            resolved.push(part);
+        }
+    }
+    resolved
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_of_any_depth_is_resolved_as_far_as_it_exists() {
+        let scratch = tempfile::tempdir().unwrap();
+        let top = dunce::canonicalize(scratch.path()).unwrap();
+        assert_eq!(resolve(&scratch.path().join("a/b/../c")), top.join("a/c"));
+        let deep = "a/".repeat(100_000);
+        assert_eq!(resolve(&scratch.path().join(&deep).join("b")), top.join(&deep).join("b"));
+        assert_eq!(resolve(&scratch.path().join(deep + &"../".repeat(100_000)).join("b")), top.join("b"));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_link_is_followed_above_a_missing_file_and_a_loop_of_links_is_not() {
+        let scratch = tempfile::tempdir().unwrap();
+        let top = dunce::canonicalize(scratch.path()).unwrap();
+        std::fs::create_dir_all(top.join("real/inner")).unwrap();
+        std::os::unix::fs::symlink("real/inner", top.join("link")).unwrap();
+        std::os::unix::fs::symlink("loop", top.join("loop")).unwrap();
+        assert_eq!(resolve(&top.join("link/a/b/c")), top.join("real/inner/a/b/c"));
+        assert_eq!(resolve(&top.join("link/a/../../b")), top.join("real/b"));
+        assert_eq!(resolve(&top.join("loop/a")), top.join("loop/a"));
+    }
 }

@@ -1,12 +1,16 @@
 //! Which project a folder belongs to. Hooks ask this, so it reads `.git` and never starts git.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::paths;
+use crate::{file_read, limits, paths};
+
+/// What is searched of git's list of references, in bytes. It is enough for a million of them.
+const PACKED_REFS_LIMIT: usize = 64 << 20;
 
 /// A project, as seen from one of its worktrees. `root` and `config_dir` together are its identity.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -32,6 +36,9 @@ impl Workspace {
 
     /// `path` from the top of the project, with forward slashes. `None` if it is outside.
     pub fn relative(&self, path: &Path) -> Option<String> {
+        if path.as_os_str().len() > limits::PATH {
+            return None;
+        }
         let inside = |path: &Path| {
             let rest = path.strip_prefix(&self.worktree).or_else(|_| path.strip_prefix(&self.root)).ok()?;
             let parts: Vec<_> = rest.iter().map(|part| part.to_string_lossy()).collect();
@@ -57,7 +64,8 @@ pub struct Checkout {
 impl Checkout {
     pub fn containing(folder: &Path) -> Self {
         let folder = paths::resolve(folder);
-        folder.ancestors().find_map(Self::at).unwrap_or(Self { root: folder.clone(), worktree: folder, git: None })
+        let found = folder.ancestors().filter(|top| top.as_os_str().len() <= limits::PATH).find_map(Self::at);
+        found.unwrap_or(Self { root: folder.clone(), worktree: folder, git: None })
     }
 
     fn at(top: &Path) -> Option<Self> {
@@ -95,8 +103,9 @@ impl Checkout {
     pub fn tip(&self, branch: &str) -> Option<String> {
         let (common, reference) = (&self.git.as_ref()?.1, format!("refs/heads/{branch}"));
         let packed = || {
-            let references = fs::read_to_string(common.join("packed-refs")).ok()?;
-            references.lines().find_map(|line| Some(line.strip_suffix(&reference)?.trim().to_owned()))
+            let file = file_read::open(&common.join("packed-refs"), PACKED_REFS_LIMIT).ok()?;
+            let mut lines = BufReader::new(file).lines().map_while(Result::ok);
+            lines.find_map(|line| Some(line.strip_suffix(&reference)?.trim().to_owned()))
         };
         first_line(&common.join(&reference)).or_else(packed).filter(|line| is_commit(line))
     }
@@ -111,5 +120,6 @@ fn is_commit(text: &str) -> bool {
 }
 
 fn first_line(path: &Path) -> Option<String> {
-    Some(fs::read_to_string(path).ok()?.lines().next()?.trim().to_owned())
+    let bytes = file_read::head(path, limits::PATH).ok()?;
+    Some(str::from_utf8(&bytes).ok()?.lines().next()?.trim().to_owned())
 }

@@ -14,7 +14,7 @@ pub use write::{check, create_file, move_project, reference, set, unset};
 
 use crate::paths::{self, Paths};
 use crate::pause::{Cause, Pause, Reach};
-use crate::{Error, Result, file_change, text};
+use crate::{Error, Result, file_change, limits, text};
 
 pub struct Definition {
     pub key: &'static str,
@@ -69,7 +69,7 @@ impl SettingsFile {
     }
 
     fn load_with(paths: &Paths, parse: fn(&str) -> Self) -> Self {
-        match file_change::read(&paths.settings()) {
+        match file_change::read_up_to(&paths.settings(), limits::SETTINGS_FILE) {
             // With carriage returns alone, the file would be one comment.
             Ok(bytes) => parse(&text::with_line_feeds(&text::decode(&bytes.unwrap_or_default()))),
             Err(error) => {

@@ -4,7 +4,7 @@ use serde_json::Value;
 use toml_edit::{Document, Item, TableLike};
 
 use super::{Definition, SettingsFile, SettingsProblem};
-use crate::paths;
+use crate::{limits, paths};
 
 /// Parts of the keys whose defaults record or send more than the user may have wanted.
 const PRIVACY_KEYS: [&str; 6] = ["recording", "privacy", "provider", "patterns", "opted_in", "unattended"];
@@ -80,6 +80,13 @@ fn begins_statement(line: &str) -> bool {
     line.trim_start().starts_with('[') || line.split_once('=').is_some_and(is_key)
 }
 
+/// Whether a statement that has run for this many lines needs more. A long one is taken to, since parsing it again at
+/// each line would take quadratic time.
+fn is_unfinished(statement: &str, lines: usize) -> bool {
+    const LONG: usize = 20;
+    (lines > LONG && statement.contains('\n')) || Document::parse(statement).is_err()
+}
+
 impl SettingsFile {
     fn take_table<'a>(&mut self, table: &'a dyn TableLike, path: &mut Vec<&'a str>) {
         for (key, item) in table.iter() {
@@ -114,7 +121,7 @@ impl SettingsFile {
         let keeps_all = has_long_string(text);
         for (index, line) in text.lines().enumerate().filter(|(_, line)| keeps_all || is_statement(line)) {
             match statements.last_mut() {
-                Some((_, open)) if !begins_statement(line) && Document::parse(open.as_str()).is_err() => {
+                Some((first, open)) if !begins_statement(line) && is_unfinished(open, index + 1 - *first) => {
                     open.extend(["\n", line]);
                 }
                 _ => statements.push((index + 1, line.to_owned())),
@@ -124,7 +131,8 @@ impl SettingsFile {
         for (number, statement) in &statements {
             let is_header = statement.trim_start().starts_with('[');
             if is_header {
-                header = statement.lines().next().unwrap_or_default();
+                // It is parsed again with each statement below it.
+                header = statement[..statement.floor_char_boundary(limits::PATH)].lines().next().unwrap_or_default();
             }
             let alone = if is_header { statement.clone() } else { format!("{header}\n{statement}") };
             // People leave the quotes off a word, and word processors curl them.

@@ -20,6 +20,14 @@ fn one_bad_value_is_named_and_resets_nothing_else() {
 }
 
 #[test]
+fn a_value_that_is_endless_or_too_deep_is_one_problem() {
+    for bad in [format!("[\n{}", "1,\n".repeat(50_000)), "[".repeat(100_000), "{a = ".repeat(50_000)] {
+        let file = read::parse(&format!("[injection]\nmax_chars = {bad}\nenabled = false\n"));
+        assert_eq!((file.general.injection, file.problems.len()), (false, 1), "{bad:.20}");
+    }
+}
+
+#[test]
 fn a_word_without_quotes_is_read_in_the_middle_of_the_template() {
     let file = read::parse(&write::template().replace("projects = \"all\"", "projects = opted_in"));
     assert_eq!((file.general.recorded_projects, file.problems), (RecordedProjects::OptedIn, Vec::new()));

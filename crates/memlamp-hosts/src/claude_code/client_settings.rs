@@ -6,7 +6,7 @@ use jsonc_parser::ast::Value;
 use jsonc_parser::common::Ranged;
 use memlamp_core::file_change::{self, FileChange};
 use memlamp_core::pause::{Cause, Pause, Reach};
-use memlamp_core::{Error, Result, text};
+use memlamp_core::{Error, Result, file_read, limits, text};
 
 const SWITCH: &str = "CLAUDE_MEM_ENABLED";
 
@@ -20,8 +20,8 @@ pub(crate) fn project_files(folder: &Path) -> [PathBuf; 2] {
 }
 
 /// A file's text if it mentions `key`. Hooks read these files, and most do not need parsing.
-fn mentioning(file: &Path, key: &str) -> Option<String> {
-    let text = text::decode(&std::fs::read(file).ok()?).into_owned();
+fn mentioning(file: &Path, key: &str, limit: usize) -> Option<String> {
+    let text = text::decode(&file_read::whole(file, limit).ok()?).into_owned();
     text.to_ascii_lowercase().contains(&key.to_ascii_lowercase()).then_some(text)
 }
 
@@ -35,7 +35,7 @@ fn spans(text: &str, key: &str) -> Option<Vec<std::ops::Range<usize>>> {
 }
 
 pub(crate) fn value(file: &Path, key: &str) -> Option<serde_json::Value> {
-    let text = mentioning(file, key)?;
+    let text = mentioning(file, key, limits::SETTINGS_FILE)?;
     serde_json::from_str(&text[spans(&text, key)?.pop()?]).ok()
 }
 
@@ -46,7 +46,8 @@ fn is_off(value: &str) -> bool {
 /// The pause that `"CLAUDE_MEM_ENABLED": false` in the user's settings amounts to.
 pub fn switch_pause(config_dir: &Path) -> Option<Pause> {
     let file = user_file(config_dir);
-    let text = mentioning(&file, SWITCH)?;
+    // The file is the user's own, and a pause in it must hold whatever its size.
+    let text = mentioning(&file, SWITCH, usize::MAX)?;
     let reason = match spans(&text, SWITCH) {
         Some(spans) if !spans.iter().any(|span| is_off(&text[span.clone()])) => return None,
         Some(_) => format!("{SWITCH} is false in {}", file.display()),

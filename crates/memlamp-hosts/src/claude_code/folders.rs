@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use memlamp_core::project::{Checkout, Workspace};
 use memlamp_core::settings::SettingsFile;
-use memlamp_core::{paths, text};
+use memlamp_core::{file_read, limits, paths, text};
 
 use crate::claude_code::client_settings;
 
@@ -44,7 +44,7 @@ pub fn at_root(root: &Path, settings: &SettingsFile) -> Workspace {
 fn locate_in(config_dir: PathBuf, folder: &Path, root: PathBuf, worktree: PathBuf, settings: &SettingsFile) -> Located {
     let moved = |file: &PathBuf| {
         let path = paths::expand_home(client_settings::value(file, "autoMemoryDirectory")?.as_str()?);
-        path.is_absolute().then(|| paths::resolve(&path))
+        (path.is_absolute() && path.as_os_str().len() <= limits::PATH).then(|| paths::resolve(&path))
     };
     let folders = [folder, &worktree];
     let folders = &folders[..if folder == worktree { 1 } else { 2 }];
@@ -96,8 +96,9 @@ pub fn instructions(workspace: &Workspace) -> String {
     let in_repository = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"].map(|name| workspace.worktree.join(name));
     // A link to AGENTS.md is usual. One that leaves the repository would send any file of the user's to the model.
     let in_repository = in_repository.into_iter().filter(|file| paths::resolve(file).starts_with(&workspace.worktree));
-    let files =
-        in_repository.chain([workspace.config_dir.join("CLAUDE.md")]).filter_map(|file| std::fs::read(file).ok());
+    let files = in_repository
+        .chain([workspace.config_dir.join("CLAUDE.md")])
+        .filter_map(|file| file_read::head(&file, limits::INSTRUCTION_FILE).ok());
     files.map(|bytes| text::decode(&bytes).into_owned()).collect::<Vec<_>>().join("\n")
 }
 

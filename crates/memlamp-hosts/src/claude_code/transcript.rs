@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use memlamp_core::clock::{HOUR, MINUTE, Millis};
+use memlamp_core::file_read;
 use serde::Deserialize;
 
 use crate::claude_code::as_model::WireUsage;
@@ -40,7 +41,7 @@ struct Message {
 /// `None` until the turn's final answer is in the transcript, which lags the hooks.
 pub fn fork_point(transcript: &Path, prompt_id: &str) -> Option<ForkPoint> {
     let (mut point, mut in_turn, mut has_private_text) = (None, false, false);
-    for text in BufReader::new(std::fs::File::open(transcript).ok()?).lines().map_while(Result::ok) {
+    for text in BufReader::new(file_read::open(transcript, usize::MAX).ok()?).lines().map_while(Result::ok) {
         has_private_text |= memlamp_core::redact::private::strip(&text) != text;
         let Some(line) = serde_json::from_str::<Line>(&text).ok().filter(|line| !line.is_sidechain) else { continue };
         match line.r#type.as_str() {
