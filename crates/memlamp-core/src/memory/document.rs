@@ -1,8 +1,12 @@
 //! A memory file as lines, so that changing one key leaves all else as its author wrote it.
 
+use std::collections::HashSet;
+
 use super::value;
 
 const METADATA: &str = "metadata";
+/// A deeper indent is not copied to the lines that are added, since each would grow by that much.
+const DEEPEST_INDENT: usize = 32;
 
 #[derive(Debug, Clone, Default)]
 pub struct Document {
@@ -119,33 +123,50 @@ impl Document {
             return self.nested.retain(|field| field.key != key);
         };
         if self.field(key).is_none() {
-            self.add(Field::new(&format!("{key}:")), !is_top_key(key));
+            self.add(vec![Field::new(&format!("{key}:"))], !is_top_key(key));
         }
-        for field in self.top.iter_mut().chain(&mut self.nested).filter(|field| field.key == key) {
+        // A key that stands twice is written once, so that the file cannot grow by a multiple of the value.
+        let mut written = Some(written);
+        let mut rewrite = |field: &mut Field| {
+            if field.key != key {
+                return true;
+            }
+            let Some(written) = written.take() else { return false };
             field.lines = vec![format!("{}{key}: {written}", indent(&field.lines[0]))];
-        }
+            true
+        };
+        let (first, second) = match is_top_key(key) {
+            true => (&mut self.top, &mut self.nested),
+            false => (&mut self.nested, &mut self.top),
+        };
+        first.retain_mut(&mut rewrite);
+        second.retain_mut(&mut rewrite);
     }
 
-    fn add(&mut self, mut field: Field, nested: bool) {
-        if nested && !self.top.iter().any(|field| field.key == METADATA) {
-            self.add(Field::new(&format!("{METADATA}:")), false);
+    /// Appends fields at the top or under `metadata`, indented as those there are.
+    fn add(&mut self, fields: Vec<Field>, nested: bool) {
+        if nested && !fields.is_empty() && !self.top.iter().any(|field| field.key == METADATA) {
+            self.add(vec![Field::new(&format!("{METADATA}:"))], false);
         }
         let (siblings, usual) = if nested { (&mut self.nested, "  ") } else { (&mut self.top, "") };
-        let new = siblings.iter().find(|field| !field.key.is_empty()).map_or(usual, |field| indent(&field.lines[0]));
-        let old = indent(&field.lines[0]).to_owned();
-        for line in &mut field.lines {
-            *line = format!("{new}{}", line.strip_prefix(&old).unwrap_or(line));
+        let first = siblings.iter().find(|field| !field.key.is_empty());
+        let theirs = first.map(|field| indent(&field.lines[0])).filter(|indent| indent.len() <= DEEPEST_INDENT);
+        let new = theirs.unwrap_or(usual).to_owned();
+        for mut field in fields {
+            let old = indent(&field.lines[0]).to_owned();
+            for line in &mut field.lines {
+                *line = format!("{new}{}", line.strip_prefix(&old).unwrap_or(line));
+            }
+            siblings.push(field);
         }
-        siblings.push(field);
     }
 
     /// Takes over from the file's earlier text its line endings and every key that this one lacks.
     pub fn keep_from(&mut self, earlier: &Self) {
-        let all = earlier.top.iter().map(|field| (field, false)).chain(earlier.nested.iter().map(|f| (f, true)));
-        for (field, nested) in all {
-            if !field.key.is_empty() && self.field(&field.key).is_none() {
-                self.add(field.clone(), nested);
-            }
+        let mut keys: HashSet<String> = self.top.iter().chain(&self.nested).map(|field| field.key.clone()).collect();
+        for (fields, nested) in [(&earlier.top, false), (&earlier.nested, true)] {
+            let lacking = fields.iter().filter(|field| !field.key.is_empty() && keys.insert(field.key.clone()));
+            self.add(lacking.cloned().collect(), nested);
         }
         self.uses_crlf = earlier.uses_crlf;
     }

@@ -1,5 +1,7 @@
 //! `MEMORY.md`, the one file that the client loads. Code keeps a line per memory there, and leaves all other text alone.
 
+use std::collections::HashMap;
+
 use super::Memory;
 use crate::text;
 
@@ -72,47 +74,92 @@ pub fn update(
     generated: impl Fn(&str) -> Option<String>,
 ) -> String {
     let newline = if index.contains("\r\n") { "\r\n" } else { "\n" };
-    let mut lines: Vec<String> = index.split_inclusive('\n').map(str::to_owned).collect();
+    let was_too_long = !fits(index);
+    let mut lines: Vec<Line> = index.split_inclusive('\n').map(|text| Line::new(text.to_owned())).collect();
+    // `generated` reads a file, so it is asked once for each.
+    let mut written_for: HashMap<String, Option<String>> = HashMap::new();
+    for memory in changes.iter().filter_map(|(_, after)| after.as_ref()) {
+        written_for.entry(memory.file_name()).or_insert_with(|| Some(line_for(memory)));
+    }
     for (before, after) in changes {
         let Some(file) = after.as_ref().or(before.as_ref()).map(Memory::file_name) else { continue };
-        let points_here = |line: &String| line.contains(".md") && pointer(line).is_some_and(|target| target == file);
+        let points_here = |line: &Line| line.pointer.as_ref() == Some(&file);
         let Some(after) = after else {
             lines.retain(|line| !points_here(line));
             continue;
         };
-        let mut changed = lines.clone();
-        let line = line_for(after) + newline;
-        match changed.iter().position(points_here) {
+        let new = line_for(after) + newline;
+        let position = match lines.iter().position(points_here) {
             Some(_) if before.as_ref().is_some_and(|before| before.description == after.description) => continue,
-            // The index was too long already, and this does not make it longer.
-            Some(position) if !fits(index) => {
-                lines[position] = line;
-                continue;
+            Some(position) => {
+                lines[position] = Line::new(new.clone());
+                // The index was too long already, and this does not make it longer.
+                if was_too_long {
+                    continue;
+                }
+                position
             }
-            Some(position) => changed[position] = line.clone(),
-            None if lines.iter().any(|line| links(line).any(|target| target == file)) => continue,
+            None if lines.iter().any(|line| line.links.contains(&file)) => continue,
             None => {
-                changed.last_mut().filter(|last| !last.ends_with('\n')).into_iter().for_each(|l| l.push_str(newline));
-                changed.push(line.clone());
+                lines.push(Line::new(new.clone()));
+                lines.len() - 1
             }
-        }
-        let is_ours = |old: &String| {
-            let written = |file: String| {
-                let mut current = changes.iter().filter_map(|(_, after)| after.as_ref());
-                current.find(|memory| memory.file_name() == file).map(line_for).or_else(|| generated(&file))
-            };
-            *old != line && pointer(old).and_then(written).is_some_and(|written| written == old.trim_end())
         };
-        while !fits(&changed.concat()) {
-            let Some(oldest) = changed.iter().position(is_ours) else { break };
-            changed.remove(oldest);
-        }
-        if fits(&changed.concat()) {
-            lines = changed;
-        } else {
-            // No room, and the old line says something that is no longer true.
+        let is_ours = |line: &Line| {
+            let Some(file) = line.pointer.as_ref().filter(|_| line.text != new) else { return false };
+            let written = written_for.entry(file.clone()).or_insert_with(|| generated(file));
+            written.as_deref() == Some(line.text.trim_end())
+        };
+        if !make_room(&mut lines, is_ours) {
+            // An old line goes too, since it says something that is no longer true.
+            lines.remove(position);
             lines.retain(|line| !points_here(line));
         }
     }
-    lines.concat()
+    let mut updated = String::new();
+    for line in lines {
+        if !updated.is_empty() && !updated.ends_with('\n') {
+            updated.push_str(newline);
+        }
+        updated.push_str(&line.text);
+    }
+    updated
+}
+
+/// A line of the index, read once.
+struct Line {
+    text: String,
+    links: Vec<String>,
+    pointer: Option<String>,
+    characters: usize,
+}
+
+impl Line {
+    fn new(text: String) -> Self {
+        // The last line gets an ending once another follows it.
+        let ending = if text.ends_with('\n') { 0 } else { "\r\n".len() };
+        let characters = text.encode_utf16().count() + ending;
+        Self { links: links(&text).collect(), pointer: pointer(&text), characters, text }
+    }
+}
+
+/// Removes the oldest lines that may go, until the client loads all that is left. If that cannot be reached, it removes
+/// none and returns false.
+fn make_room(lines: &mut Vec<Line>, mut may_go: impl FnMut(&Line) -> bool) -> bool {
+    let mut characters: usize = lines.iter().map(|line| line.characters).sum();
+    let (mut count, mut staying, mut goes) = (lines.len(), 0, Vec::new());
+    while count > LOADED_LINES || characters > LOADED_CHARACTERS {
+        let Some(line) = lines.get(goes.len()).filter(|_| staying <= LOADED_LINES) else { return false };
+        let is_going = may_go(line);
+        if is_going {
+            count -= 1;
+            characters -= line.characters;
+        } else {
+            staying += 1;
+        }
+        goes.push(is_going);
+    }
+    let mut goes = goes.into_iter();
+    lines.retain(|_| goes.next() != Some(true));
+    true
 }

@@ -110,6 +110,58 @@ fn the_index_knows_its_own_lines_from_a_person_s() {
     assert_eq!(index::update(&too_long("Old"), &change, |_| None), too_long("New"));
 }
 
+#[test]
+fn a_value_past_the_yaml_limits_is_read_as_plain_text_and_costs_no_other_key() {
+    let many: Vec<_> = (0..20_000).map(|n| format!("tag{n}")).collect();
+    for (tags, expected) in [
+        (format!("\n  {}a", "- ".repeat(8_000)), vec!["a".to_owned()]),
+        (format!("[{}]", many.join(", ")), many.clone()),
+    ] {
+        let memory = parse(format!("---\ntags: {tags}\nname: kept\n---\nBody\n"));
+        assert_eq!((memory.name.as_str(), memory.body.as_str(), memory.tags), ("kept", "Body", expected));
+    }
+}
+
+#[test]
+fn a_change_does_not_multiply_a_file_s_size() {
+    let keys: String = (0..100_000).map(|n| format!("k{n}: 1\n")).collect();
+    let earlier = Document::parse(&format!("---\n{keys}---\n"));
+    let mut draft = Document::parse(&format!("---\nname: a\nmetadata:\n{}type: user\n---\n", " ".repeat(100_000)));
+    draft.keep_from(&earlier);
+    draft.keep_from(&Document::parse(&format!("---\nmetadata:\n{}---\n", keys.replace('k', "  n"))));
+    assert_eq!((draft.text("k99999").as_deref(), draft.text("n99999").as_deref()), (Some("1"), Some("1")));
+    assert!(draft.render().len() < 3 * keys.len());
+
+    let mut repeated = Document::parse(&format!("---\n{}---\n", "name: old\n".repeat(100_000)));
+    repeated.set_text("name", Some("new"));
+    assert_eq!(repeated.render(), "---\nname: new\n---\n");
+}
+
+#[test]
+fn a_scope_past_the_limits_is_refused() {
+    let refusal = |globs: Vec<String>| scope::checked(&globs).unwrap_err().to_string();
+    let braces = |depth| format!("{}a{}", "{".repeat(depth), "}".repeat(depth));
+    assert!(refusal(vec![braces(100_000)]).contains("over the limit of 1000 bytes"));
+    assert!(refusal(vec![braces(400)]).contains("is not a glob"));
+    assert!(refusal((0..101).map(|n| format!("*.{n}")).collect()).contains("over the limit of 100 patterns"));
+    assert!(scope::matchers(&braces(100_000)).is_empty());
+}
+
+#[test]
+fn a_huge_index_is_updated_with_one_read_of_each_file_at_most() {
+    let memory = |name: &str| Memory::parse(&Path::new("/m").join(name), Place::Personal, 0, b"A fact");
+    let reads = std::cell::Cell::new(0);
+    let generated = |name: &str| {
+        reads.set(reads.get() + 1);
+        Some(index::line_for(&memory(name)))
+    };
+    let own = "- [Mine](0.md) — in my own words\n".repeat(100);
+    let lines = "- [1](1.md) — A fact\n".repeat(40_000);
+    let updated = index::update(&format!("{own}{lines}"), &[(None, Some(memory("new.md")))], generated);
+    assert!(updated.starts_with(&own) && updated.ends_with("- [New](new.md) — A fact\n"));
+    assert_eq!((updated.lines().count(), reads.get()), (200, 2));
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
 

@@ -1,7 +1,10 @@
 //! One frontmatter value. Real files are often not valid YAML, and YAML silently cuts a description at ` #`, so plain
 //! values are taken as written and only quoted, block and list forms go to the YAML parser.
 
-use yaml_rust2::{Yaml, YamlLoader};
+use yaml_rust2::parser::{MarkedEventReceiver, Parser};
+use yaml_rust2::{Event, Yaml, YamlLoader};
+
+use crate::limits;
 
 /// `raw` is all that follows the key's colon, continuation lines included.
 pub(super) fn text(raw: &str, may_have_comment: bool) -> Option<String> {
@@ -65,13 +68,29 @@ pub(super) fn write_list(items: &[String]) -> String {
     format!("[{}]", quoted.join(", "))
 }
 
+/// The only way into the YAML parser. `None` if the value is not YAML, is too long or too deep, or has an alias.
 fn yaml(raw: &str) -> Option<Yaml> {
-    // Anchors can make a few lines expand without bound, and no value of ours needs them.
-    if raw.contains('&') && raw.contains('*') && !raw.trim_start().starts_with(['"', '\'', '|', '>']) {
+    if raw.len() > limits::YAML_VALUE {
         return None;
     }
-    let document = YamlLoader::load_from_str(&format!("value: {}", raw.trim_start_matches([' ', '\t']))).ok()?;
-    Some(document.first()?["value"].clone())
+    let source = format!("value: {}", raw.trim_start_matches([' ', '\t']));
+    // The library's own loop over the events recurses, with no limit.
+    let (mut parser, mut loader) = (Parser::new_from_str(&source), YamlLoader::default());
+    let mut depth = 0;
+    loop {
+        let (event, position) = parser.next_token().ok()?;
+        match event {
+            Event::StreamEnd => return Some(loader.documents().first()?["value"].clone()),
+            // Aliases can make a few lines expand without bound, and no value of ours needs them.
+            Event::Alias(_) => return None,
+            // The map around the value is one level more.
+            Event::SequenceStart(..) | Event::MappingStart(..) if depth > limits::YAML_DEPTH => return None,
+            Event::SequenceStart(..) | Event::MappingStart(..) => depth += 1,
+            Event::SequenceEnd | Event::MappingEnd => depth -= 1,
+            _ => {}
+        }
+        loader.on_event(event, position);
+    }
 }
 
 fn scalar(value: &Yaml) -> Option<String> {
@@ -95,4 +114,33 @@ fn unquote(text: &str) -> &str {
         text.strip_prefix(*open)?.strip_suffix(*close).filter(|inner| !inner.contains(*close))
     });
     inner.unwrap_or(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_of_small_maps_is_read() {
+        let rules = yaml("\n  - {on: command, match: 'a && b.*'}\n  - on: edit\n    path: ['*.go']").unwrap();
+        assert_eq!((rules[0]["match"].as_str(), rules[1]["path"][0].as_str()), (Some("a && b.*"), Some("*.go")));
+    }
+
+    #[test]
+    fn yaml_is_read_up_to_its_limits_and_no_further() {
+        let nested = |depth| format!("{}a{}", "[".repeat(depth), "]".repeat(depth));
+        assert!(yaml(&nested(limits::YAML_DEPTH)).is_some());
+        assert!(yaml(&"a".repeat(limits::YAML_VALUE)).is_some());
+        for raw in [
+            nested(limits::YAML_DEPTH + 1),
+            "a".repeat(limits::YAML_VALUE + 1),
+            format!("\n  {}a", "- ".repeat(30_000)),
+            format!("\n  {}a", "? ".repeat(30_000)),
+            "{a: ".repeat(10_000),
+            "[&a [x, x], &b [*a, *a]]".to_owned(),
+            "{a: 1, a: 2}".to_owned(),
+        ] {
+            assert_eq!(yaml(&raw), None, "{raw:.40}");
+        }
+    }
 }
