@@ -2,22 +2,25 @@
 
 mod deliver;
 mod gate;
+pub mod input;
 mod slash;
+mod stdin;
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::time::SystemTime;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::Result;
 use memlamp_core::event::{Decision, Event, EventBody, HookAnswer, ToolKind};
 use memlamp_core::memory::Place;
 use memlamp_core::paths::{self, Paths};
 use memlamp_core::settings::SettingsFile;
-use memlamp_core::{clock, limits, pause};
+use memlamp_core::{clock, pause};
 use memlamp_hosts::claude_code::hook::{self, Happening, Payload};
 use memlamp_hosts::claude_code::{as_model, folders, launch};
 
 use self::deliver::Courier;
 use self::gate::Gate;
+use self::stdin::Stdin;
 
 pub fn run() {
     let Ok(paths) = Paths::from_environment() else { return };
@@ -41,25 +44,12 @@ fn note_error(paths: &Paths, message: &str) {
         .map(|mut file| file.set_len(0).and_then(|()| write!(file, "{message}")));
 }
 
-fn read_input() -> Result<Vec<u8>> {
-    let mut input = Vec::with_capacity(16 << 10);
-    std::io::stdin().take(limits::HOOK_PAYLOAD as u64 + 1).read_to_end(&mut input)?;
-    if input.len() > limits::HOOK_PAYLOAD {
-        std::io::copy(&mut std::io::stdin(), &mut std::io::sink())?;
-        bail!("a payload was over the limit of {} MB", limits::HOOK_PAYLOAD >> 20);
-    }
-    Ok(input)
-}
-
 fn answer(paths: &Paths) -> Result<Option<String>> {
-    let input = read_input()?;
+    let input = input::read_payload(&mut Stdin::open())?;
     if input.trim_ascii().is_empty() || std::env::var_os(as_model::CHILD_VARIABLE).is_some() {
         return Ok(None);
     }
-    let input = memlamp_core::text::decode(&input);
-    // The parser's own message may quote the payload.
-    let payload = Payload::parse(input.as_bytes())
-        .map_err(|error| anyhow!("its input is not a hook payload (column {})", error.column()))?;
+    let payload = Payload::parse(input.as_bytes())?;
     let Some(session) = payload.session() else { return Ok(None) };
     if let Some(arguments) = payload.own_command() {
         return Ok(Some(hook::command_output(&slash::answer(&payload, session, arguments))));

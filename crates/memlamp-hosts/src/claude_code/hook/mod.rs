@@ -46,8 +46,8 @@ pub struct Happening {
 }
 
 impl<'a> Payload<'a> {
-    pub fn parse(json: &'a [u8]) -> serde_json::Result<Self> {
-        serde_json::from_slice(json).map(Self)
+    pub fn parse(json: &'a [u8]) -> memlamp_core::Result<Self> {
+        Wire::parse(json).map(Self)
     }
 
     pub fn event_name(&self) -> &str {
@@ -128,7 +128,7 @@ impl<'a> Payload<'a> {
                 let (call, is_secret) = tool::call(wire, &self.cwd(), memory_folders, &mut trimmer)?;
                 let output = if is_secret { tool::NOT_KEPT.to_owned() } else { tool::output(wire, &call) };
                 leaves_running.extend(wire.starts_background_work().then(|| call.id.clone()));
-                let output = trimmer.trim(&output, limits::TOOL_TEXT);
+                let output = trimmer.trim(output.trim(), limits::TOOL_TEXT);
                 EventBody::AfterTool { call, output, failed: self.event_name() == "PostToolUseFailure" }
             }
             _ => return None,
@@ -142,21 +142,24 @@ impl<'a> Payload<'a> {
 /// The files that a prompt names with `@`, which the client reads without a tool call.
 pub fn mentioned_files(prompt: &str, cwd: &Path) -> Vec<PathBuf> {
     const MOST: usize = 100;
+    const PUNCTUATION: [char; 7] = [',', '.', ';', ':', '?', '!', ')'];
     let starts = prompt.match_indices('@').filter(|(at, _)| !prompt[..*at].ends_with(char::is_alphanumeric));
-    let names = starts.take(MOST).filter_map(|(at, _)| match prompt[at + 1..].strip_prefix('"') {
-        Some(quoted) => quoted.split('"').next(),
-        None => Some(
-            prompt[at + 1..]
-                .split([' ', '\n', '\t', '#'])
-                .next()?
-                .trim_end_matches([',', '.', ';', ':', '?', '!', ')']),
-        ),
-    });
-    names.filter(|name| !name.is_empty()).map(|name| cwd.join(paths::expand_home(name))).collect()
+    let mut files = Vec::new();
+    for (at, _) in starts.take(MOST) {
+        let rest = &prompt[at + 1..prompt.floor_char_boundary(at + 1 + limits::PATH)];
+        let name = match rest.strip_prefix('"') {
+            Some(quoted) => quoted.split('"').next(),
+            None => rest.split([' ', '\n', '\t', '#']).next().map(|word| word.trim_end_matches(PUNCTUATION)),
+        };
+        if let Some(name) = name.filter(|name| !name.is_empty()) {
+            files.push(cwd.join(paths::expand_home(name)));
+        }
+    }
+    files
 }
 
 fn tagged<'a>(text: &'a str, tag: &'a str) -> impl Iterator<Item = String> + 'a {
-    text.split(tag).skip(1).filter_map(|rest| rest.split('<').next()).map(str::to_owned)
+    text.split(tag).skip(1).take(limits::TASKS).filter_map(|rest| rest.split('<').next()).map(str::to_owned)
 }
 
 /// Private text goes before any cut, since a cut could take away the tag that opens it.

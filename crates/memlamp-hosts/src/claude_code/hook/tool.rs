@@ -5,16 +5,15 @@ use std::path::{Path, PathBuf};
 use memlamp_core::event::{ToolCall, ToolKind};
 use memlamp_core::redact::is_secret_file;
 use memlamp_core::{limits, paths};
-use serde_json::Value;
 
 use super::wire::Wire;
 use super::{Trimmer, command_line};
 use crate::claude_code::plugin::TOOL_PREFIXES;
+use crate::json::{IMAGE, Json, flatten};
 
 pub(super) const NOT_KEPT: &str = "[contents not kept]";
 /// The tool through which the agent asks the user something.
 pub const QUESTION_TOOL: &str = "AskUserQuestion";
-const IMAGE: &str = "[image left out]";
 const EDITORS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
 /// An unbroken run of base64 this long is a file, not text.
 const SHORTEST_BLOB: usize = 1_000;
@@ -33,13 +32,17 @@ pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trim
         !path.ends_with(".memlamp/memories/README.md")
             && folders.get_or_init(resolved).iter().any(|folder| path.starts_with(folder))
     };
-    let file = ["file_path", "notebook_path", "path"].iter().find_map(|key| input[key].as_str());
-    let path: Option<PathBuf> = file.map(|file| cwd.join(paths::expand_home(file)));
+    let [file_path, notebook_path, other_path, glob, pattern, command] =
+        input.fields(["file_path", "notebook_path", "path", "glob", "pattern", "command"]).map(Json::text);
+    let file = file_path.or(notebook_path).or(other_path);
+    let file = file.as_deref();
+    let is_path = |text: &&str| text.len() <= limits::PATH;
+    let path: Option<PathBuf> = file.filter(is_path).map(|file| cwd.join(paths::expand_home(file)));
     let mut secret_files: Vec<String> =
-        file.into_iter().chain(input["glob"].as_str()).filter(|file| is_secret_file(file)).map(Into::into).collect();
+        file.into_iter().chain(glob.as_deref()).filter(|file| is_secret_file(file)).map(Into::into).collect();
     let mut call = ToolCall { id: wire.tool_use_id.clone().unwrap_or_default(), ..ToolCall::default() };
     let own_tool = TOOL_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix));
-    let text = match (name.as_str(), input["command"].as_str()) {
+    let text = match (name.as_str(), command.as_deref()) {
         ("Bash" | "PowerShell", Some(command)) => {
             let line = command_line::parse(&name, command);
             let effects = command_line::effects(&line, cwd);
@@ -55,7 +58,7 @@ pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trim
                 call.kind = ToolKind::MemoryFileWrite;
             }
             call.changed.extend(path);
-            [file.unwrap_or_default(), &flatten(&input, &["file_path", "notebook_path"])].join("\n")
+            [file.unwrap_or_default(), &flatten(input, &["file_path", "notebook_path"])].join("\n")
         }
         ("Read", _) => {
             call.kind = ToolKind::Read;
@@ -68,19 +71,19 @@ pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trim
                 Some(_) => ToolKind::OwnWrite,
                 None => ToolKind::Other,
             };
-            let pattern = input["pattern"].as_str().filter(|_| name == "Glob").map(memlamp_shell::glob_folder);
+            let pattern = pattern.as_deref().filter(|_| name == "Glob").filter(is_path).map(memlamp_shell::glob_folder);
             let folder =
                 pattern.filter(|folder| !folder.is_empty()).map(|folder| path.as_deref().unwrap_or(cwd).join(folder));
             call.read.extend(path.into_iter().chain(folder));
-            flatten(&input, &[])
+            flatten(input, &[])
         }
     };
     let is_secret = !secret_files.is_empty();
     // A refused write to memory is kept whole, as a proposal. A memory may well speak of `.env`.
     call.input = match call.kind {
         ToolKind::MemoryFileWrite => trimmer.trim(&text, limits::MESSAGE),
-        _ if is_secret => format!("{} {NOT_KEPT}", secret_files.join(" ")),
-        _ => trimmer.trim(&without_blobs(&text), limits::TOOL_TEXT),
+        _ if is_secret => format!("{} {NOT_KEPT}", trimmer.trim(&secret_files.join(" "), limits::TOOL_TEXT)),
+        _ => trimmer.trim(&without_blobs(text), limits::TOOL_TEXT),
     };
     trimmer.dropped_something |= is_secret;
     Some((ToolCall { name, ..call }, is_secret))
@@ -88,59 +91,35 @@ pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trim
 
 pub(super) fn output(wire: &Wire, call: &ToolCall) -> String {
     let result = wire.tool_result();
-    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let output = match &result {
-        Value::String(text) => text.clone(),
-        _ if result["isImage"] == true => IMAGE.to_owned(),
-        // The result of an edit repeats its input, and the whole file besides.
-        _ if EDITORS.contains(&call.name.as_str()) => String::new(),
+    if let Some(text) = result.text() {
+        return without_blobs(text);
+    }
+    // The result of an edit repeats its input, and the whole file besides.
+    if EDITORS.contains(&call.name.as_str()) {
+        return String::new();
+    }
+    let [is_image, answers, stdout, stderr, kind, file] =
+        result.fields(["isImage", "answers", "stdout", "stderr", "type", "file"]);
+    let output = if is_image.parse() == Some(true) {
+        IMAGE.to_owned()
+    } else if call.name == QUESTION_TOOL {
         // The rest repeats the question. What is left is the user's own words.
-        _ if call.name == QUESTION_TOOL => result["answers"]
-            .as_object()
-            .into_iter()
-            .flat_map(|answers| answers.values())
-            .map(text)
-            .collect::<Vec<_>>()
-            .join("\n"),
-        _ if result["stdout"].is_string() => [text(&result["stdout"]), text(&result["stderr"])].join("\n"),
-        _ if result["type"] == "text" && result["file"]["content"].is_string() => text(&result["file"]["content"]),
-        _ => flatten(&result, &[]),
+        let mut words = String::new();
+        answers.for_each(|_, answer| words.extend([&answer.text().unwrap_or_default(), "\n"]));
+        words
+    } else if let Some(stdout) = stdout.text() {
+        stdout + "\n" + &stderr.text().unwrap_or_default()
+    } else if kind.text().as_deref() == Some("text")
+        && let Some(content) = file.get("content").text()
+    {
+        content
+    } else {
+        flatten(result, &[])
     };
-    without_blobs(output.trim())
+    without_blobs(output)
 }
 
-/// A line of `key: text` for each text or number in `value`. Unlike JSON it has no escapes to hide a secret behind.
-fn flatten(value: &Value, except: &[&str]) -> String {
-    fn walk(key: &str, value: &Value, lines: &mut Vec<String>) {
-        let label = if ["", "text", "content"].contains(&key) { String::new() } else { format!("{key}: ") };
-        match value {
-            _ if ["image", "pdf", "audio", "base64"].iter().any(|kind| value["type"] == *kind) => {
-                lines.push(IMAGE.into())
-            }
-            Value::Object(fields) => {
-                fields.iter().filter(|(key, _)| *key != "type").for_each(|(k, v)| walk(k, v, lines))
-            }
-            Value::Array(items) => items.iter().for_each(|item| walk(key, item, lines)),
-            // Quotes tell redaction that a lone word is a value and not code.
-            Value::String(text) if !label.is_empty() && !text.contains(['\n', '"']) => {
-                lines.push(format!("{label}\"{text}\""))
-            }
-            Value::String(text) => lines.push(label + text),
-            Value::Number(number) => lines.push(format!("{label}{number}")),
-            Value::Bool(_) | Value::Null => {}
-        }
-    }
-    let mut lines = Vec::new();
-    match value {
-        Value::Object(fields) if !except.is_empty() => {
-            fields.iter().filter(|(key, _)| !except.contains(&key.as_str())).for_each(|(k, v)| walk(k, v, &mut lines));
-        }
-        _ => walk("", value, &mut lines),
-    }
-    lines.join("\n")
-}
-
-fn without_blobs(text: &str) -> String {
+fn without_blobs(text: String) -> String {
     let in_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
     let (mut kept, mut start, mut done) = (String::new(), 0, 0);
     for run in text.as_bytes().split(|byte| !in_base64(byte)) {
@@ -151,5 +130,5 @@ fn without_blobs(text: &str) -> String {
         }
         start += run.len() + 1;
     }
-    kept + &text[done..]
+    if done == 0 { text } else { kept + &text[done..] }
 }

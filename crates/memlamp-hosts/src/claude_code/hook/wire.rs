@@ -1,10 +1,10 @@
 //! A hook payload as the client sends it. Fields whose shape has changed before, or differs between events, stay raw
 //! until they are needed, so that a surprise in one of them costs only that field.
 
+use memlamp_core::{Error, Result, limits};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
-use serde_json::value::RawValue;
+
+use crate::json::Json;
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -15,67 +15,91 @@ pub(super) struct Wire<'a> {
     pub cwd: Option<String>,
     pub prompt_id: Option<String>,
     pub agent_id: Option<String>,
-    #[serde(deserialize_with = "lossy_text")]
+    #[serde(deserialize_with = "text_if_any")]
     pub prompt: Option<String>,
-    #[serde(deserialize_with = "lossy_text")]
+    #[serde(deserialize_with = "text_if_any")]
     pub last_assistant_message: Option<String>,
     pub command_name: Option<String>,
     pub command_args: Option<String>,
     pub tool_name: Option<String>,
     pub tool_use_id: Option<String>,
-    tool_input: Option<&'a RawValue>,
-    tool_response: Option<&'a RawValue>,
-    error: Option<&'a RawValue>,
-    source: Option<&'a RawValue>,
-    model: Option<&'a RawValue>,
-    effort: Option<&'a RawValue>,
-    stop_hook_active: Option<&'a RawValue>,
-    background_tasks: Option<&'a RawValue>,
+    tool_input: Json<'a>,
+    tool_response: Json<'a>,
+    error: Json<'a>,
+    source: Json<'a>,
+    model: Json<'a>,
+    effort: Json<'a>,
+    stop_hook_active: Json<'a>,
+    background_tasks: Json<'a>,
 }
 
-/// The client cuts text by UTF-16 units, so it can send half of an emoji, which is not valid in a Rust string.
-fn read<T: DeserializeOwned>(raw: Option<&RawValue>) -> Option<T> {
-    let json = raw?.get();
-    serde_json::from_str(json).or_else(|_| serde_json::from_str(&json.replace("\\ud", "\\ufffd"))).ok()
+fn text_if_any<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Json::deserialize(deserializer).map(Json::text)
 }
 
-fn lossy_text<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    Option::<&RawValue>::deserialize(deserializer).map(read)
+fn name(json: Json) -> Option<String> {
+    json.text().filter(|name| name.len() <= limits::NAME)
 }
 
-impl Wire<'_> {
-    pub fn tool_input(&self) -> Value {
-        read(self.tool_input).unwrap_or_default()
+impl<'a> Wire<'a> {
+    pub fn parse(json: &'a [u8]) -> Result<Self> {
+        // The parser's own message may quote the payload.
+        let wire: Self = serde_json::from_slice(json)
+            .map_err(|error| Error::Invalid(format!("its input is not a hook payload (column {})", error.column())))?;
+        // These are stored as they are, so they cannot be cut.
+        for (field, value, limit) in [
+            ("session_id", &wire.session_id, limits::NAME),
+            ("prompt_id", &wire.prompt_id, limits::NAME),
+            ("agent_id", &wire.agent_id, limits::NAME),
+            ("tool_name", &wire.tool_name, limits::NAME),
+            ("tool_use_id", &wire.tool_use_id, limits::NAME),
+            ("transcript_path", &wire.transcript_path, limits::PATH),
+            ("cwd", &wire.cwd, limits::PATH),
+        ] {
+            if value.as_ref().is_some_and(|value| value.len() > limit) {
+                return Err(Error::Invalid(format!("a payload's {field} was over the limit of {limit} bytes")));
+            }
+        }
+        Ok(wire)
+    }
+
+    pub fn tool_input(&self) -> Json<'a> {
+        self.tool_input
     }
 
     /// The tool's result, or its error if it failed.
-    pub fn tool_result(&self) -> Value {
-        read(self.error.or(self.tool_response)).unwrap_or_default()
+    pub fn tool_result(&self) -> Json<'a> {
+        if self.error.is_present() { self.error } else { self.tool_response }
     }
 
     pub fn starts_background_work(&self) -> bool {
         matches!(self.tool_name.as_deref(), Some("Agent" | "Task" | "Monitor"))
-            || self.tool_input.is_some_and(|input| input.get().contains("\"run_in_background\""))
+            || self.tool_input.raw().contains("\"run_in_background\"")
     }
 
     pub fn source(&self) -> Option<String> {
-        read(self.source)
+        self.source.text()
     }
 
     pub fn model(&self) -> Option<String> {
-        read(self.model)
+        name(self.model)
     }
 
     pub fn effort(&self) -> Option<String> {
-        Some(read::<Value>(self.effort)?["level"].as_str()?.to_owned())
+        name(self.effort.get("level"))
     }
 
     pub fn stop_hook_active(&self) -> bool {
-        read(self.stop_hook_active).unwrap_or(false)
+        self.stop_hook_active.parse().unwrap_or(false)
     }
 
     pub fn background_task_ids(&self) -> Vec<String> {
-        let tasks: Vec<Value> = read(self.background_tasks).unwrap_or_default();
-        tasks.iter().filter_map(|task| Some(task["id"].as_str()?.to_owned())).collect()
+        let mut ids = Vec::new();
+        self.background_tasks.for_each(|_, task| {
+            if ids.len() < limits::TASKS {
+                ids.extend(name(task.get("id")));
+            }
+        });
+        ids
     }
 }
