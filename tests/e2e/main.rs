@@ -12,6 +12,7 @@ mod failures;
 mod faults;
 mod hooks;
 mod keeping_less;
+mod limits;
 mod mcp;
 mod memories;
 mod model_download;
