@@ -15,9 +15,15 @@ pub fn is_on() -> bool {
 
 /// A Linux desktop's own settings switch an entry off by marking it, and leave it there.
 fn is_switched_off_by_desktop() -> bool {
-    let config = paths::path_variable("XDG_CONFIG_HOME").unwrap_or_else(|| paths::expand_home("~/.config"));
+    let config = desktop_config_folder();
     let text = std::fs::read_to_string(entry_under(config)).unwrap_or_default();
     text.lines().any(|line| ["Hidden=true", "X-GNOME-Autostart-enabled=false"].contains(&line.trim()))
+}
+
+/// A terminal's own `XDG_CONFIG_HOME` need not be the desktop's, so the one that `init` had comes first.
+fn desktop_config_folder() -> PathBuf {
+    let chosen = Paths::from_environment().ok().and_then(|paths| paths.xdg_config_home().map(PathBuf::from));
+    chosen.or_else(|| paths::path_variable("XDG_CONFIG_HOME")).unwrap_or_else(|| paths::expand_home("~/.config"))
 }
 
 fn entry_under(config: PathBuf) -> PathBuf {
@@ -86,7 +92,6 @@ fn exec_word(word: &str) -> String {
 
 /// Where auto-launch writes the entry and where the desktop reads it, when `XDG_CONFIG_HOME` makes those differ.
 fn misplaced_entry() -> Option<(PathBuf, PathBuf)> {
-    let (written, wanted) =
-        (entry_under(paths::expand_home("~/.config")), entry_under(paths::path_variable("XDG_CONFIG_HOME")?));
+    let (written, wanted) = (entry_under(paths::expand_home("~/.config")), entry_under(desktop_config_folder()));
     (cfg!(target_os = "linux") && written != wanted).then_some((written, wanted))
 }

@@ -52,6 +52,17 @@ fn a_missing_broken_or_old_client_is_named() {
 }
 
 #[test]
+fn a_client_that_is_not_on_the_path_is_known_from_its_sessions() {
+    let mut sandbox = Sandbox::new();
+    sandbox.environment.insert("PATH".into(), sandbox.home.clone().into());
+    sandbox.session("played").prompt("hello");
+    assert_has!(doctor(&sandbox), "warning client: sessions have reached memlamp");
+    sandbox.claude("hello");
+    sandbox.settle();
+    assert_has!(doctor(&sandbox), "ok client: Claude Code 2.");
+}
+
+#[test]
 fn the_plugin_is_checked_in_each_config_folder_and_the_remedy_works() {
     let sandbox = Sandbox::new();
     let work = sandbox.home.join("work");

@@ -10,6 +10,8 @@ mod doctor;
 mod failures;
 #[cfg(unix)]
 mod faults;
+#[cfg(target_os = "linux")]
+mod folders;
 mod hooks;
 mod keeping_less;
 mod limits;
@@ -20,6 +22,8 @@ mod moments;
 mod moving;
 mod pause;
 mod pause_property;
+#[cfg(unix)]
+mod plugin_off;
 mod purge;
 #[cfg(unix)]
 mod real_client;

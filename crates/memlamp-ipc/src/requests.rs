@@ -82,6 +82,9 @@ pub struct GetStatus {
     /// With these, `recording` is about this project and session, and not about memlamp as a whole.
     pub workspace: Option<Workspace>,
     pub session: Option<String>,
+    /// A folder in that project whose own client settings count too, as they do for a session launched there.
+    #[ts(skip)]
+    pub folder: Option<PathBuf>,
 }
 
 /// The reply holds the pauses that ended.

@@ -1,6 +1,7 @@
 //! The projects that memlamp has seen.
 
 use memlamp_core::clock::{self, Millis};
+use memlamp_core::launch::Launch;
 use memlamp_core::project::Workspace;
 
 use crate::database::{Columns, Read, path_text};
@@ -43,6 +44,13 @@ impl Store {
     pub fn projects(&self) -> Result<Vec<(Workspace, Millis)>> {
         let sql = "SELECT root, root, config_dir, memory_dir, last_seen FROM projects ORDER BY last_seen DESC";
         self.rows(sql, [], |row| Ok((workspace(row)?, row.get(4)?)))
+    }
+
+    /// How the latest sessions' clients were started, the newest first.
+    pub fn latest_launches(&self) -> Result<Vec<Launch>> {
+        self.rows("SELECT launch FROM sessions WHERE launch IS NOT NULL ORDER BY id DESC LIMIT 100", [], |row| {
+            row.json(0)
+        })
     }
 
     /// Gives all that is known of `old` to `new`, and returns the number of log rows that moved.

@@ -35,9 +35,11 @@ pub fn connect(paths: &Paths, force: bool) -> Result<Connected> {
     } else if force && plugin::is_installed(&config_dir) {
         plugin::remove(&config_dir)?;
     }
-    let changed = plugin::install(&config_dir, &program, force)?;
+    let changed = plugin::install(paths, &config_dir, &program, force)?;
     settings::create_file(paths)?;
     remember_config_dir(paths, &config_dir)?;
+    // Under a home folder that cannot be written, each program finds the folders by its own variables.
+    let _ = paths.record();
     let connected = Connected { plugin: plugin::folder(&config_dir), changed, client: launch::installed_program() };
     Ok(pausing::then_tell_worker(paths, connected))
 }
@@ -48,7 +50,7 @@ pub fn disconnect(paths: &Paths) -> Result<Vec<PathBuf>> {
     for config_dir in config_dirs(paths, store.as_ref()) {
         removed.extend(plugin::remove(&config_dir)?.then(|| plugin::folder(&config_dir)));
     }
-    let _ = std::fs::remove_file(config_dirs_file(paths));
+    let _ = std::fs::remove_file(paths.connected_folders());
     Ok(removed)
 }
 
@@ -57,12 +59,8 @@ pub fn program() -> Result<PathBuf> {
     Ok(Program::Command.path().at(Path::new("memlamp"))?)
 }
 
-fn config_dirs_file(paths: &Paths) -> PathBuf {
-    paths.data().join("config-folders.json")
-}
-
 fn connected_config_dirs(paths: &Paths) -> Vec<PathBuf> {
-    let bytes = std::fs::read(config_dirs_file(paths)).unwrap_or_default();
+    let bytes = std::fs::read(paths.connected_folders()).unwrap_or_default();
     serde_json::from_slice(&bytes).unwrap_or_default()
 }
 
@@ -71,7 +69,7 @@ fn remember_config_dir(paths: &Paths, config_dir: &Path) -> Result<()> {
     if !all.iter().any(|known| known == config_dir) {
         all.push(config_dir.to_owned());
         let json = serde_json::to_vec(&all).map_err(std::io::Error::from).at(config_dir)?;
-        memlamp_core::file_change::replace(&config_dirs_file(paths), &json)?;
+        memlamp_core::file_change::replace(&paths.connected_folders(), &json)?;
     }
     Ok(())
 }
@@ -91,21 +89,21 @@ pub fn config_dirs(paths: &Paths, store: Option<&Store>) -> Vec<PathBuf> {
 /// Brings up to date each plugin that an older program installed, or one that has since been moved. Every command does
 /// this, since the hooks of a program that has moved no longer run.
 pub fn follow_program(paths: &Paths) -> Result<()> {
-    refresh(&config_dirs(paths, None), false)
+    refresh(paths, &config_dirs(paths, None), false)
 }
 
 /// As [`follow_program`], and also repairs a plugin of this very program that differs from what it would install.
-pub(crate) fn refresh_plugins(config_dirs: &[PathBuf]) -> Result<()> {
-    refresh(config_dirs, true)
+pub(crate) fn refresh_plugins(paths: &Paths, config_dirs: &[PathBuf]) -> Result<()> {
+    refresh(paths, config_dirs, true)
 }
 
-fn refresh(config_dirs: &[PathBuf], repairs: bool) -> Result<()> {
+fn refresh(paths: &Paths, config_dirs: &[PathBuf], repairs: bool) -> Result<()> {
     let own = program()?;
     for config_dir in config_dirs.iter().filter(|_| own.is_file()) {
         if let State::Different { program: Some(program), version: Some(version) } = plugin::state(config_dir, &own) {
             let is_broken = repairs || plugin::hook_program(config_dir).is_none();
             if !program.exists() || is_newer(VERSION, &version) || (is_broken && program == own && version == VERSION) {
-                plugin::install(config_dir, &own, false)?;
+                plugin::install(paths, config_dir, &own, false)?;
             }
         }
     }

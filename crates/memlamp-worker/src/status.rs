@@ -1,5 +1,6 @@
 //! What the lamp shows. It is derived from files and the database each time, so it is the same with no worker.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use memlamp_core::event::EventBody;
@@ -9,6 +10,7 @@ use memlamp_core::pause::{Cause, Marker, Part, Pause, PauseFile, Subject};
 use memlamp_core::project::Workspace;
 use memlamp_core::settings::SettingsFile;
 use memlamp_core::{clock, text};
+use memlamp_hosts::claude_code::health::{self, PluginProblem};
 use memlamp_hosts::claude_code::{client_settings, pauses, plugin};
 use memlamp_ipc::{GetStatus, Lamp, PauseView, Problem, ProblemKind, Status, spool};
 use memlamp_store::Store;
@@ -19,6 +21,9 @@ use crate::{runs, setup};
 /// How long an error that a hook swallowed, and a database that was set aside, keep the amber mark on.
 const HOOK_ERROR_SHOWN: Duration = Duration::from_secs(10 * 60);
 const DAMAGE_SHOWN: Duration = Duration::from_secs(3 * 24 * 60 * 60);
+/// The lamp is about no one project. It warns of a plugin that is off in one of the latest, for a while after its last use.
+const PROJECTS_CHECKED: usize = 6;
+const PROJECT_CHECKED_FOR: clock::Millis = 7 * clock::DAY;
 
 pub fn without_worker(paths: &Paths, request: &GetStatus) -> Status {
     let opened = Store::open_existing(&paths.database());
@@ -41,6 +46,17 @@ impl Worker {
 
     /// Has watchers look at the status again, and settles what sessions are told.
     pub(crate) fn publish_status(&self) {
+        // A folder of settings may have appeared since the last time.
+        let (config_dirs, projects) = {
+            let store = self.reader();
+            (setup::config_dirs(&self.paths, Some(&store)), recent_projects(&store))
+        };
+        for config_dir in &config_dirs {
+            self.watch_client_settings(config_dir, None);
+        }
+        for project in &projects {
+            self.watch_client_settings(&project.config_dir, Some(&project.root));
+        }
         // A session whose hook asks has the plugin, whatever other config folders lack.
         let problem = self.status(&GetStatus::default()).problems.into_iter().find(|p| p.kind != ProblemKind::Plugin);
         *self.warning.lock() =
@@ -98,10 +114,8 @@ fn gather(
         let message = format!("The database was damaged, and was set aside as {}", file.display());
         add(ProblemKind::Damage, message, "Memories are intact; the log starts afresh. Move that file to clear this.");
     }
-    if !plugin::is_installed(config_dir)
-        && (workspace.is_some() || !config_dirs.iter().any(|c| plugin::is_installed(c)))
-    {
-        add(ProblemKind::Plugin, format!("The plugin is missing from {}", config_dir.display()), "Run `memlamp init`.");
+    if let Some(PluginProblem { message, remedy }) = plugin_problem(&config_dirs, store, request) {
+        add(ProblemKind::Plugin, message, &remedy);
     }
     for problem in &settings.problems {
         add(ProblemKind::Settings, problem.message.clone(), &format!("Correct it in {}.", paths.settings().display()));
@@ -112,6 +126,28 @@ fn gather(
     }
     status.lamp = lamp(paths, &status);
     status
+}
+
+fn plugin_problem(config_dirs: &[PathBuf], store: Option<&Store>, request: &GetStatus) -> Option<PluginProblem> {
+    if let Some(workspace) = &request.workspace {
+        let mut folders = request.folder.iter().chain([&workspace.worktree]);
+        return folders.find_map(|folder| health::problem(&workspace.config_dir, Some(folder)));
+    }
+    // A config folder without the plugin is the user's choice, as long as another has it.
+    let installed: Vec<_> = config_dirs.iter().filter(|config_dir| plugin::is_installed(config_dir)).collect();
+    if installed.is_empty() {
+        return health::problem(&config_dirs[0], None);
+    }
+    if let Some(problem) = installed.iter().find_map(|config_dir| health::problem(config_dir, None)) {
+        return Some(problem);
+    }
+    let mut projects = recent_projects(store?).into_iter().filter(|project| installed.contains(&&project.config_dir));
+    projects.find_map(|project| health::problem(&project.config_dir, Some(&project.root)))
+}
+
+fn recent_projects(store: &Store) -> Vec<Workspace> {
+    let latest = store.projects().unwrap_or_default().into_iter().take(PROJECTS_CHECKED);
+    latest.filter(|(_, seen)| clock::now() - seen < PROJECT_CHECKED_FOR).map(|(workspace, _)| workspace).collect()
 }
 
 fn is_recent(file: &std::path::Path, limit: Duration) -> bool {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use memlamp_core::project::Workspace;
-use memlamp_hosts::claude_code::plugin;
+use memlamp_hosts::claude_code::health;
 use memlamp_store::folder::Folder;
 use notify::{EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::Mutex;
@@ -79,10 +79,10 @@ impl Worker {
         }
     }
 
-    /// Watches a config folder for the client's own switch and for the plugin.
-    pub fn watch_config_dir(&self, config_dir: &Path) {
-        for folder in plugin::folder(config_dir).ancestors().take(3) {
-            self.watcher.watch(folder);
+    /// Watches the plugin, and the client's settings that hold in `project` or outside any.
+    pub fn watch_client_settings(&self, config_dir: &Path, project: Option<&Path>) {
+        for folder in health::watched_folders(config_dir, project) {
+            self.watcher.watch(&folder);
         }
     }
 
@@ -93,7 +93,7 @@ impl Worker {
             let is_new = !self.watcher.known.lock().folders.contains_key(&folder.path);
             if is_new {
                 self.watcher.known.lock().folders.insert(folder.path.clone(), (workspace.clone(), folder.clone()));
-                self.watch_config_dir(&workspace.config_dir);
+                self.watch_client_settings(&workspace.config_dir, Some(&workspace.root));
             }
             if self.watcher.watch(&folder.path) || is_new {
                 self.folder_changed(&folder.path);
@@ -131,7 +131,7 @@ impl Worker {
                 self.end(Ending::Exit(Exit::Stopped));
             } else if parent == self.paths.data()
                 || path.file_name() == self.paths.settings().file_name()
-                || plugin::depends_on(path)
+                || health::depends_on(path)
             {
                 self.scheduler.wake();
             }

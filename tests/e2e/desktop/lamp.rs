@@ -38,6 +38,22 @@ fn the_lamp_shows_each_state_and_the_tooltip_its_cause() {
 }
 
 #[test]
+fn the_lamp_is_amber_while_the_client_has_the_plugin_off() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    let lamp = desktop.light_lamp();
+    sandbox.session("one");
+    for file in [sandbox.config_dir.join("settings.json"), sandbox.repo.join(".claude/settings.local.json")] {
+        lamp.turns(Colours::Green);
+        sandbox.write(&file, r#"{"enabledPlugins": {"memlamp@skills-dir": false}}"#);
+        lamp.turns(Colours::GreenAndAmber);
+        lamp.tooltip_says("The plugin is disabled");
+        sandbox.write(&file, "{}");
+    }
+    lamp.turns(Colours::Green);
+}
+
+#[test]
 fn the_menu_pauses_for_a_while_and_by_project() {
     let sandbox = Sandbox::new();
     let desktop = Desktop::start(&sandbox);

@@ -66,7 +66,7 @@ fn instruction(here: &Here) -> String {
 
 /// Ends when nobody reads it any more.
 fn watch(here: &Here, session: &str) -> Result<()> {
-    let about = GetStatus { workspace: Some(here.workspace.clone()), session: Some(session.to_owned()) };
+    let about = GetStatus { workspace: Some(here.workspace.clone()), session: Some(session.to_owned()), folder: None };
     let (client, mut screen) = (Client::new(&here.paths), Screen::default());
     loop {
         if let Ok(notices) = client.watch(Watch { status: about.clone(), log: false, shows_runs: true }) {

@@ -12,7 +12,11 @@ use crate::style::{self, AMBER, DIM, GREEN, RED, paint};
 const PATIENCE: Duration = Duration::from_secs(2);
 
 pub fn fetch(here: &Here) -> Status {
-    let request = GetStatus { workspace: Some(here.workspace.clone()), session: here.session.clone() };
+    let request = GetStatus {
+        workspace: Some(here.workspace.clone()),
+        session: here.session.clone(),
+        folder: Some(here.cwd.clone()),
+    };
     Client::new(&here.paths).within(PATIENCE).call(request.clone()).unwrap_or_else(|error| {
         let mut status = memlamp_worker::status::without_worker(&here.paths, &request);
         if matches!(error, ClientError::TimedOut) {

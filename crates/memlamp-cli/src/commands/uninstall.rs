@@ -10,6 +10,7 @@ use memlamp_core::paths::Paths;
 use memlamp_core::pause::Marker;
 use memlamp_core::program::Program;
 use memlamp_core::{AtPath, text};
+use memlamp_hosts::claude_code::plugin;
 use memlamp_worker::{pausing, setup};
 use serde_json::json;
 
@@ -42,7 +43,10 @@ pub fn run(here: &Here, &Uninstall { purge }: &Uninstall) -> Result<String> {
     if purge {
         own_state(paths).iter().try_for_each(|path| remove(path))?;
         if has_open_session {
+            // The record of the folders stays too, since it leads that session's hooks to the pause file.
             pausing::quit(paths)?;
+        } else {
+            paths.remove_record()?;
         }
         for folder in [
             &paths.models(),
@@ -104,7 +108,7 @@ fn own_state(paths: &Paths) -> Vec<PathBuf> {
         paths.pause_stand_in(),
         paths.settings(),
     ];
-    logs.chain(named).collect()
+    logs.chain(named).chain(plugin::files_in_data_folder(paths)).collect()
 }
 
 fn remove(path: &Path) -> Result<()> {

@@ -23,6 +23,10 @@ struct Server {
 }
 
 pub fn run() -> Result<String> {
+    // A plugin whose list of hooks is gone runs no hook that could repair it. If this fails, `doctor` says so.
+    if let Ok(paths) = memlamp_core::paths::Paths::from_environment() {
+        let _ = memlamp_worker::setup::follow_program(&paths);
+    }
     let server = Server { tools: serde_json::from_str(TOOLS)? };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {

@@ -93,8 +93,10 @@ pub fn program(launch: &Launch) -> Option<PathBuf> {
 
 /// The client that the user would get by typing `claude`.
 pub fn installed_program() -> Option<PathBuf> {
-    let usual = || on_path(memlamp_core::paths::expand_home("~/.local/bin").as_os_str());
-    std::env::var_os("PATH").and_then(|path| on_path(&path)).or_else(usual)
+    // An older installer put the client in its config folder, behind a shell alias.
+    let usual = [memlamp_core::paths::expand_home("~/.local/bin"), folders::config_dir().join("local")];
+    let on_own_path = std::env::var_os("PATH").and_then(|path| on_path(&path));
+    on_own_path.or_else(|| usual.iter().find_map(|folder| on_path(folder.as_os_str())))
 }
 
 /// Relative entries are left out, since they would let a repository supply the program.

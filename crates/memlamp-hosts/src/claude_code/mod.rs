@@ -5,6 +5,7 @@
 pub mod as_model;
 pub mod client_settings;
 pub mod folders;
+pub mod health;
 pub mod hook;
 pub mod launch;
 pub mod pauses;

@@ -3,18 +3,19 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use memlamp_core::paths::Paths;
 use memlamp_core::program::Program;
-use memlamp_core::project::Workspace;
 use memlamp_core::{AtPath, Error, Result, file_change};
 use serde_json::Value;
-
-use crate::claude_code::client_settings;
 
 macro_rules! files {
     ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../../../../installer/plugin/", $name)))),+] };
 }
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
+const HOOKS: &str = "hooks/hooks.json";
+/// Begins the name of the file in the data folder that [`HOOKS`] links to.
+const LINKED_HOOKS_PREFIX: &str = "claude-hooks-";
 /// The manifest comes first, since it is what marks the folder as ours.
 const FILES: &[(&str, &str)] = files![
     ".claude-plugin/plugin.json",
@@ -68,11 +69,6 @@ pub fn is_installed(config_dir: &Path) -> bool {
     FILES.iter().all(|(name, _)| folder(config_dir).join(name).exists())
 }
 
-/// Whether a change to this path may switch our hooks on or off.
-pub fn depends_on(path: &Path) -> bool {
-    ["settings.json", "skills", "memlamp", "hooks"].iter().any(|name| path.ends_with(name))
-}
-
 /// How the plugin compares with the one that `program` would install.
 pub fn state(config_dir: &Path, program: &Path) -> State {
     let folder = folder(config_dir);
@@ -88,16 +84,8 @@ pub fn state(config_dir: &Path, program: &Path) -> State {
 
 /// The program that the installed plugin's hooks run, if it is there.
 pub fn hook_program(config_dir: &Path) -> Option<PathBuf> {
-    let named = text_at(config_dir, "hooks/hooks.json", "/hooks/Stop/0/hooks/0/command");
+    let named = text_at(config_dir, HOOKS, "/hooks/Stop/0/hooks/0/command");
     named.map(PathBuf::from).filter(|program| program.is_file())
-}
-
-/// The settings file that switches off every plugin's hooks in this project, if one does.
-pub fn hooks_disabled_by(workspace: &Workspace) -> Option<PathBuf> {
-    let files = client_settings::project_files(&workspace.worktree).into_iter();
-    let mut files = files.chain([client_settings::user_file(&workspace.config_dir)]);
-    let (disabled, file) = files.find_map(|file| Some((client_settings::value(&file, "disableAllHooks")?, file)))?;
-    (disabled == true).then_some(file)
 }
 
 /// A hook payload that only the worker can answer and that is never logged: asking leave to use our own search tool.
@@ -118,7 +106,8 @@ fn is_ours(config_dir: &Path) -> bool {
 }
 
 /// Installs or repairs the plugin, and says whether anything changed. Only `force` writes in a folder that is not ours.
-pub fn install(config_dir: &Path, program: &Path, force: bool) -> Result<bool> {
+#[cfg_attr(not(unix), allow(unused_variables))]
+pub fn install(paths: &Paths, config_dir: &Path, program: &Path, force: bool) -> Result<bool> {
     let folder = folder(config_dir);
     let missing = folder.ancestors().take_while(|folder| !folder.exists()).count();
     if missing > 0 {
@@ -127,9 +116,39 @@ pub fn install(config_dir: &Path, program: &Path, force: bool) -> Result<bool> {
         let message = format!("{} is not memlamp's plugin; move it, or run `memlamp init --force`", folder.display());
         return Err(Error::Invalid(message));
     }
-    rendered(program).try_fold(false, |changed, (name, text)| {
-        Ok(file_change::replace(&folder.join(name), text.as_bytes())? || changed)
-    })
+    let mut changed = false;
+    for (name, text) in rendered(program) {
+        #[cfg(unix)]
+        if name == HOOKS && linked_hooks(config_dir).is_none() {
+            changed |= link_hooks(paths, config_dir, &text).is_ok();
+        }
+        changed |= file_change::replace(&folder.join(name), text.as_bytes())?;
+    }
+    Ok(changed)
+}
+
+/// Makes the list of hooks a link into the data folder. In a container that mounts only the client's config folder, the
+/// link leads nowhere and the client loads no hook, where it would otherwise report a missing program at every step.
+#[cfg(unix)]
+fn link_hooks(paths: &Paths, config_dir: &Path, text: &str) -> Result<()> {
+    let digest = memlamp_core::text::digest(config_dir.as_os_str().as_encoded_bytes());
+    let target = paths.data().join(format!("{LINKED_HOOKS_PREFIX}{digest}.json"));
+    file_change::replace(&target, text.as_bytes())?;
+    let link = folder(config_dir).join(HOOKS);
+    memlamp_core::paths::create_private(&link.with_file_name(""))?;
+    let unfinished = link.with_file_name(format!("{}{}", file_change::TEMPORARY_PREFIX, std::process::id()));
+    let linked = std::os::unix::fs::symlink(&target, &unfinished).and_then(|()| fs::rename(&unfinished, &link));
+    if linked.is_err() {
+        // The file system has no links, so the list stays a plain file.
+        let _ = fs::remove_file(&target);
+    }
+    linked.at(&link)
+}
+
+/// The file of ours that the list of hooks links to, if it is there.
+fn linked_hooks(config_dir: &Path) -> Option<PathBuf> {
+    let target = fs::read_link(folder(config_dir).join(HOOKS)).ok()?;
+    (target.file_name()?.to_str()?.starts_with(LINKED_HOOKS_PREFIX) && target.is_file()).then_some(target)
 }
 
 /// Removes the plugin and the folders that were made for it, and says whether there was one.
@@ -139,8 +158,18 @@ pub fn remove(config_dir: &Path) -> Result<bool> {
         return Ok(false);
     }
     let created = fs::read_to_string(folder.join(CREATED_FOLDERS)).ok().and_then(|count| count.trim().parse().ok());
+    if let Some(target) = linked_hooks(config_dir) {
+        fs::remove_file(&target).at(&target)?;
+    }
     fs::remove_dir_all(&folder).at(&folder)?;
     // This stops at the first folder that has come to hold anything else.
     let _ = folder.ancestors().skip(1).take(created.unwrap_or(0)).try_for_each(fs::remove_dir);
     Ok(true)
+}
+
+/// The lists of hooks in the data folder, which outlast a plugin that was deleted by hand.
+pub fn files_in_data_folder(paths: &Paths) -> Vec<PathBuf> {
+    let entries = fs::read_dir(paths.data()).into_iter().flatten().flatten();
+    let ours = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(LINKED_HOOKS_PREFIX));
+    ours.map(|entry| entry.path()).collect()
 }

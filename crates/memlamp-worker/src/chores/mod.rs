@@ -106,8 +106,8 @@ impl Worker {
         self.drain_spool();
         self.attempt(self.finish_purge());
         let config_dirs = setup::config_dirs(&self.paths, Some(&self.reader()));
-        self.attempt(setup::refresh_plugins(&config_dirs));
-        config_dirs.iter().for_each(|config_dir| self.watch_config_dir(config_dir));
+        self.attempt(setup::refresh_plugins(&self.paths, &config_dirs));
+        config_dirs.iter().for_each(|config_dir| self.watch_client_settings(config_dir, None));
         let projects = self.reader().projects().unwrap_or_default();
         projects.iter().take(RECENT_PROJECTS).for_each(|(workspace, _)| drop(self.attend(workspace)));
         self.chores.add(|due| (due.log, due.upkeep) = (true, true));

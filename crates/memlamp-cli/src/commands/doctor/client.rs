@@ -4,20 +4,32 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
+use memlamp_core::launch::Launch;
+use memlamp_hosts::claude_code::health;
 use memlamp_hosts::claude_code::launch::{self, TESTED_VERSION};
 use memlamp_hosts::claude_code::plugin::{self, State};
-use memlamp_ipc::is_newer;
+use memlamp_ipc::{Problem, ProblemKind, is_newer};
 use memlamp_worker::setup;
 
-use super::{Check, output_of};
+use super::{Check, Outcome, output_of};
 use crate::here::Here;
 
-pub(super) fn program() -> Check {
+/// `launches` tells how the latest sessions were started. An editor's client, for one, is on no PATH.
+pub(super) fn program(launches: &[Launch]) -> Check {
     const NAME: &str = "client";
-    let Some(program) = launch::installed_program() else {
-        return Check::failed(NAME, "Claude Code was not found", "Install it, so that `claude` is on the PATH.");
+    let installed = launch::installed_program().map(|program| (program, None));
+    let of_session = || launches.iter().find_map(|own| Some((launch::program(own)?, own.variables.get("PATH"))));
+    let Some((program, path)) = installed.or_else(of_session) else {
+        if launches.is_empty() {
+            let remedy = "Install it. If it is installed off the PATH, as in an editor, start a session there first.";
+            return Check::failed(NAME, "Claude Code was not found", remedy);
+        }
+        let finding = "sessions have reached memlamp, but their Claude Code program was not found";
+        return Check::warning(NAME, finding, "Start a new session, or put `claude` on the PATH.");
     };
     let mut command = Command::new(&program);
+    // A client that is a script finds its interpreter on the session's PATH.
+    command.envs(path.map(|path| ("PATH", path)));
     command.arg("--version");
     let output = match output_of(command, "") {
         Ok(output) => output,
@@ -34,16 +46,25 @@ pub(super) fn program() -> Check {
     Check::ok(NAME, finding)
 }
 
-/// The first config folder is this environment's.
-pub(super) fn plugins(here: &Here, config_dirs: &[PathBuf]) -> Result<Vec<Check>> {
+/// The first config folder is this environment's, and `problems` are the lamp's for it.
+pub(super) fn plugins(here: &Here, config_dirs: &[PathBuf], problems: &[Problem]) -> Result<Vec<Check>> {
     let own = setup::program()?;
-    let others = config_dirs.iter().skip(1).filter(|config_dir| config_dir.is_dir());
-    let others = others.map(|other| plugin_in(other, &own, &format!(" with CLAUDE_CONFIG_DIR={}", other.display())));
-    let mut checks: Vec<_> = [plugin_in(&here.workspace.config_dir, &own, "")].into_iter().chain(others).collect();
-    checks.extend(plugin::hooks_disabled_by(&here.workspace).map(|file| {
-        let finding = format!("disableAllHooks is true in {}, so nothing is recorded or recalled", file.display());
-        Check::failed("plugin", finding, "Remove that setting, and restart Claude Code.")
-    }));
+    let mut checks = vec![plugin_in(&here.workspace.config_dir, &own, "")];
+    if plugin::is_installed(&here.workspace.config_dir) {
+        for problem in problems.iter().filter(|problem| problem.kind == ProblemKind::Plugin) {
+            checks.retain(|check| check.outcome != Outcome::Ok);
+            checks.push(Check::failed("plugin", &problem.message, &problem.remedy));
+        }
+    }
+    for other in config_dirs.iter().skip(1).filter(|config_dir| config_dir.is_dir()) {
+        let environment = format!(" with CLAUDE_CONFIG_DIR={}", other.display());
+        checks.push(match health::problem(other, None).filter(|_| plugin::is_installed(other)) {
+            Some(problem) => {
+                Check::failed("plugin", problem.message, format!("{} Do so{environment}.", problem.remedy))
+            }
+            None => plugin_in(other, &own, &environment),
+        });
+    }
     Ok(checks)
 }
 

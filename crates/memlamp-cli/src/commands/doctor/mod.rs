@@ -67,15 +67,18 @@ impl Check {
 pub fn run(here: &Here) -> Result<String> {
     let store = here.store();
     let config_dirs = setup::config_dirs(&here.paths, store.as_ref());
+    let launches = store.as_ref().and_then(|store| store.latest_launches().ok()).unwrap_or_default();
     let known = store.and_then(|store| store.projects().ok()).into_iter().flatten();
     let known: Vec<_> = known.map(|(workspace, _)| workspace).collect();
 
-    let mut checks = vec![client::program()];
-    checks.extend(client::plugins(here, &config_dirs)?);
-    checks.extend(worker::checks(here)?);
+    let mut checks = vec![client::program(&launches)];
+    // These start the worker and clear a hook's error, so they come before the status is fetched.
+    let worker_checks = worker::checks(here)?;
+    let status = super::status::fetch(here);
+    checks.extend(client::plugins(here, &config_dirs, &status.problems)?);
+    checks.extend(worker_checks);
     checks.extend(memory::folder(here, &known));
     checks.extend(memory::models(here));
-    let status = super::status::fetch(here);
     checks.extend(status.problems.into_iter().filter_map(from_status));
     let pauses = status.pauses.into_iter().filter(|pause| pause.applies);
     checks.extend(pauses.map(|pause| Check::warning("recording", pause.description, pause.remedy)));

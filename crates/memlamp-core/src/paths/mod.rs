@@ -1,10 +1,15 @@
 //! Where memlamp keeps its own state.
 
+mod record;
+mod search;
+mod xdg;
+
 use std::fs::DirBuilder;
 use std::path::{Component, Path, PathBuf};
 
 use etcetera::BaseStrategy;
 
+use self::record::Record;
 use crate::{AtPath, Error, Result, text};
 
 pub const HOME_VARIABLE: &str = "MEMLAMP_HOME";
@@ -13,25 +18,51 @@ pub const HOME_VARIABLE: &str = "MEMLAMP_HOME";
 pub struct Paths {
     config: PathBuf,
     data: PathBuf,
+    /// The user's home folder, where the choice of these folders is recorded in it.
+    recorded_in: Option<PathBuf>,
 }
 
 impl Paths {
-    /// Under `MEMLAMP_HOME` when that is set, and in the platform's usual folders otherwise.
+    /// Under `MEMLAMP_HOME` when that is set, and otherwise in the folders that `init` chose, or would choose.
     pub fn from_environment() -> Result<Self> {
         if let Some(home) = path_variable(HOME_VARIABLE) {
             return Ok(Self::under(home));
         }
         let base = etcetera::base_strategy::choose_native_strategy()
             .map_err(|_| Error::Invalid(format!("there is no home folder; set {HOME_VARIABLE}")))?;
+        if cfg!(not(any(windows, target_os = "macos"))) {
+            let xdg::Folders { config, data } = xdg::choose(base.home_dir(), |name| std::env::var_os(name));
+            return Ok(Self { config, data, recorded_in: Some(base.home_dir().to_owned()) });
+        }
         // On Windows the data folder roams between machines, which suits neither a log nor a lock; the local one is
         // what the library calls the cache. On macOS it calls Preferences the config folder, which is for plists.
         let data = if cfg!(windows) { base.cache_dir() } else { base.data_dir() };
-        let config = if cfg!(target_os = "macos") { base.data_dir() } else { base.config_dir() };
-        Ok(Self { config: config.join("memlamp"), data: data.join("memlamp") })
+        let config = if cfg!(windows) { base.config_dir() } else { base.data_dir() };
+        Ok(Self { config: config.join("memlamp"), data: data.join("memlamp"), recorded_in: None })
     }
 
     pub fn under(home: PathBuf) -> Self {
-        Self { config: home.clone(), data: home }
+        Self { config: home.clone(), data: home, recorded_in: None }
+    }
+
+    /// Makes every later program use these folders, whatever its XDG variables. An earlier choice stands.
+    pub fn record(&self) -> Result<()> {
+        match &self.recorded_in {
+            Some(home) if Record::read(home).is_none() => {
+                Record { config: self.config.clone(), data: self.data.clone(), config_is_guess: false }.write(home)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Lets the next `init` choose the folders afresh.
+    pub fn remove_record(&self) -> Result<()> {
+        self.recorded_in.as_deref().map_or(Ok(()), Record::remove)
+    }
+
+    /// `XDG_CONFIG_HOME` as `init` had it, unless `MEMLAMP_HOME` is set or the platform has no such variable.
+    pub fn xdg_config_home(&self) -> Option<&Path> {
+        self.recorded_in.as_ref().and(self.config.parent())
     }
 
     pub fn data(&self) -> &Path {
@@ -39,7 +70,12 @@ impl Paths {
     }
 
     pub fn settings(&self) -> PathBuf {
-        self.config.join("config.toml")
+        self.config.join(xdg::SETTINGS_FILE)
+    }
+
+    /// Lists the clients' config folders that `init` connected.
+    pub fn connected_folders(&self) -> PathBuf {
+        self.data.join(xdg::INIT_FILE)
     }
 
     pub fn pauses(&self) -> PathBuf {
