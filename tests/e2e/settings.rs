@@ -81,3 +81,32 @@ fn a_file_with_any_line_endings_keeps_a_project_out() {
     }
     sandbox.assert_nowhere(&["marmotdeal"]);
 }
+
+#[test]
+fn a_key_is_neither_written_nor_repeated_even_if_it_looks_like_a_name() {
+    let mut sandbox = Sandbox::new();
+    sandbox.environment.insert("LOCAL_API_KEY".into(), "gazelle".into());
+    for key in ["gazelle", "sk-gazelle-0123"] {
+        let refusal = sandbox.fail(&["config", "provider.key_variable", key]);
+        assert!(refusal.contains("not the key itself") && !refusal.contains("gazelle"), "{refusal}");
+    }
+    sandbox.assert_nowhere(&["gazelle"]);
+}
+
+#[test]
+fn a_relative_memory_folder_in_the_file_holds_only_if_memories_are_in_it() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["remember", "Use pnpm"]);
+    assert_has!(sandbox.fail(&["config", "--project", "memories.folder", "notes"]), "must be a whole path");
+    let table = format!("[projects.'{}']\nmemories.folder = 'notes'\n", sandbox.repo.display());
+    sandbox.write(sandbox.data.join("config.toml"), table);
+    sandbox.write("notes/README.md", "# Notes\n");
+    assert_eq!(sandbox.column(&["list"], "description"), ["Use pnpm"]);
+    assert_has!(sandbox.status()["problems"], "so the usual folder is used");
+
+    sandbox.write("notes/port.md", "---\ndescription: Staging is on port 8123\n---\nIt is.\n");
+    sandbox.run(&["worker", "stop"]);
+    assert_has!(sandbox.run(&["list"]), "Staging is on port 8123");
+    assert_has!(sandbox.status()["problems"], "is used in place of the usual folder");
+    assert_eq!(sandbox.status()["recording"], true);
+}

@@ -23,3 +23,8 @@ export function inspectDesktop(): Promise<Desktop> {
 export function setAutostart(on: boolean): Promise<void> {
   return invoke("set_autostart", { on });
 }
+
+/** `text` as it would be kept under these patterns, which are given as they are typed. */
+export function tryPatterns(patterns: string, text: string): Promise<string> {
+  return invoke("try_patterns", { patterns, text });
+}

@@ -64,3 +64,9 @@ pub async fn desktop() -> Result<Desktop, String> {
 pub async fn set_autostart(on: bool) -> Result<(), String> {
     blocking(move || autostart::set(on)).await
 }
+
+/// `text` as it would be kept under these patterns. Neither leaves this process.
+#[tauri::command]
+pub async fn try_patterns(patterns: String, text: String) -> Result<String, String> {
+    blocking(move || Ok(memlamp_core::settings::try_patterns(&patterns.into(), &text)?)).await
+}

@@ -61,7 +61,8 @@ pub fn run(paths: Paths, page: Option<Page>) -> Result<()> {
             commands::call,
             commands::watch,
             commands::desktop,
-            commands::set_autostart
+            commands::set_autostart,
+            commands::try_patterns
         ])
         .build(crate::context())?;
     let handle = app.handle().clone();

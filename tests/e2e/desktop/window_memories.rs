@@ -64,6 +64,36 @@ fn a_memory_is_edited_pinned_shared_and_forgotten() {
 }
 
 #[test]
+fn the_editor_leaves_what_was_not_changed() {
+    let sandbox = Sandbox::new();
+    let body = "Staging runs on port 8123.\n\n<private>Ask before a restart.</private>\n";
+    let written = format!("---\nname: staging\ndescription: 'Where staging is'\n---\n{body}");
+    sandbox.write(sandbox.memory_path("staging.md"), &written);
+    sandbox.session("one");
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("memories");
+    let touch_text_and_description = || {
+        window.press("Edit");
+        window.shows_count("dialog[open] form", 1);
+        window.fill("Description", "Where staging is");
+        window.script("document.querySelector('dialog textarea').dispatchEvent(new Event('input'))");
+    };
+    touch_text_and_description();
+    window.press("Save");
+    window.shows_count("dialog", 0);
+    assert_eq!(sandbox.memory("staging.md").unwrap(), written);
+
+    touch_text_and_description();
+    window.fill("Tags", "deploy");
+    window.press("Save");
+    window.shows(".toast", "Saved");
+    let edited = sandbox.memory("staging.md").unwrap();
+    for part in ["deploy", "description: 'Where staging is'", body] {
+        assert_has!(edited, part);
+    }
+}
+
+#[test]
 fn an_edit_does_not_overwrite_a_file_that_changed_meanwhile() {
     let sandbox = Sandbox::new();
     sandbox.run(&["remember", "Staging runs on port 8123"]);

@@ -69,6 +69,28 @@ fn settings_are_all_there_checked_as_typed_and_follow_the_file() {
 }
 
 #[test]
+fn a_pattern_is_tried_and_works_as_the_help_shows_it_and_a_pasted_key_is_refused() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("settings");
+    window.fill("Try the patterns", "Close ACME-123456 today");
+    window.shows(".trial output", "Nothing is redacted");
+    window.fill("Privacy patterns", "'ACME-(");
+    window.shows("[data-key='privacy.patterns']", "unclosed group");
+    window.shows(".trial output", "Correct the patterns first");
+    window.fill("Privacy patterns", r"'ACME-\d{6}'");
+    window.shows(".trial output", "Close [redacted] today");
+
+    window.fill("Provider key variable", "sk-made-up-gazelle\u{E007}");
+    window.shows("[data-key='privacy.patterns']", "Saved");
+    window.shows("[data-key='provider.key_variable']", "not the key itself");
+    assert!(!window.has("body", "gazelle"));
+    sandbox.session("one").prompt("Reopen ACME-654321");
+    assert_has!(sandbox.log(), "Reopen [redacted]");
+    sandbox.assert_nowhere(&["gazelle", "ACME-123456", "ACME-654321"]);
+}
+
+#[test]
 fn start_at_login_is_the_same_in_the_menu_and_the_window() {
     let sandbox = Sandbox::new();
     let desktop = Desktop::start(&sandbox);

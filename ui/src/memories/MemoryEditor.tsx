@@ -16,15 +16,31 @@ interface Props {
   close: () => void;
 }
 
+/** The touched fields that differ from the memory. One that was changed and changed back is left out. */
+function changed(touched: MemoryFields, original: MemoryDetail): MemoryFields {
+  const { description, text, scope, tags, layer } = touched;
+  const fields: MemoryFields = {};
+  // An input drops the line breaks of its value, and a textarea makes each a line feed.
+  if (description !== undefined && description !== original.description.replace(/[\r\n]/g, "")) {
+    fields.description = description;
+  }
+  if (text !== undefined && text !== original.body.replace(/\r\n?/g, "\n")) fields.text = text;
+  if (scope !== undefined && scope.join("\n") !== original.scope.join("\n")) fields.scope = scope;
+  if (tags !== undefined && tags.join("\n") !== original.tags.join("\n")) fields.tags = tags;
+  if (layer !== undefined && layer !== original.layer) fields.layer = layer;
+  return fields;
+}
+
 export function MemoryEditor({ original, memory, close }: Props): JSX.Element {
-  // Only what the user touched is sent, so the rest of the file stays as it was written.
-  const [fields, setFields] = useState<MemoryFields>({});
+  const [touched, setTouched] = useState<MemoryFields>({});
   const [error, setError] = useState<string>();
-  const set = (change: MemoryFields): void => setFields((before) => ({ ...before, ...change }));
+  const set = (change: MemoryFields): void => setTouched((before) => ({ ...before, ...change }));
   const list = (text: string): string[] => text.split("\n").flatMap((line) => line.trim() || []);
 
   const save = async (event: Event): Promise<void> => {
     event.preventDefault();
+    // Only what the user changed is sent, so the rest of the file stays as it was written.
+    const fields = changed(touched, original);
     if (Object.keys(fields).length === 0) return close();
     try {
       const { run } = await call("UpdateMemory", { memory, fields, unchanged_since: original.modified });
@@ -84,7 +100,7 @@ export function MemoryEditor({ original, memory, close }: Props): JSX.Element {
         <div class="actions">
           <Select
             label="Layer"
-            value={fields.layer ?? original.layer}
+            value={touched.layer ?? original.layer}
             options={LAYERS}
             change={(layer) => set({ layer })}
           />

@@ -8,6 +8,7 @@ import { words } from "../format";
 import { useLive } from "../live";
 import type { JsonValue, SettingView } from "../protocol";
 import { showError } from "../shell/Toasts";
+import { PatternTrial } from "./PatternTrial";
 
 function asText(value: JsonValue): string {
   return Array.isArray(value) ? value.join("\n") : String(value);
@@ -33,7 +34,13 @@ export function SettingRow({ setting, project }: { setting: SettingView; project
   const choose = (value: JsonValue): void => void save(value).catch(showError);
   const commit = (): void => {
     if (draft === undefined || draft === current) setDraft(undefined);
-    else save(typed(draft)).catch((refusal: unknown) => String(refusal) !== error && showError(refusal));
+    else {
+      save(typed(draft)).then(
+        // The field then shows the value as it was understood, without any quotes around it.
+        () => setDraft((latest) => (latest === draft ? undefined : latest)),
+        (refusal: unknown) => String(refusal) !== error && showError(refusal),
+      );
+    }
   };
   const field = {
     "aria-label": words(key),
@@ -86,6 +93,7 @@ export function SettingRow({ setting, project }: { setting: SettingView; project
       )}
       {kind === "list" && <textarea {...field} rows={2} placeholder="One a line" />}
       {(kind === "text" || kind === "whole" || kind === "amount") && <input {...field} />}
+      {key === "privacy.patterns" && <PatternTrial patterns={field.value} />}
     </div>
   );
 }

@@ -3,11 +3,15 @@
 use serde_json::Value;
 use strum::{Display, EnumString, VariantNames};
 
-use super::Definition;
-use super::values::{Folders, Patterns, Schedule, SettingValue, Url, choice};
+use super::patterns::Patterns;
+use super::values::{Folders, Schedule, SettingValue, Url, choice};
+use super::{Definition, rules};
 
 macro_rules! settings {
-    ($($(#[doc = $doc:literal])+ $key:literal $($per_project:ident)? => $field:ident: $type:ty = $default:expr;)+) => {
+    ($(
+        $(#[doc = $doc:literal])+
+        $key:literal $($per_project:ident)? => $field:ident: $type:ty = $default:expr $(, $rule:path)?;
+    )+) => {
         #[derive(Debug, Clone, PartialEq)]
         pub struct Settings {
             $($(#[doc = $doc])+ pub $field: $type,)+
@@ -26,7 +30,9 @@ macro_rules! settings {
             choices: <$type>::CHOICES,
             per_project: !stringify!($($per_project)?).is_empty(),
             get: |settings| settings.$field.to_json(),
-            set: |settings, value: &Value| <$type>::from_json(value).map(|value| settings.$field = value),
+            set: |settings, value: &Value| {
+                <$type>::from_json(value)$(.and_then($rule))?.map(|value| settings.$field = value)
+            },
         }),+];
     };
 }
@@ -51,7 +57,8 @@ settings! {
     /// What happens in sessions that nobody attends (claude -p).
     "recording.unattended" per_project => unattended: Unattended = Unattended::Record;
 
-    /// Regular expressions whose matches are redacted, besides the built-in secrets. Write each in single quotes.
+    /// Regular expressions whose matches are redacted, besides the built-in secrets, such as 'ACME-\d{6}'. In
+    /// config.toml, write each in single quotes.
     "privacy.patterns" => patterns: Patterns = Patterns::default();
 
     /// Days after which a row leaves the log. 0 keeps rows until the size cap. Memories never expire.
@@ -64,14 +71,14 @@ settings! {
     /// The name on the memories that you share. Empty means git's user.name.
     "memories.contributor" per_project => contributor: String = "";
     /// One project's personal memory folder, for when the repository's own settings move it outside the repository.
-    /// Empty means wherever Claude Code keeps it.
+    /// Give a whole path, or one that begins with ~. Empty means wherever Claude Code keeps it.
     "memories.folder" per_project => memory_folder: String = "";
 
     /// The model that decides whether a turn holds anything worth keeping.
-    "judge.model" per_project => judge_model: String = "haiku";
+    "judge.model" per_project => judge_model: String = "haiku", rules::model;
 
     /// The model that writes memories from the log. A fork uses the session's own model.
-    "draft.model" per_project => draft_model: String = "sonnet";
+    "draft.model" per_project => draft_model: String = "sonnet", rules::model;
     /// What the drafter sees. "auto" forks the session when that is private and cheap, "fork" whenever it is private,
     /// and "log" never. Two cache misses in a row change "auto" to "log".
     "draft.source" => draft_source: DraftSource = DraftSource::Auto;
@@ -81,13 +88,14 @@ settings! {
     /// Hold every run for your approval.
     "runs.hold_all" per_project => hold_all: bool = false;
     /// Seconds after which a model call counts as hung.
-    "runs.timeout_seconds" => timeout_seconds: u32 = 120u32;
+    "runs.timeout_seconds" => timeout_seconds: u32 = 120u32, rules::at_least_one;
 
     /// An OpenAI-compatible endpoint, such as http://127.0.0.1:11434/v1, to use instead of your claude. Set
     /// judge.model and draft.model to its models.
     "provider.url" per_project => provider_url: Url = Url::default();
-    /// The environment variable that holds that endpoint's key, in the shell where you start Claude Code.
-    "provider.key_variable" per_project => provider_key_variable: String = "";
+    /// The name of the environment variable that holds that endpoint's key, in the shell where you start Claude Code.
+    /// Never the key itself.
+    "provider.key_variable" per_project => provider_key_variable: String = "", rules::variable_name;
 
     /// Model calls stop for the day at this cost, in US dollars at list prices.
     "budget.daily_usd" => daily_usd: f64 = 5.0;

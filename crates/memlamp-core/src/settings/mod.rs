@@ -1,20 +1,27 @@
 //! `config.toml`. One bad value is named and resets nothing else.
 
+mod cache;
 mod definitions;
+mod patterns;
+mod quotes;
 mod read;
+mod rules;
+mod typed;
 mod values;
 mod write;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use definitions::*;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+pub use typed::{check, try_patterns};
 pub use values::SettingKind;
-pub use write::{check, create_file, move_project, reference, set, unset};
+pub use write::{create_file, move_project, reference, set, unset};
 
 use crate::paths::{self, Paths};
 use crate::pause::{Cause, Pause, Reach};
-use crate::{Error, Result, file_change, limits, text};
+use crate::{Error, Result, file_change, limits};
 
 pub struct Definition {
     pub key: &'static str,
@@ -49,29 +56,47 @@ pub struct SettingsProblem {
     pub endangers_log: bool,
 }
 
+/// One value in a `[projects."PATH"]` table.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Override {
+    project: String,
+    key: String,
+    value: Value,
+}
+
+/// Whether a path in the file stands for the project at `root`.
+fn names(path: &str, root: &Path) -> bool {
+    paths::resolve(&paths::expand_home(path)) == root
+}
+
 /// The file as it was read.
 #[derive(Debug, Clone, Default)]
 pub struct SettingsFile {
     pub general: Settings,
-    overrides: Vec<(PathBuf, String, Value)>,
+    overrides: Vec<Override>,
     pub problems: Vec<SettingsProblem>,
 }
 
 impl SettingsFile {
     pub fn load(paths: &Paths) -> Self {
-        Self::load_with(paths, read::parse)
+        Self::load_with(paths, read::parse_bytes)
     }
 
-    /// Only `recording.*`, `privacy.*`, `provider.*` and `memories.*` hold in this. Reading the rest would be a tenth of a
-    /// hook's time.
+    /// The same as [`Self::load`], and faster for as long as the file does not change.
     pub fn load_for_hook(paths: &Paths) -> Self {
-        Self::load_with(paths, read::parse_for_hook)
+        Self::load_with(paths, |bytes| {
+            cache::read(paths, bytes).unwrap_or_else(|| {
+                let file = read::parse_bytes(bytes);
+                // If this fails, the next hook parses the file too.
+                let _ = cache::write(paths, bytes, &file);
+                file
+            })
+        })
     }
 
-    fn load_with(paths: &Paths, parse: fn(&str) -> Self) -> Self {
+    fn load_with(paths: &Paths, parse: impl FnOnce(&[u8]) -> Self) -> Self {
         match file_change::read_up_to(&paths.settings(), limits::SETTINGS_FILE) {
-            // With carriage returns alone, the file would be one comment.
-            Ok(bytes) => parse(&text::with_line_feeds(&text::decode(&bytes.unwrap_or_default()))),
+            Ok(bytes) => parse(&bytes.unwrap_or_default()),
             Err(error) => {
                 let problem =
                     SettingsProblem { message: error.to_string(), endangers_privacy: true, endangers_log: true };
@@ -83,7 +108,7 @@ impl SettingsFile {
     /// The general settings, with those of the project at `root` over them.
     pub fn for_project(&self, root: &Path) -> Settings {
         let mut settings = self.general.clone();
-        for (_, key, value) in self.overrides.iter().filter(|(project, ..)| paths::resolve(project) == root) {
+        for Override { key, value, .. } in self.overrides.iter().filter(|own| names(&own.project, root)) {
             // Both were checked when the file was read.
             let _ = Definition::named(key).map(|definition| (definition.set)(&mut settings, value));
         }

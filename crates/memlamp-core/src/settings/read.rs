@@ -1,15 +1,22 @@
 //! Reads `config.toml`, and saves what it can of one that is not valid TOML.
 
+use std::path::Path;
+
 use serde_json::Value;
 use toml_edit::{Document, Item, TableLike};
 
-use super::{Definition, SettingsFile, SettingsProblem};
-use crate::{limits, paths};
+use super::{Definition, Override, SettingsFile, SettingsProblem};
+use crate::{file_read, limits, paths, text};
 
 /// Parts of the keys whose defaults record or send more than the user may have wanted.
-const PRIVACY_KEYS: [&str; 6] = ["recording", "privacy", "provider", "patterns", "opted_in", "unattended"];
+const PRIVACY_KEYS: [&str; 7] = ["recording", "privacy", "provider", "url", "pattern", "opted_in", "unattended"];
 /// Parts of the keys whose defaults keep less of the log than the user may have wanted.
 const LOG_KEYS: [&str; 3] = ["log", "retention", "megabytes"];
+
+pub(super) fn parse_bytes(bytes: &[u8]) -> SettingsFile {
+    // With carriage returns alone, the file would be one comment.
+    parse(&text::with_line_feeds(&text::decode(bytes)))
+}
 
 pub(super) fn parse(text: &str) -> SettingsFile {
     let mut file = SettingsFile::default();
@@ -24,36 +31,6 @@ pub(super) fn parse(text: &str) -> SettingsFile {
     file
 }
 
-/// The tables that bear neither on a pause nor on where memories are.
-#[rustfmt::skip]
-const NOT_FOR_HOOKS: [&str; 11] = [
-    "[log]", "[judge]", "[draft]", "[runs]", "[budget]", "[injection]", "[recall]", "[hooks.read]", "[hooks.correction]",
-    "[hooks.stop]", "[notifications]",
-];
-
-pub(super) fn parse_for_hook(text: &str) -> SettingsFile {
-    // A problem names its line, which only the whole text can give.
-    Some(parse(&for_hook(text))).filter(|file| file.problems.is_empty()).unwrap_or_else(|| parse(text))
-}
-
-/// `text` without its comments and the tables that a hook has no use for. A table that holds anything but plain
-/// assignments, or a misplaced privacy setting, is left in.
-fn for_hook(text: &str) -> String {
-    if has_long_string(text) {
-        return text.to_owned();
-    }
-    let lines: Vec<_> = text.split_inclusive('\n').filter(|line| is_statement(line)).collect();
-    let is_plain = |line: &&str| {
-        let Some((key, value)) = line.split_once(" = ") else { return false };
-        key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
-            && !value.contains(['[', '{'])
-            && !PRIVACY_KEYS.iter().any(|part| key.contains(part))
-    };
-    let tables = lines.chunk_by(|_, next| !next.trim_start().starts_with('['));
-    let is_of_no_use = |table: &[&str]| NOT_FOR_HOOKS.contains(&table[0].trim_end()) && table[1..].iter().all(is_plain);
-    tables.filter(|table| !is_of_no_use(table)).flatten().copied().collect()
-}
-
 fn is_statement(line: &str) -> bool {
     !line.trim_start().starts_with('#') && !line.trim().is_empty()
 }
@@ -63,7 +40,7 @@ fn has_long_string(text: &str) -> bool {
     text.contains("\"\"\"") || text.contains("'''")
 }
 
-pub(super) fn to_json(value: &toml_edit::Value) -> Value {
+fn to_json(value: &toml_edit::Value) -> Value {
     match value {
         toml_edit::Value::String(text) => text.value().as_str().into(),
         toml_edit::Value::Integer(number) => (*number.value()).into(),
@@ -87,6 +64,16 @@ fn is_unfinished(statement: &str, lines: usize) -> bool {
     (lines > LONG && statement.contains('\n')) || Document::parse(statement).is_err()
 }
 
+/// A memory has frontmatter, which tells it from a repository's other Markdown.
+fn holds_memories(folder: &Path) -> bool {
+    let mut files = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    files.any(|file| {
+        let is_markdown = file.extension().is_some_and(|extension| extension == "md");
+        let has_frontmatter = || file_read::head(&file, 16).is_ok_and(|bytes| text::decode(&bytes).starts_with("---"));
+        is_markdown && (file.ends_with(crate::memory::INDEX_NAME) || has_frontmatter())
+    })
+}
+
 impl SettingsFile {
     fn take_table<'a>(&mut self, table: &'a dyn TableLike, path: &mut Vec<&'a str>) {
         for (key, item) in table.iter() {
@@ -108,11 +95,41 @@ impl SettingsFile {
         let Ok(definition) = Definition::named(&key) else { return self.complain(&key, "is not a setting") };
         let taken = match project {
             None => (definition.set)(&mut self.general, &value),
-            Some(_) if !definition.per_project => Err("cannot be set for one project".to_owned()),
-            Some(project) => (definition.set)(&mut self.general.clone(), &value)
-                .map(|()| self.overrides.push((paths::expand_home(project), key.clone(), value))),
+            Some(project) => self.take_override(project, definition, value),
         };
-        taken.unwrap_or_else(|rule| self.complain(&key, &rule));
+        match taken {
+            Ok(()) => {}
+            // Without a key, turns still go to provider.url and nowhere else, so there is no need to pause.
+            Err(rule) if definition.key == "provider.key_variable" => self.note(&key, &rule),
+            Err(rule) => self.complain(&key, &rule),
+        }
+    }
+
+    fn take_override(&mut self, project: &str, definition: &Definition, value: Value) -> Result<(), String> {
+        if !definition.per_project {
+            return Err("cannot be set for one project".to_owned());
+        }
+        let root = paths::expand_home(project);
+        if !root.has_root() {
+            return Err(format!("is under [projects.'{project}'], which must be a whole path or begin with ~"));
+        }
+        let mut own = super::Settings::default();
+        (definition.set)(&mut own, &value)?;
+        // Release 0.1.0 accepted a relative folder, which hid the project's memories and then took its new ones.
+        if !own.memory_folder.is_empty() && !paths::expand_home(&own.memory_folder).has_root() {
+            let folder = root.join(&own.memory_folder);
+            if !holds_memories(&folder) {
+                return Err(format!("of {project} must be a whole path, so the usual folder is used"));
+            }
+            let complaint = format!(
+                "of {project} must be a whole path. {} has memories, so it is used in place of the usual folder; \
+                 write that path, or move them to the usual folder and remove the setting",
+                folder.display()
+            );
+            self.note(definition.key, &complaint);
+        }
+        self.overrides.push(Override { project: project.to_owned(), key: definition.key.to_owned(), value });
+        Ok(())
     }
 
     /// Reads each statement on its own, under the header above it. Where a key stands twice, the later one holds.
@@ -149,15 +166,22 @@ impl SettingsFile {
             let table = header.split('#').next().unwrap_or_default().trim().trim_matches(['[', ']']);
             let name = statement.split_once('=').filter(|_| !is_header).map_or("", |(name, _)| name.trim());
             let key = format!("{table}.{name}");
-            let cause = crate::text::one_line(error.message(), 100);
+            let cause = text::one_line(error.message(), 100);
             self.complain(key.trim_matches('.'), &format!("on line {number} is not valid TOML ({cause})"));
         }
+    }
+
+    /// Names a problem that neither pauses recording nor keeps rows from expiring.
+    fn note(&mut self, key: &str, complaint: &str) {
+        let message = format!("config.toml: {key} {complaint}");
+        self.problems.push(SettingsProblem { message, endangers_privacy: false, endangers_log: false });
     }
 
     fn complain(&mut self, key: &str, complaint: &str) {
         let is_among = |parts: &[&str]| parts.iter().any(|part| key.to_lowercase().contains(part));
         let message = format!("config.toml: {} {complaint}", if key.is_empty() { "the text" } else { key });
-        let (endangers_privacy, endangers_log) = (is_among(&PRIVACY_KEYS), key.is_empty() || is_among(&LOG_KEYS));
+        let endangers_privacy = is_among(&PRIVACY_KEYS) || key.rsplit('.').next() == Some("projects");
+        let endangers_log = key.is_empty() || is_among(&LOG_KEYS);
         self.problems.push(SettingsProblem { message, endangers_privacy, endangers_log });
     }
 }

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
+use super::{quotes, rules};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum SettingKind {
@@ -24,7 +26,7 @@ pub(super) trait SettingValue: Sized {
 }
 
 pub(super) fn as_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned())
+    value.as_str().map_or_else(|| value.to_string(), quotes::unquoted)
 }
 
 macro_rules! choice {
@@ -98,7 +100,7 @@ impl SettingValue for String {
     const KIND: SettingKind = SettingKind::Text;
 
     fn from_json(value: &Value) -> Result<Self, String> {
-        value.as_str().map(|text| text.trim().to_owned()).ok_or_else(|| "must be text in quotes".to_owned())
+        value.as_str().map(quotes::unquoted).ok_or_else(|| "must be text in quotes".to_owned())
     }
 
     fn to_json(&self) -> Value {
@@ -121,27 +123,6 @@ impl SettingValue for Vec<String> {
     }
 }
 
-/// Regular expressions that are known to parse.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Patterns(pub Vec<String>);
-
-impl SettingValue for Patterns {
-    const KIND: SettingKind = SettingKind::List;
-
-    fn from_json(value: &Value) -> Result<Self, String> {
-        let patterns = Vec::<String>::from_json(value)?;
-        // Every hook reads the settings, and parsing costs a hundredth of compiling.
-        match patterns.iter().position(|pattern| regex_syntax::parse(pattern).is_err()) {
-            Some(bad) => Err(format!("must hold regular expressions, and number {} is not one", bad + 1)),
-            None => Ok(Self(patterns)),
-        }
-    }
-
-    fn to_json(&self) -> Value {
-        self.0.to_json()
-    }
-}
-
 /// Folders that mean the same wherever a hook runs.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Folders(pub Vec<String>);
@@ -150,7 +131,8 @@ impl SettingValue for Folders {
     const KIND: SettingKind = SettingKind::List;
 
     fn from_json(value: &Value) -> Result<Self, String> {
-        let folders = Vec::<String>::from_json(value)?;
+        let items = Vec::<String>::from_json(value)?.into_iter();
+        let folders: Vec<_> = items.flat_map(|item| quotes::list(&item).unwrap_or_else(|| vec![item])).collect();
         let are_whole = folders.iter().all(|folder| crate::paths::expand_home(folder).is_absolute());
         are_whole.then_some(Self(folders)).ok_or_else(|| "must hold whole paths, or ones that begin with ~".to_owned())
     }
@@ -168,9 +150,7 @@ impl SettingValue for Url {
     const KIND: SettingKind = SettingKind::Text;
 
     fn from_json(value: &Value) -> Result<Self, String> {
-        let url = String::from_json(value)?;
-        let valid = url.is_empty() || url.starts_with("http://") || url.starts_with("https://");
-        valid.then_some(Self(url)).ok_or_else(|| "must begin with http:// or https://".to_owned())
+        rules::url(&String::from_json(value)?).map(Self)
     }
 
     fn to_json(&self) -> Value {
@@ -189,6 +169,11 @@ impl Default for Schedule {
 }
 
 impl Schedule {
+    /// Whether every step can be reached.
+    pub(super) fn is_in_order(&self) -> bool {
+        self.0.windows(2).all(|pair| pair[0].1.is_some_and(|end| pair[1].1.is_none_or(|next| end < next)))
+    }
+
     /// Whether a checkpoint follows this turn, counted from 1.
     pub fn is_due(&self, turn: u32) -> bool {
         let mut start = 0;

@@ -6,10 +6,9 @@ use std::path::Path;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use super::{DEFINITIONS, Definition, SettingKind, Settings, read};
+use super::{DEFINITIONS, Definition, Settings, check, names};
 use crate::file_change::{self, FileChange};
 use crate::paths::Paths;
-use crate::redact::Redactor;
 use crate::{Error, Result, text};
 
 const PREAMBLE: &str = "# memlamp's settings. An edit applies at once.\n\
@@ -54,33 +53,14 @@ pub fn create_file(paths: &Paths) -> Result<()> {
     }
 }
 
-/// `value` as the setting would hold it, or why it cannot. A list may be given as TOML text.
-pub fn check(key: &str, value: &Value, project: Option<&Path>) -> Result<Value> {
-    let definition = Definition::named(key)?;
-    let key = definition.key;
-    if project.is_some() && !definition.per_project {
-        return Err(Error::Invalid(format!("{key} cannot be set for one project")));
-    }
-    let list = value.as_str().filter(|_| definition.kind == SettingKind::List).and_then(|text| text.parse().ok());
-    let value = list.filter(toml_edit::Value::is_array).map_or_else(|| value.clone(), |list| read::to_json(&list));
-    let mut settings = Settings::default();
-    (definition.set)(&mut settings, &value).map_err(|rule| Error::Invalid(format!("{key} {rule}")))?;
-    if project.is_none() && !settings.memory_folder.is_empty() {
-        return Err(Error::Invalid(format!("{key} can be set only for one project")));
-    }
-    for pattern in &settings.patterns.0 {
-        Redactor::compile(pattern).map_err(|error| Error::Invalid(format!("{key} cannot be used: {error}")))?;
-    }
-    Ok((definition.get)(&settings))
-}
-
 /// Sets one value, in general or for the project at `project`.
 pub fn set(paths: &Paths, key: &str, value: &Value, project: Option<&Path>) -> Result<()> {
     let mut new = to_toml(&check(key, value, project)?);
-    let project = project.map(Path::to_string_lossy);
-    let mut keys: Vec<&str> = project.iter().flat_map(|project| ["projects", project]).collect();
-    keys.extend(Definition::named(key)?.key.split('.'));
+    let key = Definition::named(key)?.key;
     edit(paths, |document| {
+        let project = project.map(|root| project_table(document, root));
+        let mut keys: Vec<&str> = project.iter().flat_map(|project| ["projects", project]).collect();
+        keys.extend(key.split('.'));
         let (name, tables) = keys.split_last()?;
         let mut table: &mut dyn TableLike = document.as_table_mut();
         for key in tables {
@@ -89,10 +69,19 @@ pub fn set(paths: &Paths, key: &str, value: &Value, project: Option<&Path>) -> R
             table = table.entry(&spelling(table, key)).or_insert(Item::Table(empty)).as_table_like_mut()?;
         }
         let item = table.entry(&spelling(table, name)).or_insert(Item::None);
-        item.as_value().into_iter().for_each(|old| *new.decor_mut() = old.decor().clone());
+        if let Some(old) = item.as_value() {
+            *new.decor_mut() = old.decor().clone();
+        }
         *item = Item::Value(new);
         Some(())
     })
+}
+
+/// The name of the table whose values hold for the project at `root`. It may be spelled with `~`, or through a link.
+fn project_table(document: &DocumentMut, root: &Path) -> String {
+    let projects = document.get(&spelling(document.as_table(), "projects")).and_then(Item::as_table_like);
+    let own = projects.into_iter().flat_map(|all| all.iter()).filter(|(name, _)| names(name, root)).last();
+    own.map_or_else(|| root.to_string_lossy().into_owned(), |(name, _)| name.to_owned())
 }
 
 /// Takes a project's own value away, so that the general one holds there.
@@ -112,11 +101,6 @@ fn remove(item: &mut Item, keys: &[&str]) -> Option<Item> {
     let (table, (key, rest)) = (item.as_table_like_mut()?, keys.split_first()?);
     let key = spelling(table, key);
     if rest.is_empty() { table.remove(&key) } else { remove(table.get_mut(&key)?, rest) }
-}
-
-/// Whether a path in the file stands for the project at `root`.
-fn names(path: &str, root: &Path) -> bool {
-    crate::paths::resolve(&crate::paths::expand_home(path)) == root
 }
 
 /// Makes the settings of a project that moved, and its opt-in, follow it.

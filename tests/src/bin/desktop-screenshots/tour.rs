@@ -73,6 +73,12 @@ pub fn run(folder: &Path) {
         }
         window.press("Edit");
         camera.window(&format!("edit{suffix}"));
+        window.press("Cancel");
+        window.press("Settings");
+        window.fill("Privacy patterns", r"'ACME-\d{6}'");
+        window.fill("Try the patterns", "Close ACME-123456 today");
+        window.shows(".trial output", "[redacted]");
+        camera.window(&format!("patterns{suffix}"));
         desktop.close_window();
     }
 
