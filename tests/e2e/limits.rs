@@ -184,15 +184,16 @@ fn a_config_file_past_the_limit_pauses_and_says_why() {
 }
 
 #[test]
-fn the_mcp_server_outlives_deep_and_huge_messages() {
+fn the_mcp_server_answers_deep_huge_and_damaged_messages() {
     let sandbox = Sandbox::new();
     let mut mcp = Mcp::start(&sandbox);
-    let call = |query: String| {
-        let params = format!(r#"{{"name": "recall", "arguments": {{"query": {query}}}}}"#);
-        format!(r#"{{"jsonrpc": "2.0", "id": "odd", "method": "tools/call", "params": {params}}}"#)
+    let mut remember = |text: &str| {
+        mcp.ask_in_text("tools/call", &format!(r#"{{"name": "remember", "arguments": {{"text": {text}}}}}"#))
     };
-    mcp.send(call(nested(100_000, "1")));
-    mcp.send(call(json!("x".repeat(17 << 20)).to_string()));
+    assert_has!(remember(&nested(100_000, "1"))["error"], "recursion limit");
+    assert_has!(remember(&format!("[{}1]", "1,".repeat(2 << 20)))["error"], "over the limit of 4 MB");
+    assert_has!(remember(&format!("\"{}\"", "x".repeat(17 << 20)))["error"], "Invalid request");
+    assert_has!(remember(r#""Deploys need a \ud83d""#)["result"], "Saved");
     assert_has!(mcp.refusal("remember", json!({"text": "A fact", "scope": "{".repeat(100_000)})), "over the limit");
     assert_has!(mcp.call("remember", json!({"text": "Staging is frozen"})), "Saved");
 }

@@ -41,8 +41,14 @@ impl Mcp {
     }
 
     pub fn ask(&mut self, method: &str, params: Value) -> Value {
+        self.ask_in_text(method, &params.to_string())
+    }
+
+    /// For parameters that a `Value` cannot hold.
+    pub fn ask_in_text(&mut self, method: &str, params: &str) -> Value {
         self.requests += 1;
-        self.send(json!({"jsonrpc": "2.0", "id": self.requests, "method": method, "params": params}));
+        let id = self.requests;
+        self.send(format!(r#"{{"jsonrpc": "2.0", "id": {id}, "method": "{method}", "params": {params}}}"#));
         let mut replies =
             (&mut self.replies).lines().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
         replies.find(|reply| reply["id"] == self.requests).expect("the server ended")

@@ -12,6 +12,8 @@ pub const PATH: usize = 4_096;
 pub const TASKS: usize = 1_000;
 /// One request on the socket, in bytes.
 pub const REQUEST: usize = 32 << 20;
+/// One message to the MCP server, in bytes. The largest memory fits, with each of its letters escaped.
+pub const MCP_MESSAGE: usize = 4 << 20;
 /// One memory file, in bytes.
 pub const MEMORY_FILE: usize = 1 << 20;
 /// One frontmatter value that is read as YAML, in bytes.

@@ -24,6 +24,28 @@ pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
 }
 
+/// JavaScript cuts text by UTF-16 units, so its JSON can hold half of an emoji, which is not valid in a Rust string.
+pub fn replace_lone_surrogates(json: &mut String) {
+    const ESCAPE_LENGTH: usize = r"\ud83d".len();
+    if !json.contains(r"\ud") && !json.contains(r"\uD") {
+        return;
+    }
+    let mut at = 0;
+    while let Some(offset) = json.get(at..).and_then(|rest| rest.find('\\')) {
+        at += offset;
+        let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + ESCAPE_LENGTH)?.strip_prefix(r"\u")?, 16).ok();
+        match unit_at(at) {
+            Some(0xd800..=0xdbff) if matches!(unit_at(at + ESCAPE_LENGTH), Some(0xdc00..=0xdfff)) => {
+                at += ESCAPE_LENGTH
+            }
+            Some(0xd800..=0xdfff) => json.replace_range(at..at + ESCAPE_LENGTH, r"\ufffd"),
+            _ => {}
+        }
+        // Past the escaped character, which may be a backslash itself.
+        at += 2;
+    }
+}
+
 /// The number of the line that holds this byte.
 pub fn line_at(text: &str, offset: usize) -> usize {
     text[..offset].matches('\n').count() + 1

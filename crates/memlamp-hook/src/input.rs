@@ -47,7 +47,7 @@ pub fn read_payload(source: &mut impl Source) -> Result<String> {
         Ok(payload) => text::decode(payload.as_bytes()).into_owned(),
         Err(error) => text::decode(error.as_bytes()).into_owned(),
     };
-    replace_lone_surrogates(&mut payload);
+    text::replace_lone_surrogates(&mut payload);
     Ok(payload)
 }
 
@@ -96,28 +96,6 @@ impl Scanner {
             at += 1;
         }
         None
-    }
-}
-
-/// The client cuts text by UTF-16 units, so it can send half of an emoji, which is not valid in a Rust string.
-fn replace_lone_surrogates(json: &mut String) {
-    const ESCAPE_LENGTH: usize = r"\ud83d".len();
-    if !json.contains(r"\ud") && !json.contains(r"\uD") {
-        return;
-    }
-    let mut at = 0;
-    while let Some(offset) = json.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
-        at += offset;
-        let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + ESCAPE_LENGTH)?.strip_prefix(r"\u")?, 16).ok();
-        match unit_at(at) {
-            Some(0xd800..=0xdbff) if matches!(unit_at(at + ESCAPE_LENGTH), Some(0xdc00..=0xdfff)) => {
-                at += ESCAPE_LENGTH
-            }
-            Some(0xd800..=0xdfff) => json.replace_range(at..at + ESCAPE_LENGTH, r"\ufffd"),
-            _ => {}
-        }
-        // Past the escaped character, which may be a backslash itself.
-        at += 2;
     }
 }
 

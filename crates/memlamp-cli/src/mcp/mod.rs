@@ -2,6 +2,7 @@
 
 mod arguments;
 mod calls;
+mod input;
 mod replies;
 
 use anyhow::Result;
@@ -30,7 +31,7 @@ pub fn run() -> Result<String> {
     let server = Server { tools: serde_json::from_str(TOOLS)? };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        match server.serve(rmcp::transport::stdio()).await {
+        match server.serve((input::checked_stdin(), tokio::io::stdout())).await {
             Ok(service) => Ok(service.waiting().await.map(drop)?),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(anyhow::Error::from(error)),

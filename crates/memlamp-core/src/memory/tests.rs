@@ -26,6 +26,7 @@ fn every_way_of_saving_a_file_reads_the_same() {
         CLEAN.replace("metadata:", "metadata: ").replace("\n  ", "\n\t"),
         CLEAN.replace("metadata:", "originSessionId: 1").replace("\n  ", "\n"),
         CLEAN.replace("name: deploys\n", ""),
+        CLEAN.replace(": ", ":\u{a0}").replace("\n  ", "\n\u{a0}\u{a0}"),
         CLEAN.replace("type: feedback", "Type: Feedback   # a comment").replace("always", "ALWAYS"),
         CLEAN.replace(description, "Deploys: only on Tuesday, see #ops"),
         CLEAN.replace(description, ">-\n  Deploys: only on\n  Tuesday, see #ops"),

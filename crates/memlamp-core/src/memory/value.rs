@@ -73,7 +73,8 @@ fn yaml(raw: &str) -> Option<Yaml> {
     if raw.len() > limits::YAML_VALUE {
         return None;
     }
-    let source = format!("value: {}", raw.trim_start_matches([' ', '\t']));
+    // Text that is pasted from a web page has no-break spaces, which YAML takes for letters.
+    let source = format!("value: {}", raw.trim_start_matches([' ', '\t', '\u{a0}']));
     // The library's own loop over the events recurses, with no limit.
     let (mut parser, mut loader) = (Parser::new_from_str(&source), YamlLoader::default());
     let mut depth = 0;
