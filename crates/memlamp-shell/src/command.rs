@@ -14,6 +14,10 @@ pub struct Command {
     pub assignments: Vec<Assignment>,
     /// Without those that join two descriptors, such as `2>&1`.
     pub redirections: Vec<Redirection>,
+    /// Whether a `|` follows it.
+    pub is_piped: bool,
+    /// Whether it is inside `$(…)` or backticks, so that its output becomes part of a word.
+    pub is_captured: bool,
     /// The program as it was typed, if that was a path.
     pub(crate) program_path: Option<String>,
     /// The folders that `git -C` or `env -C` moves to, in order.

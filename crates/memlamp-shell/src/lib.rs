@@ -70,6 +70,10 @@ impl<'a> Line<'a> {
         &self.commands
     }
 
+    pub fn source(&self) -> &'a str {
+        self.source
+    }
+
     /// False if a limit kept part of the line from being read.
     pub fn is_whole(&self) -> bool {
         self.is_whole

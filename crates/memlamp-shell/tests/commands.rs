@@ -190,3 +190,13 @@ proptest! {
         prop_assert_eq!(&found[1..], ["ls"]);
     }
 }
+
+#[test]
+fn a_command_says_where_its_output_goes() {
+    let line = Line::parse("a | b || c $(d) `e` <(f)", Dialect::Bash);
+    let programs = |is: fn(&memlamp_shell::Command) -> bool| -> Vec<&str> {
+        line.commands().iter().filter(|command| is(command)).map(|command| command.program.as_str()).collect()
+    };
+    assert_eq!(programs(|command| command.is_piped), ["a"]);
+    assert_eq!(programs(|command| command.is_captured), ["d", "e"]);
+}

@@ -67,6 +67,12 @@ impl Output {
         self.subshell = Subshell { depth, shared: self.subshell.shared.min(depth) };
     }
 
+    fn mark_captured(&mut self, first: usize) {
+        for command in &mut self.commands[first..] {
+            command.is_captured = true;
+        }
+    }
+
     fn push(&mut self, command: Command) {
         if !command.is_empty() {
             self.commands.push(Command { subshell: self.subshell, ..command });
@@ -165,6 +171,11 @@ impl<'a> Lexer<'a> {
                 self.finish(std::mem::take(&mut draft));
                 match separator {
                     '\n' => self.read_bodies(end),
+                    '|' if !self.skip("|") => {
+                        if let Some(command) = self.output.commands.last_mut() {
+                            command.is_piped = true;
+                        }
+                    }
                     '(' => {
                         open_parentheses += 1;
                         self.output.subshell.depth += usize::from(self.is_bash());

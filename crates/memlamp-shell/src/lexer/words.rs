@@ -148,7 +148,11 @@ impl Lexer<'_> {
                 self.take(length);
             } else {
                 self.take(1);
+                let first = self.output.commands.len();
                 self.read_nested(End::Parenthesis, self.is_bash());
+                if start.starts_with('$') {
+                    self.output.mark_captured(first);
+                }
             }
         }
         let source = &start[..start.len() - self.rest.len()];
@@ -170,7 +174,9 @@ impl Lexer<'_> {
             script.text.extend(self.take_char());
         }
         if self.output.may_enter(&script) {
+            let first = self.output.commands.len();
             self.output.enter(&script);
+            self.output.mark_captured(first);
         }
         text.push_str(&start[..start.len() - self.rest.len()]);
     }
