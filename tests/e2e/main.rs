@@ -28,6 +28,7 @@ mod purge;
 #[cfg(unix)]
 mod real_client;
 mod runs;
+mod secrets;
 mod settings;
 mod setup;
 mod undo;

@@ -1,13 +1,16 @@
 //! `<private>…</private>`: text that the user keeps from memlamp.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
 /// `text` without its private parts. Tags may nest and be in any letter case; an unclosed one runs to the end.
 pub fn strip(text: &str) -> Cow<'_, str> {
     let (mut kept, mut depth, mut from) = (String::new(), 0usize, None);
+    let last_closing_tag = OnceCell::new();
     for (start, _) in text.match_indices('<') {
         let Some((opens, length)) = tag(&text[start..]) else { continue };
-        if depth == 0 && is_type_argument(text, start) {
+        let is_closed = || *last_closing_tag.get_or_init(|| find_last_closing_tag(text)) > Some(start);
+        if depth == 0 && is_type_argument(text, start) && !is_closed() {
             continue;
         }
         if opens {
@@ -29,10 +32,11 @@ pub fn strip(text: &str) -> Cow<'_, str> {
 /// `PKey<Private>` is code, unless something closes it.
 fn is_type_argument(text: &str, start: usize) -> bool {
     let name = &text[text[..start].trim_end_matches(|c: char| c.is_ascii_alphanumeric()).len()..start];
-    let closes = |(at, _): (usize, &str)| tag(&text[start + at..]).is_some_and(|(opens, _)| !opens);
-    text[start..].starts_with("<Private>")
-        && name.starts_with(|c: char| c.is_ascii_uppercase())
-        && !text[start..].match_indices("</").any(closes)
+    text[start..].starts_with("<Private>") && name.starts_with(|c: char| c.is_ascii_uppercase())
+}
+
+fn find_last_closing_tag(text: &str) -> Option<usize> {
+    text.rmatch_indices('<').map(|(at, _)| at).find(|at| tag(&text[*at..]).is_some_and(|(opens, _)| !opens))
 }
 
 /// Whether the tag at the start of `text` opens, and its length.

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use memlamp_core::redact::is_secret_file;
-use memlamp_shell::{Command, Dialect, Effects, Environment, Line};
+use memlamp_shell::{Dialect, Effects, Environment, Line};
 
 use crate::claude_code::folders::CONFIG_VARIABLE;
 
@@ -23,27 +22,6 @@ pub(super) fn runs_memlamp_write(line: &Line) -> bool {
             && verb.is_some_and(|verb| ["remember", "update", "forget"].contains(&verb.as_str()))
             && !command.arguments.iter().any(|word| word == "--help" || word == "-h")
     })
-}
-
-pub(super) fn secret_files(line: &Line, source: &str, cwd: &Path) -> Vec<String> {
-    let mut files = Vec::new();
-    // Loading the file into a program's environment shows none of it.
-    for command in line.commands().iter().filter(|command| !["source", "."].contains(&command.program.as_str())) {
-        let targets = command.redirections.iter().map(|redirection| &redirection.target);
-        for word in command.arguments.iter().chain(targets) {
-            let is_one_name = !word.contains(char::is_whitespace) || Path::new(word).is_absolute();
-            // `event.key` is more likely something that is being searched for.
-            let is_file = || !word.ends_with(".key") || word.contains('/') || cwd.join(word).exists();
-            if is_one_name && !word.contains('=') && is_secret_file(word) && is_file() {
-                files.push(word.clone());
-            }
-        }
-    }
-    if line.commands().iter().any(Command::is_interpreter) {
-        let texts = source.split(['"', '\'', '`']).filter(|text| !text.contains(['\n', '(', ' ']));
-        files.extend(texts.filter(|text| is_secret_file(text)).map(String::from));
-    }
-    files
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ mod wire;
 use std::path::{Path, PathBuf};
 
 use memlamp_core::event::{Ending, EventBody, StartSource, TurnEnd};
-use memlamp_core::redact::{is_secret_file, private};
+use memlamp_core::redact::{NOT_KEPT, is_secret_file, private};
 use memlamp_core::{limits, paths, text};
 pub use output::{command_output, output};
 pub use tool::{QUESTION_TOOL, reaches_outside};
@@ -126,7 +126,7 @@ impl<'a> Payload<'a> {
             "PreToolUse" => EventBody::BeforeTool(tool::call(wire, &self.cwd(), memory_folders, &mut trimmer)?.0),
             "PostToolUse" | "PostToolUseFailure" => {
                 let (call, is_secret) = tool::call(wire, &self.cwd(), memory_folders, &mut trimmer)?;
-                let output = if is_secret { tool::NOT_KEPT.to_owned() } else { tool::output(wire, &call) };
+                let output = if is_secret { NOT_KEPT.to_owned() } else { tool::output(wire, &call) };
                 leaves_running.extend(wire.starts_background_work().then(|| call.id.clone()));
                 let output = trimmer.trim(output.trim(), limits::TOOL_TEXT);
                 EventBody::AfterTool { call, output, failed: self.event_name() == "PostToolUseFailure" }

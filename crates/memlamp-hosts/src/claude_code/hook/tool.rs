@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use memlamp_core::event::{ToolCall, ToolKind};
-use memlamp_core::redact::is_secret_file;
+use memlamp_core::redact::Exposure;
 use memlamp_core::{limits, paths};
 
 use super::wire::Wire;
@@ -11,7 +11,6 @@ use super::{Trimmer, command_line};
 use crate::claude_code::plugin::TOOL_PREFIXES;
 use crate::json::{IMAGE, Json, flatten};
 
-pub(super) const NOT_KEPT: &str = "[contents not kept]";
 /// The tool through which the agent asks the user something.
 pub const QUESTION_TOOL: &str = "AskUserQuestion";
 const EDITORS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
@@ -23,7 +22,7 @@ pub fn reaches_outside(tool: &str) -> bool {
     tool.starts_with("Web") || tool.starts_with("mcp__")
 }
 
-/// The call, and whether it touches a secret file.
+/// The call, and whether its output may show secrets.
 pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trimmer) -> Option<(ToolCall, bool)> {
     let (name, input) = (wire.tool_name.clone()?, wire.tool_input());
     let (folders, resolved) = (std::cell::OnceCell::new(), || Vec::from_iter(memory.iter().map(|f| paths::resolve(f))));
@@ -38,8 +37,7 @@ pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trim
     let file = file.as_deref();
     let is_path = |text: &&str| text.len() <= limits::PATH;
     let path: Option<PathBuf> = file.filter(is_path).map(|file| cwd.join(paths::expand_home(file)));
-    let mut secret_files: Vec<String> =
-        file.into_iter().chain(glob.as_deref()).filter(|file| is_secret_file(file)).map(Into::into).collect();
+    let mut exposure = Exposure::default();
     let mut call = ToolCall { id: wire.tool_use_id.clone().unwrap_or_default(), ..ToolCall::default() };
     let own_tool = TOOL_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix));
     let text = match (name.as_str(), command.as_deref()) {
@@ -50,7 +48,7 @@ pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trim
                 command_line::runs_memlamp_write(&line) || effects.may_write.iter().any(|path| in_memory(path));
             call.kind = if writes_memory { ToolKind::MemoryFileWrite } else { ToolKind::Shell };
             (call.changed, call.read) = (effects.written(), effects.named);
-            secret_files = command_line::secret_files(&line, command, cwd);
+            exposure = Exposure::of_command(&line);
             command.to_owned()
         }
         (editor, _) if EDITORS.contains(&editor) => {
@@ -78,15 +76,30 @@ pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trim
             flatten(input, &[])
         }
     };
-    let is_secret = !secret_files.is_empty();
+    if !matches!(name.as_str(), "Bash" | "PowerShell") && own_tool.is_none() {
+        exposure = exposure_of_tool(&name, input, file.into_iter().chain(glob.as_deref()));
+    }
     // A refused write to memory is kept whole, as a proposal. A memory may well speak of `.env`.
-    call.input = match call.kind {
-        ToolKind::MemoryFileWrite => trimmer.trim(&text, limits::MESSAGE),
-        _ if is_secret => format!("{} {NOT_KEPT}", trimmer.trim(&secret_files.join(" "), limits::TOOL_TEXT)),
+    call.input = match (call.kind, &exposure.input_stand_in) {
+        (ToolKind::MemoryFileWrite, _) => trimmer.trim(&text, limits::MESSAGE),
+        (_, Some(stand_in)) => trimmer.trim(stand_in, limits::TOOL_TEXT),
         _ => trimmer.trim(&without_blobs(text), limits::TOOL_TEXT),
     };
-    trimmer.dropped_something |= is_secret;
-    Some((ToolCall { name, ..call }, is_secret))
+    trimmer.dropped_something |= exposure.any();
+    Some((ToolCall { name, ..call }, exposure.hides_output))
+}
+
+/// Servers have names of their own for the fields that hold files, or a command to run.
+fn exposure_of_tool<'a>(name: &str, input: Json, files: impl Iterator<Item = &'a str>) -> Exposure {
+    let fields = input.fields(["file", "filename", "filePath", "relative_path", "uri", "paths"]);
+    let others = fields.map(|field| flatten(field, &[]));
+    let mut files: Vec<&str> = files.collect();
+    files.extend(others.iter().flat_map(|paths| paths.lines()).take(1_000));
+    let exposure = Exposure::of_tool(name, files);
+    match input.fields(["command", "cmd", "script", "code"]).into_iter().find_map(Json::text) {
+        Some(script) if !exposure.any() => Exposure::of_command(&command_line::parse(name, &script)),
+        _ => exposure,
+    }
 }
 
 pub(super) fn output(wire: &Wire, call: &ToolCall) -> String {

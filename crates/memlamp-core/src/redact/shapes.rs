@@ -1,9 +1,11 @@
 //! Secrets that can be told by their shape.
 
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
+
+use super::Scan;
+use super::values::is_placeholder;
 
 /// Each pattern with an example: a prefix, a filler to repeat, and a suffix. Examples are put together in the test so
 /// that this file holds nothing that a secret scanner would stop. Where a pattern has a group, only the group is secret.
@@ -26,25 +28,24 @@ const PATTERNS: &[(&str, [&str; 3])] = &[
     (r"AGE-SECRET-KEY-1[A-Z0-9]{20,}", ["AGE-SECRET-KEY-1", "AB3D", ""]),
     (r"(?:AccountKey=|SharedAccessKey=|[?&](?:sig|X-Amz-Signature)=)([\w+/%=]{20,})", ["AccountKey=", "aB3+", ";"]),
     (r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*", ["eyJ", "aB3d", ".eyJzdWIiOjF9.c2ln"]),
-    (r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z0-9 ]*-----|\z)",
+    // The first line alone, as a sentence quotes it, is no key.
+    (concat!(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:\\+[nr]|[^A-Za-z]){0,40}",
+        r"(?:Proc-Type|Version:|Comment:|[A-Za-z0-9+/]{20}|[A-Za-z0-9+/=]+(?:\\+[nr]|\s)+-----END)",
+        r"(?:[A-Z0-9 ]*KEY-----|(?s:.*?)(?:-----END [A-Z0-9 ]*-----|\z))"),
         ["-----BEGIN RSA PRIVATE KEY-----\n", "aB3+", "\n-----END RSA PRIVATE KEY-----"]),
     // The end of a key whose beginning was cut off.
     (r"(?:[A-Za-z0-9+/=]{40,}\s+)+(?:[A-Za-z0-9+/=]+\s+)?-----END [A-Z0-9 ]*PRIVATE KEY",
         ["", "aB3+", "\nQ==\n-----END PRIVATE KEY-----"]),
-    (r#"(?i)authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token) +([\w.~+/=-]{8,})"#,
-        ["Authorization: Basic ", "aB3d", ""]),
-    (r"\bBearer +([\w.~+/=-]{20,})", ["Bearer ", "aB3d", ""]),
-    (r"(?im)^\W*(?:set-)?cookie: *([\w.-]+=[^\r\n]{8,})", ["Cookie: sid=", "aB3d", ""]),
     (r#"://[^\s/:@"']*:([^\s/"'$<{?#][^\s/"'?#]*|[A-Za-z][^\s"'@?]*)@"#, ["postgres://app:", "aB3d", "@db/shop"]),
     (r"://([\w-]{20,})@", ["https://", "aB3d", "@git.test/a.git"]),
-    (r"(?i)\b(?:password|identified by) +'([^'\r\n]+)'", ["CREATE USER a WITH PASSWORD '", "aB3d", "';"]),
-    (r"(?i)<(?:password|secret|token|api_?key)>([^<\s$]+)</", ["<password>", "aB3d", "</password>"]),
-    (r#"\(["'][A-Z_]*(?:PASSWORD|SECRET|TOKEN|API_KEY)["'], *["']([^"'\s]{4,})["']"#, ["define('DB_PASSWORD', '", "aB3d", "')"]),
-    (r#"name: *[A-Z_]*(?:PASSWORD|SECRET|TOKEN|API_KEY)\s+value: *["']?([^\s"'$]+)"#, ["name: A_TOKEN\n  value: ", "aB3d", ""]),
-    (r#"\b(?:(?:sshpass|docker login)[^\r\n]*? -p|redis-cli[^\r\n]*? -a) +["']?([^\s"'$]+)"#, ["sshpass -p ", "aB3d", " ssh a"]),
-    (r#"[A-Z]_KEY["']? *[=:] *["']?([0-9a-f]{24,})"#, ["MAPS_KEY=", "ab3d", ""]),
-    (r#"\bcurl [^\r\n]*?(?:-u|--user) +["']?[\w.@-]+:([^\s"'$][^\s"']*)"#, ["curl -u admin:", "aB3d", ""]),
-    (r#"\bmysql(?:dump|admin)? (?:[^\r\n]*? )?-p["']?([^\s"'$][^\s"']{3,})"#, ["mysql -u root -p", "aB3d", ""]),
+    (r#"\w:([^\s:"']+)@(?:tcp|unix)\("#, ["app:", "aB3d", "@tcp(db:3306)/shop"]),
+    (r#"(?:oracle:\w+:|sqlplus +)\w+/([^\s@"']+)"#, ["sqlplus app/", "aB3d", "@db"]),
+    (r#"(?i)\b(?:identified (?:with \w+ )?(?:by|as)|set password[^=\n]{0,40}=) +\\?["']([^"'\r\n]+)"#, ["CREATE USER a IDENTIFIED BY '", "aB3d", "';"]),
+    (r"\bmachine \S+\s+login \S+\s+password (\S+)", ["machine a.test login b password ", "aB3d", ""]),
+    // A line of a cookie jar.
+    (r"\t(?:TRUE|FALSE)\t\d+\t\S+\t(\S+)", ["a.test\tTRUE\t/\tFALSE\t0\ts\t", "aB3d", ""]),
+    // The hash of a password.
+    (r"\$(?:2[abxy]|argon2(?:id|i|d)|apr1|[156y])\$[\w./$=,+]{20,}", ["$2b$12$", "aB3d", ""]),
 ];
 
 /// One pass tells which patterns occur. Most text has none, so the patterns themselves are compiled only when needed.
@@ -55,15 +56,22 @@ pub(super) struct Shapes {
 }
 
 impl Shapes {
-    pub fn find(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+    pub fn find(&self, scan: &mut Scan) {
         let any = self.any.get_or_init(|| {
             let patterns = PATTERNS.iter().map(|(pattern, _)| pattern);
             RegexSetBuilder::new(patterns).unicode(false).build().expect("the built-in patterns are valid")
         });
-        any.matches(text.as_bytes()).into_iter().flat_map(|index| {
-            let found = self.each[index].get_or_init(|| ascii_regex(PATTERNS[index].0)).captures_iter(text.as_bytes());
-            found.filter_map(|groups| Some(groups.get(1).or(groups.get(0))?.range()))
-        })
+        let text = scan.text;
+        for index in any.matches(text.as_bytes()) {
+            let pattern = self.each[index].get_or_init(|| ascii_regex(PATTERNS[index].0));
+            for groups in pattern.captures_iter(text.as_bytes()) {
+                let found = groups.get(1).unwrap_or_else(|| groups.get_match());
+                let secret = &text[text.floor_char_boundary(found.start())..text.ceil_char_boundary(found.end())];
+                if !is_placeholder(secret) {
+                    scan.hide(secret);
+                }
+            }
+        }
     }
 }
 
