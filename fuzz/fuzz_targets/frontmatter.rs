@@ -5,8 +5,9 @@
 use std::path::Path;
 
 use globset::GlobSet;
-use memlamp_core::memory::{Document, Memory, Place, index, scope};
+use memlamp_core::memory::{Document, Memory, Place, scope};
 use memlamp_core::text;
+use memlamp_folders::index;
 
 fn parse(bytes: &[u8]) -> Memory {
     Memory::parse(Path::new("a.md"), Place::Shared, 0, bytes)

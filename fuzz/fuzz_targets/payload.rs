@@ -3,12 +3,11 @@
 #![no_main]
 
 use std::io;
-use std::path::Path;
 use std::time::Duration;
 
 use memlamp_core::event::EventBody;
 use memlamp_hook::input::{Source, read_payload};
-use memlamp_hosts::claude_code::hook::Payload;
+use memlamp_hosts::{Guarded, HOOKS};
 use serde_json::value::RawValue;
 
 /// Gives its bytes a few at a time, and never closes.
@@ -24,7 +23,8 @@ impl Source for OpenPipe<'_> {
 
 fn event(input: &[u8]) -> Option<EventBody> {
     let json = read_payload(&mut OpenPipe(input.chunks(1 + input.len() % 7))).ok()?;
-    Some(Payload::parse(json.as_bytes()).ok()?.happening(&[Path::new("/memory")])?.body)
+    let guarded = Guarded { memory_folders: vec!["/memory".into()], own_files: vec!["/data/pauses.json".into()] };
+    Some(HOOKS[0].payload(json.as_bytes()).ok()?.parse(&guarded)?.body)
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -189,7 +189,7 @@ mod through_the_client {
         sandbox.environment.insert("PATH".into(), "".into());
         sandbox.session("s").turn("some work", "done");
         let run = sandbox.wait_for_run("waiting");
-        assert_has!(run["reason"], "claude program was not found");
+        assert_has!(run["reason"], "program was not found: Claude Code");
         sandbox.run(&["reject", &run["id"].to_string()]);
         assert_eq!(sandbox.status()["problems"], json!([]));
     }

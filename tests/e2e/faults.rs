@@ -66,7 +66,7 @@ fn two_hundred_kills_under_load_lose_and_double_nothing_and_leave_no_half_writte
     let on_disk: BTreeSet<_> = Sandbox::files(&sandbox.memory_path("")).into_keys().collect();
     assert_eq!((on_disk.len(), &on_disk), (runs.len() * 3 + 1, &written.collect()));
     let index = sandbox.memory("MEMORY.md").unwrap();
-    assert!(memlamp_core::memory::index::links(&index).all(|name| sandbox.memory(&name).is_some()));
+    assert!(memlamp_folders::index::links(&index).all(|name| sandbox.memory(&name).is_some()));
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn a_write_that_was_cut_short_is_taken_back_at_the_next_start() {
     for name in ["first-fact.md", "new.md", "never-reached.md"] {
         let path = sandbox.memory_path(name);
         let row = (path.to_str(), before.get(&path), b"half");
-        database.execute("INSERT INTO journal VALUES (?, ?, ?)", row).unwrap();
+        database.execute("INSERT INTO journal VALUES (?, ?, ?, NULL)", row).unwrap();
     }
     for name in ["first-fact.md", "new.md", ".memlamp-writing-abc"] {
         sandbox.write(sandbox.memory_path(name), "half");
@@ -151,7 +151,7 @@ fn a_database_of_format_1_opens_whole_wherever_a_kill_stops_its_migration() {
 fn wait_until_open(database: &Path) {
     let start = std::time::Instant::now();
     while !database.with_extension("db-wal").exists() {
-        assert!(start.elapsed() < memlamp_tests::PATIENCE, "the database was not opened");
+        assert!(start.elapsed() < memlamp_tests::TIMEOUT, "the database was not opened");
         std::thread::yield_now();
     }
 }

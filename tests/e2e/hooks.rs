@@ -98,7 +98,7 @@ fn with_the_worker_frozen_events_are_redacted_spooled_and_counted_once() {
     let everything = sandbox.kept_and_sent();
     memlamp_tests::signal(worker, "CONT");
 
-    assert_eq!((spooled, write.refusal()), (3, None));
+    assert_eq!((spooled, write.refusal()), (4, None));
     assert_has!(status["problems"], "does not answer");
     memlamp_tests::assert_lacks!(everything, "swordfish99");
     assert_eq!(sandbox.settle().len(), 1);

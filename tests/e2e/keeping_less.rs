@@ -1,6 +1,6 @@
 //! Redaction, private text, and the bounds on what the log keeps.
 
-use memlamp_tests::{API_KEY, Caller, Output, Reply, Sandbox, assert_has, assert_lacks, wait_until};
+use memlamp_tests::{API_KEY, Caller, Mcp, Output, Reply, Sandbox, assert_has, assert_lacks, wait_until};
 use serde_json::json;
 
 #[test]
@@ -26,7 +26,7 @@ fn a_key_is_in_no_file_and_no_request_wherever_it_appears() {
     );
     session.stop(&format!("I used {}", keys[7]));
     assert_eq!(sandbox.settle()[0]["state"], "updated");
-    sandbox.run(&["remember", &format!("The other token is {}", keys[8])]);
+    Mcp::start(&sandbox).call("remember", json!({"text": format!("The other token is {}", keys[8])}));
 
     assert_has!(sandbox.log(), "for customer [redacted] at 9fceb02d0ae598e95dc970b74767f19372d61af8");
     sandbox.assert_nowhere(&keys.iter().map(|key| &key[4..]).collect::<Vec<_>>());

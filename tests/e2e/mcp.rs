@@ -130,7 +130,7 @@ fn a_reply_stays_small_however_much_matches() {
     }
     let reply = Mcp::start(&sandbox).call("recall", json!({"paths": ["src/auth.ts"]}));
     assert!(reply.len() < 25_000, "{}", reply.len());
-    assert_eq!(reply.matches("(All of it is in ").count(), 30);
+    assert_eq!(reply.matches("(The rest is in ").count(), 30);
     assert_has!(reply, "There may be more");
 }
 

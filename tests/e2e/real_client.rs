@@ -163,7 +163,7 @@ fn two_cache_misses_in_a_row_turn_forking_off() {
         sandbox.api.from(Caller::Drafter).iter().map(|request| request.is_fork()).collect::<Vec<_>>(),
         [true, true, false]
     );
-    assert_eq!(sandbox.run(&["config", "draft.source"]), "log\n");
+    assert_eq!(sandbox.run(&["config", "draft.source"]), "auto\n", "the settings file is the user's");
 }
 
 #[test]

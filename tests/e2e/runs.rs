@@ -74,7 +74,7 @@ fn a_request_to_remember_reaches_a_draft_whatever_the_judge_says_and_however_the
     for (number, ending) in ["Interrupt", "StopFailure", "UserPromptSubmit", "SessionEnd"].into_iter().enumerate() {
         let filler = "Some long pasted text. ".repeat(600);
         session.prompt(&format!("{filler}Remember that server {number} is in Oslo. {filler}"));
-        session.hook(ending, json!({"prompt": "ok"}));
+        session.hook(ending, json!({"prompt": "ok", "prompt_id": format!("next-{number}")}));
         sandbox.settle();
         assert_has!(sandbox.api.from(Caller::Drafter)[number].text(), format!("server {number} is in Oslo"));
     }

@@ -52,12 +52,13 @@ fn edits_from_outside_are_taken_in_and_can_be_undone_even_across_a_restart() {
     let (file, original) = (sandbox.memory_path("first-fact.md"), sandbox.memory("first-fact.md"));
     sandbox.write(&file, "Rewritten by hand\n");
     wait_until("the edit's entry", || sandbox.column(&["runs"], "source")[0] == "outside");
-    sandbox.run(&["undo"]);
+    assert_has!(sandbox.fail(&["undo"]), "run 1 conflicts");
+    sandbox.run(&["undo", "2"]);
     assert_eq!(sandbox.memory("first-fact.md"), original);
 
     sandbox.run(&["worker", "stop"]);
     std::fs::remove_file(&file).unwrap();
-    sandbox.run(&["undo"]);
+    sandbox.run(&["undo", &sandbox.column(&["runs"], "id")[0]]);
     assert_eq!(sandbox.memory("first-fact.md"), original);
     assert_eq!(sandbox.column(&["runs"], "state"), ["undone", "undone", "updated"]);
 }
@@ -88,7 +89,7 @@ fn any_sequence_of_changes_is_undone_step_by_step() {
             states.push(state());
         }
         for expected in states.iter().rev().skip(1) {
-            sandbox.run(&["undo"]);
+            sandbox.run(&["undo", &sandbox.column(&["runs", "--state", "updated"], "id")[0]]);
             assert_eq!(&state(), expected, "seed {seed}");
         }
     }

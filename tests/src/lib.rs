@@ -23,7 +23,7 @@ pub use sandbox::{API_KEY, Output, Sandbox};
 pub use session::{HookOutput, Session};
 
 /// Long enough for a loaded machine. Nothing waits this long unless it is broken.
-pub const PATIENCE: Duration = Duration::from_secs(90);
+pub const TIMEOUT: Duration = Duration::from_secs(90);
 
 /// One of the built programs: from `MEMLAMP_TEST_PROGRAMS` if that names a folder, and else from this build.
 pub fn program(name: &str) -> PathBuf {
@@ -43,7 +43,7 @@ pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = probe() {
             return found;
         }
-        assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
+        assert!(start.elapsed() < TIMEOUT, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(30));
     }
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use crate::{API_KEY, Output, PATIENCE, Sandbox, client_program, signal, wait_until};
+use crate::{API_KEY, Output, Sandbox, TIMEOUT, client_program, signal, wait_until};
 
 pub struct Terminal<'a> {
     sandbox: &'a Sandbox,
@@ -43,7 +43,7 @@ impl<'a> Terminal<'a> {
         let start = Instant::now();
         wait_until(what, || {
             let screen = self.screen();
-            assert!(start.elapsed() < PATIENCE / 2, "gave up waiting for {what} on this screen:\n{screen}");
+            assert!(start.elapsed() < TIMEOUT / 2, "gave up waiting for {what} on this screen:\n{screen}");
             condition(&screen)
         });
     }

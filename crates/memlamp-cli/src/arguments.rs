@@ -28,6 +28,8 @@ pub enum Command {
     Pause(pause::Pause),
     /// Record again
     Resume(pause::Resume),
+    /// Never record a project. This is a setting and no pause, so the lamp stays green
+    NeverRecord(pause::NeverRecord),
     /// Open the window
     Open,
 
@@ -38,7 +40,7 @@ pub enum Command {
     /// Delete a memory
     Forget(memories::Named),
     /// Move a personal memory into the repository, for the team
-    Share(memories::Named),
+    Share(memories::Share),
     /// Show a memory, where it came from and when it was last used
     Show(memories::Named),
     /// List the memories
@@ -58,7 +60,7 @@ pub enum Command {
     Approve(runs::Numbered),
     /// Drop a run that is held, waiting or failed
     Reject(runs::Numbered),
-    /// Queue a failed, waiting, held or skipped run again
+    /// Queue a failed, waiting, held, skipped or rejected run again
     Retry(runs::Numbered),
     /// Erase a stretch of the log, and take back the runs made from it. This cannot be undone
     Purge(purge::Purge),

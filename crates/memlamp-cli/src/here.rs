@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use memlamp_core::actor::Actor;
 use memlamp_core::clock;
 use memlamp_core::paths::{self, Paths};
 use memlamp_core::pause::{Marker, PauseFile, Reach};
 use memlamp_core::project::{self, Checkout, Workspace};
 use memlamp_core::settings::SettingsFile;
-use memlamp_hosts::claude_code::{folders, launch};
-use memlamp_ipc::{Agent, Call, Client};
+use memlamp_hosts::claude_code::folders;
+use memlamp_ipc::{Call, Client, ClientError};
 use memlamp_store::Store;
 use serde::Serialize;
 
@@ -21,6 +22,7 @@ pub struct Here {
     pub workspace: Workspace,
     /// The session that the command was given in.
     pub session: Option<String>,
+    pub actor: Actor,
     pub json: bool,
 }
 
@@ -29,12 +31,17 @@ impl Here {
         let (paths, cwd) = (Paths::from_environment()?, std::env::current_dir().context("the current folder is gone")?);
         let settings = SettingsFile::load(&paths);
         let workspace = folders::locate(&cwd, &settings).workspace;
-        Ok(Self { paths, settings, cwd, workspace, session: launch::calling_session(), json })
+        let actor = memlamp_hosts::current_actor();
+        let session = if let Actor::Agent(agent) = &actor { agent.session.clone() } else { None };
+        Ok(Self { paths, settings, cwd, workspace, session, actor, json })
     }
 
     /// Asks the worker, and starts one if need be.
     pub fn call<C: Call>(&self, request: C) -> Result<C::Reply> {
-        Ok(Client::starting(&self.paths).call(request)?)
+        match Client::starting(&self.paths).acting_as(self.actor.clone()).call(request) {
+            Err(ClientError::Unconfirmed(doubt)) if !self.actor.is_agent() => bail!("{doubt}; add --force to go ahead"),
+            outcome => Ok(outcome?),
+        }
     }
 
     /// What a command prints: `value` as JSON if that was asked for, and otherwise in words.
@@ -42,9 +49,9 @@ impl Here {
         Ok(if self.json { serde_json::to_string_pretty(value)? } else { in_words(value) })
     }
 
-    /// Present when the command comes from an agent's shell.
-    pub fn agent(&self) -> Option<Agent> {
-        self.session.clone().map(|session| Agent { tool_use_id: None, session: Some(session) })
+    /// A line that says what the user can do next. An agent is not told.
+    pub fn hint(&self, hint: impl std::fmt::Display) -> String {
+        if self.actor.is_agent() { String::new() } else { format!("\n{hint}") }
     }
 
     pub fn absolute(&self, path: &Path) -> PathBuf {
@@ -78,13 +85,13 @@ impl Here {
 
     fn known_roots(&self) -> Vec<PathBuf> {
         let logged =
-            self.store().and_then(|store| store.projects().ok()).into_iter().flatten().map(|(known, _)| known.root);
+            self.store().and_then(|store| store.workspaces().ok()).into_iter().flatten().map(|(known, _)| known.root);
         let paused =
             PauseFile::load(&self.paths).active(clock::now()).into_iter().filter_map(|pause| match pause.reach {
                 Reach::Project(root) => Some(root),
                 _ => None,
             });
-        logged.chain(paused).collect()
+        logged.chain(paused).chain(self.settings.never_recorded()).collect()
     }
 
     /// The session that `--session [ID]` means: the one whose id begins so, the one that the command was given in, or

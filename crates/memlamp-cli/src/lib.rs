@@ -13,6 +13,7 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use memlamp_core::actor::Action;
 
 pub fn main() -> ExitCode {
     // Building the argument parser would cost a hook more time than its round trip, and each session's server memory.
@@ -33,6 +34,11 @@ pub fn main() -> ExitCode {
 
 fn run(arguments: arguments::Arguments) -> anyhow::Result<String> {
     let here = here::Here::from_environment(arguments.json)?;
+    // A host starts these two with its session's variable, and they act for the user.
+    if !matches!(arguments.command, arguments::Command::Band(_) | arguments::Command::Hook) {
+        let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+        Action::of_command(&words).map_or(Ok(()), |action| here.actor.permit(action))?;
+    }
     // If this fails, `doctor` says so.
     let _ = memlamp_worker::setup::follow_program(&here.paths);
     commands::run(&here, arguments.command)

@@ -32,3 +32,7 @@ pub fn usage(usage: memlamp_core::history::Usage) -> String {
     let decimals = if usage.cost_usd > 0.0 && usage.cost_usd < 0.01 { 4 } else { 2 };
     format!("{calls}, {tokens} tokens, ${:.decimals$}", usage.cost_usd)
 }
+
+pub fn secret_warning(file: impl std::fmt::Display) -> String {
+    paint(AMBER, format!("{file} seems to hold a secret or private text, which was copied as it is."))
+}

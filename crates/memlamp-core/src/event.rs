@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::Millis;
 use crate::launch::Launch;
+use crate::log::Author;
 use crate::project::Workspace;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -13,16 +14,20 @@ pub struct Event {
     /// Unique, and in order of time as text.
     pub id: String,
     pub at: Millis,
+    /// The id of the host that the session runs in. Release 0.1.0 spooled events without one.
+    #[serde(default)]
+    pub host: String,
     pub session: String,
     pub workspace: Workspace,
     pub cwd: PathBuf,
     pub transcript: Option<PathBuf>,
-    /// The client's id for the prompt that began the turn.
+    /// The host's id for the prompt that began the turn.
     pub prompt_id: Option<String>,
     /// The subagent that acted, if one did.
-    pub agent: Option<String>,
+    #[serde(alias = "agent")]
+    pub subagent: Option<String>,
     pub withheld: Withheld,
-    /// Whether the client's transcript holds anything that the log must not.
+    /// Whether the host's transcript holds anything that the log must not.
     pub sensitive: bool,
     /// Present at the edges of a turn.
     pub launch: Option<Launch>,
@@ -60,7 +65,7 @@ pub enum EventBody {
     SubagentStart,
     Prompt {
         text: String,
-        /// False for text that the client sends on its own, such as a finished task's report.
+        /// False for text that the host sends on its own, such as a finished task's report.
         typed: bool,
     },
     BeforeTool(ToolCall),
@@ -99,6 +104,9 @@ pub struct ToolCall {
     /// Absolute paths that the call reads or names.
     pub read: Vec<PathBuf>,
     pub changed: Vec<PathBuf>,
+    /// Whose words the result holds.
+    #[serde(default)]
+    pub output_author: Author,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,6 +116,8 @@ pub enum ToolKind {
     Shell,
     /// Changes a file in a memory folder.
     MemoryFileWrite,
+    /// Does what only the user may, such as end a pause. The hook refuses it.
+    UserOnly(crate::actor::Action),
     /// One of memlamp's own tools that changes memory.
     OwnWrite,
     /// One of memlamp's own tools that only reads.
@@ -140,7 +150,9 @@ impl Event {
         match &self.body {
             EventBody::TurnCut => true,
             _ if self.withheld.everything => false,
-            EventBody::BeforeTool(_) | EventBody::SubagentStart => false,
+            // This leaves no row, but a purge must be able to find what the agent wrote.
+            EventBody::BeforeTool(call) => call.kind == ToolKind::MemoryFileWrite,
+            EventBody::SubagentStart => false,
             // What recall returned is in memory or in the log already.
             EventBody::AfterTool { call, .. } => !self.withheld.observations && call.kind != ToolKind::OwnRead,
             _ => true,
@@ -148,7 +160,7 @@ impl Event {
     }
 }
 
-/// What a hook tells the client.
+/// What a hook tells the host.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HookAnswer {
     /// Text for the model.
@@ -157,7 +169,14 @@ pub struct HookAnswer {
     pub messages: Vec<String>,
     pub decision: Option<Decision>,
     /// Why memory is not being kept although nothing is paused.
-    pub problem: Option<String>,
+    pub problem: Option<Warning>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Warning {
+    pub message: String,
+    /// For the user alone.
+    pub remedy: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

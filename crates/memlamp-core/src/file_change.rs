@@ -9,7 +9,7 @@ use crate::{AtPath, Error, Result, file_read, paths};
 
 /// Begins the name of a file that is still being written.
 pub const TEMPORARY_PREFIX: &str = ".memlamp-writing-";
-const READER_PATIENCE: Duration = Duration::from_secs(3);
+const READER_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A file's bytes as they were read and as they should become. `None` is no file.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -22,6 +22,15 @@ pub struct FileChange {
 impl FileChange {
     /// Makes the change in one step that survives a power cut, and only if the file still holds `before`.
     pub fn apply(&self) -> Result<()> {
+        self.apply_without_folder_sync()?;
+        if let Some(folder) = paths::resolve(&self.path).parent() {
+            sync_folder(folder);
+        }
+        Ok(())
+    }
+
+    /// For many changes in one folder, which share one [`sync_folder`] after them.
+    pub fn apply_without_folder_sync(&self) -> Result<()> {
         let Some(after) = &self.after else {
             self.ensure_unchanged()?;
             return if self.before.is_some() { fs::remove_file(&self.path).at(&self.path) } else { Ok(()) };
@@ -41,7 +50,7 @@ impl FileChange {
             let Err(failure) = finished.persist(&target) else { return Ok(()) };
             // Windows does not replace a file while anyone reads it, as the worker and virus scanners briefly do.
             let is_busy = cfg!(windows) && failure.error.kind() == ErrorKind::PermissionDenied;
-            if !is_busy || start.elapsed() > READER_PATIENCE {
+            if !is_busy || start.elapsed() > READER_TIMEOUT {
                 return Err(failure.error).at(&target);
             }
             finished = failure.path;
@@ -56,6 +65,11 @@ impl FileChange {
     pub fn reversed(&self) -> Self {
         Self { path: self.path.clone(), before: self.after.clone(), after: self.before.clone() }
     }
+}
+
+/// Makes the renames and deletions in a folder survive a power cut, on the systems that can sync a folder.
+pub fn sync_folder(folder: &Path) {
+    let _ = fs::File::open(folder).and_then(|folder| folder.sync_all());
 }
 
 /// A file's bytes, or `None` if there is no such file.

@@ -7,9 +7,12 @@ use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 use ts_rs::TS;
 
 use crate::clock::Millis;
+use crate::model::BlockKind;
 use crate::project::Workspace;
 
 pub type RunId = i64;
+/// Stays with a memory through edits, renames and sharing, and ends when it is deleted.
+pub type MemoryId = i64;
 
 #[derive(
     Debug,
@@ -34,17 +37,20 @@ pub enum RunState {
     Judging,
     Drafting,
     Updated,
+    /// There was nothing to remember.
     Skipped,
+    /// The user dropped it. `--json` reports this as skipped.
+    Rejected,
     Held,
     Failed,
     Undone,
 }
 
-/// What began an entry.
+/// What an entry of the history is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS, Display, EnumString, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum RunSource {
+pub enum RunKind {
     /// A background run over a session's turns.
     Turn,
     Remember,
@@ -53,28 +59,8 @@ pub enum RunSource {
     Share,
     Import,
     Relink,
-    /// An edit by hand, by git or by the client.
+    /// An edit by hand, by git or by the host.
     Outside,
-}
-
-/// Why a run waits or failed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS, Display, EnumString, IntoStaticStr)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Obstacle {
-    Paused,
-    LoggedOut,
-    RateLimited,
-    UsageLimit,
-    /// The provider cannot be reached, or refuses the request.
-    Unavailable,
-    Hung,
-    Nonsense,
-    OverCap,
-    NoClient,
-    /// The session's key went with the worker that held it.
-    NoSecret,
-    CannotWrite,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -83,7 +69,7 @@ pub struct Usage {
     /// Cached input included.
     pub input_tokens: i64,
     pub output_tokens: i64,
-    /// At list prices, as the client reports it. On a subscription the calls count against the plan instead.
+    /// At list prices, as the host reports it. On a subscription the calls count against the plan instead.
     pub cost_usd: f64,
 }
 
@@ -91,10 +77,13 @@ pub struct Usage {
 pub struct Run {
     pub id: RunId,
     pub state: RunState,
-    pub source: RunSource,
+    #[serde(rename = "source")]
+    pub kind: RunKind,
     /// What was saved, or why nothing was.
     pub reason: String,
-    pub obstacle: Option<Obstacle>,
+    #[serde(rename = "obstacle")]
+    pub blocked_by: Option<BlockKind>,
+    /// For an edit of a global memory from outside, which belongs to no project, this is the global folder.
     pub project: PathBuf,
     pub session: Option<String>,
     pub at: Millis,
@@ -105,6 +94,20 @@ pub struct Run {
     pub forked: bool,
     pub usage: Usage,
     pub files: Vec<ChangedFile>,
+    /// What its model calls answered, present when one run is asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<Vec<ModelReply>>", optional)]
+    pub replies: Vec<ModelReply>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct ModelReply {
+    /// Such as `judge` or `draft`.
+    pub step: String,
+    /// A digest of the instructions that the model was given.
+    pub prompt_version: String,
+    /// Redacted.
+    pub text: String,
 }
 
 impl Run {
@@ -165,8 +168,12 @@ pub struct DailyUsage {
 
 /// Where and when a memory's text was written.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Origin {
     pub quote: Option<String>,
+    /// If an agent saved it through a tool, that agent's session. It is empty if the agent has no hooks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
     pub branch: Option<String>,
     pub commit: Option<String>,
     /// The project's files that the memory names, each with a digest of what it held.

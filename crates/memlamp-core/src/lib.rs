@@ -1,7 +1,8 @@
 //! memlamp's own vocabulary: memories, projects, pauses, settings and redaction.
 //!
-//! Nothing here knows about sockets, SQLite or Claude Code's formats.
+//! Nothing here knows about sockets, SQLite or any one host.
 
+pub mod actor;
 pub mod clock;
 mod error;
 pub mod event;
@@ -12,6 +13,7 @@ pub mod launch;
 pub mod limits;
 pub mod log;
 pub mod memory;
+pub mod model;
 pub mod paths;
 pub mod pause;
 pub mod program;
@@ -19,6 +21,7 @@ pub mod project;
 pub mod redact;
 pub mod settings;
 pub mod text;
+pub mod turn;
 pub mod words;
 
 pub use error::{AtPath, Error, Result};

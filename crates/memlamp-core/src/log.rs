@@ -18,7 +18,7 @@ pub enum LogKind {
     SessionStart,
     SessionEnd,
     Prompt,
-    /// Text that the client sent in the user's place.
+    /// Text that the host sent in the user's place.
     Notification,
     Tool,
     ToolFailure,
@@ -29,6 +29,34 @@ pub enum LogKind {
     Compaction,
     Summary,
     Observation,
+}
+
+/// Stands between a tool's input and its output where the two are shown or exported as one text.
+pub const OUTPUT_MARK: &str = "\n→ ";
+
+/// Whose words a text holds. Only the user's can make a rule.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Author {
+    User,
+    Agent,
+    /// A file, a command or the host itself, on this machine.
+    Local,
+    /// The web, or a service that a tool reached. Text of unknown origin counts as this.
+    #[default]
+    Outside,
+}
+
+impl LogKind {
+    /// Who wrote the text of a row of this kind. For a tool that is its input.
+    pub fn author(self) -> Author {
+        match self {
+            Self::Prompt => Author::User,
+            Self::Tool | Self::ToolFailure | Self::Proposal | Self::Answer => Author::Agent,
+            _ => Author::Local,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

@@ -12,13 +12,13 @@ use crate::{file_read, limits, paths};
 /// What is searched of git's list of references, in bytes. It is enough for a million of them.
 const PACKED_REFS_LIMIT: usize = 64 << 20;
 
-/// A project, as seen from one of its worktrees. `root` and `config_dir` together are its identity.
+/// A project, as seen from one of its worktrees and under one config folder. The project itself is its `root`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Workspace {
     /// The main git checkout, or else the launch folder.
     pub root: PathBuf,
     pub worktree: PathBuf,
-    /// Claude Code's config folder.
+    /// The host's config folder. Each has an account and personal memories of its own.
     pub config_dir: PathBuf,
     /// Where the project's personal memories are.
     pub memory_dir: PathBuf,
@@ -27,11 +27,6 @@ pub struct Workspace {
 impl Workspace {
     pub fn name(&self) -> String {
         name_of(&self.root)
-    }
-
-    /// The folders by which a project's pause covers it.
-    pub fn folders(&self) -> Vec<PathBuf> {
-        vec![self.root.clone(), self.worktree.clone()]
     }
 
     /// `path` from the top of the project, with forward slashes. `None` if it is outside.
@@ -108,6 +103,23 @@ impl Checkout {
             lines.find_map(|line| Some(line.strip_suffix(&reference)?.trim().to_owned()))
         };
         first_line(&common.join(&reference)).or_else(packed).filter(|line| is_commit(line))
+    }
+
+    /// The address of the remote called `origin`, or else of the first one.
+    pub fn remote(&self) -> Option<String> {
+        let config = file_read::head(&self.git.as_ref()?.1.join("config"), limits::SETTINGS_FILE).ok()?;
+        let (config, mut section, mut remotes) = (crate::text::decode(&config), "", Vec::new());
+        for line in config.lines().map(str::trim) {
+            if line.starts_with('[') {
+                section = line;
+            } else if let Some((key, address)) = line.split_once('=')
+                && section.starts_with("[remote ")
+                && key.trim().eq_ignore_ascii_case("url")
+            {
+                remotes.push((!section.contains("\"origin\""), address.trim().trim_matches('"')));
+            }
+        }
+        remotes.into_iter().min_by_key(|(is_other, _)| *is_other).map(|(_, address)| address.to_owned())
     }
 
     fn head_line(&self) -> Option<String> {

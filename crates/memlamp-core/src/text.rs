@@ -91,6 +91,21 @@ pub fn one_line(text: &str, limit: usize) -> String {
     line
 }
 
+/// The length to cut texts to so that together they fit `budget`. Short ones leave their share to long ones.
+pub fn fair_share(budget: usize, lengths: impl Iterator<Item = usize>) -> usize {
+    let mut lengths: Vec<_> = lengths.collect();
+    lengths.sort_unstable();
+    let mut left = budget;
+    for (position, length) in lengths.iter().enumerate() {
+        let share = left / (lengths.len() - position);
+        if *length > share {
+            return share;
+        }
+        left -= length;
+    }
+    budget
+}
+
 /// A path or a name as one word of a command that the user may paste.
 pub fn argument(word: impl AsRef<std::ffi::OsStr>) -> String {
     let word = word.as_ref().to_string_lossy();

@@ -1,8 +1,8 @@
 //! One hook. Whatever its input and whatever state the worker is in, it exits 0 within its deadline.
 
-mod deliver;
-mod gate;
 pub mod input;
+mod pausing;
+mod sender;
 mod slash;
 mod stdin;
 
@@ -13,14 +13,25 @@ use anyhow::Result;
 use memlamp_core::event::{Decision, Event, EventBody, HookAnswer, ToolKind};
 use memlamp_core::memory::Place;
 use memlamp_core::paths::{self, Paths};
+use memlamp_core::project::Workspace;
 use memlamp_core::settings::SettingsFile;
 use memlamp_core::{clock, pause};
-use memlamp_hosts::claude_code::hook::{self, Happening, Payload};
-use memlamp_hosts::claude_code::{as_model, folders, launch};
+use memlamp_hosts::{Guarded, Hooks, ParsedHook, Payload};
 
-use self::deliver::Courier;
-use self::gate::Gate;
+use self::pausing::PauseState;
+use self::sender::EventSender;
 use self::stdin::Stdin;
+
+/// One call of the hook, and where it comes from.
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    paths: &'a Paths,
+    host: &'a dyn Hooks,
+    payload: &'a dyn Payload,
+    session: &'a str,
+    settings: &'a SettingsFile,
+    workspace: &'a Workspace,
+}
 
 pub fn run() {
     let Ok(paths) = Paths::from_environment() else { return };
@@ -30,10 +41,9 @@ pub fn run() {
         note_error(&for_panic, &format!("a bug at {}", panic.location().map(ToString::to_string).unwrap_or_default()));
         std::process::exit(0);
     }));
-    match answer(&paths) {
-        Ok(output) => {
-            output.into_iter().for_each(|output| drop(std::io::stdout().write_all((output + "\n").as_bytes())))
-        }
+    match output(&paths, memlamp_hosts::HOOKS[0]) {
+        Ok(Some(output)) => drop(std::io::stdout().write_all((output + "\n").as_bytes())),
+        Ok(None) => {}
         Err(error) => note_error(&paths, &format!("{error:#}")),
     }
 }
@@ -44,60 +54,77 @@ fn note_error(paths: &Paths, message: &str) {
         .map(|mut file| file.set_len(0).and_then(|()| write!(file, "{message}")));
 }
 
-fn answer(paths: &Paths) -> Result<Option<String>> {
+fn output(paths: &Paths, host: &dyn Hooks) -> Result<Option<String>> {
     let input = input::read_payload(&mut Stdin::open())?;
-    if input.trim_ascii().is_empty() || std::env::var_os(as_model::CHILD_VARIABLE).is_some() {
+    if input.trim_ascii().is_empty() || std::env::var_os(memlamp_hosts::CHILD_VARIABLE).is_some() {
         return Ok(None);
     }
-    let payload = Payload::parse(input.as_bytes())?;
+    let payload = &*host.payload(input.as_bytes())?;
     let Some(session) = payload.session() else { return Ok(None) };
     if let Some(arguments) = payload.own_command() {
-        return Ok(Some(hook::command_output(&slash::answer(&payload, session, arguments))));
+        return Ok(Some(payload.command_output(&slash::answer(payload, session, arguments))));
     }
-    let settings = SettingsFile::load_for_hook(paths);
-    let located = folders::locate(&payload.launch_folder(), &settings);
-    let workspace = located.workspace;
-    let own_folders = Place::ALL.map(|place| place.folder(&workspace, paths));
-    let memory_folders = own_folders.iter().chain(&located.untrusted_memory_dir);
-    let Some(happening) = payload.happening(&memory_folders.map(AsRef::as_ref).collect::<Vec<_>>()) else {
-        return Ok(None);
+    let settings = &SettingsFile::load_for_hook(paths);
+    let located = host.locate(&payload.launch_folder(), settings);
+    let workspace = &located.workspace;
+    let memory_folders = Place::ALL.map(|place| place.folder(workspace, paths)).into_iter();
+    let guarded = Guarded {
+        memory_folders: memory_folders.chain(located.untrusted_memory_dir.clone()).collect(),
+        own_files: vec![paths.settings(), paths.pauses(), paths.pause_stand_in(), paths.markers(), paths.database()],
     };
+    let Some(parsed) = payload.parse(&guarded) else { return Ok(None) };
+    let answer = answer(&Call { paths, host, payload, session, settings, workspace }, parsed)?;
+    Ok(payload.output(&answer))
+}
 
-    let gate = Gate::decide(paths, &settings, &workspace, &payload, &happening)?;
-    let Happening { body, wholly_private, .. } = happening;
-    let is_edge = matches!(body, EventBody::SessionStart(_) | EventBody::Prompt { .. } | EventBody::TurnEnd(_));
-    let key_variable = || settings.for_project(&workspace.root).provider_key_variable;
-    let (launch, secrets) = launch::from_environment(&workspace.config_dir, &key_variable());
+fn answer(call: &Call, parsed: ParsedHook) -> Result<HookAnswer> {
+    let Call { paths, host, payload, session, settings, workspace } = *call;
+    let state = PauseState::decide(call, &parsed)?;
+    let ParsedHook { body, wholly_private, work, .. } = parsed;
+    let is_start = matches!(body, EventBody::SessionStart(_));
+    let is_typed = matches!(body, EventBody::Prompt { typed: true, .. });
+    let is_edge = is_start || matches!(body, EventBody::Prompt { .. } | EventBody::TurnEnd(_));
+    let key_variable = settings.for_project(&workspace.root).provider_key_variable;
+    let (launch, secrets) = host.launch(&workspace.config_dir, &key_variable);
     let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let event = Event {
         id: format!("{:016x}-{:x}", since_epoch.as_nanos(), std::process::id()),
         at: clock::now(),
+        host: host.id().to_owned(),
         session: session.to_owned(),
         cwd: payload.cwd(),
         transcript: payload.transcript(),
-        prompt_id: payload.prompt_id().map(str::to_owned),
-        agent: payload.agent().map(str::to_owned),
-        withheld: gate.withheld,
-        sensitive: gate.sensitive,
+        prompt_id: work.prompt,
+        subagent: payload.subagent().map(str::to_owned),
+        withheld: state.turn.withheld,
+        sensitive: state.sensitive,
         launch: is_edge.then_some(launch),
-        workspace,
+        workspace: workspace.clone(),
         body,
     };
-    let courier = Courier { paths, settings: &settings, secrets: &secrets, is_quit: gate.is_quit() };
-    if gate.cuts_turn {
-        let cut = Event { id: format!("{}-cut", event.id), launch: None, body: EventBody::TurnCut, ..event.clone() };
-        courier.deliver(cut);
+    let sender = EventSender { paths, settings, secrets: &secrets, is_quit: state.ruling.quit().is_some() };
+    if state.turn.cuts_turn {
+        sender.send(Event { id: format!("{}-cut", event.id), launch: None, body: EventBody::TurnCut, ..event.clone() });
     }
-    let writes_memory = matches!(&event.body, EventBody::BeforeTool(call) if matches!(call.kind, ToolKind::MemoryFileWrite | ToolKind::OwnWrite));
-    let tells_state = gate::tells_state(&event.body);
-    let mut answer = if writes_memory && gate.withheld.everything && !gate.is_quit() {
-        HookAnswer { decision: Some(Decision::Refuse(pause::NOT_SAVED.to_owned())), ..HookAnswer::default() }
-    } else {
-        courier.deliver(event)
+    let mut answer = match refusal(&event, sender.is_quit) {
+        Some(reason) => HookAnswer { decision: Some(Decision::Refuse(reason)), ..HookAnswer::default() },
+        None => sender.send(event),
     };
-    if let Some(is_start) = tells_state {
-        gate.tell_state(paths, session, is_start, &mut answer);
+    if is_start || is_typed {
+        state.tell(call, is_start, &mut answer);
     }
     answer.messages.extend(wholly_private.then(|| "This turn is private, and is not recorded.".to_owned()));
-    Ok(hook::output(payload.event_name(), &answer))
+    Ok(answer)
+}
+
+/// The tool calls that are refused with or without a worker. After Quit, memory files are the agent's to write.
+fn refusal(event: &Event, is_quit: bool) -> Option<String> {
+    let EventBody::BeforeTool(call) = &event.body else { return None };
+    match call.kind {
+        ToolKind::UserOnly(action) => Some(format!("memlamp: {}", action.refusal()?)),
+        ToolKind::MemoryFileWrite | ToolKind::OwnWrite if event.withheld.everything && !is_quit => {
+            Some(pause::NOT_SAVED.to_owned())
+        }
+        _ => None,
+    }
 }

@@ -5,18 +5,20 @@ use std::process::{Command, Stdio};
 use anyhow::{Result, ensure};
 use memlamp_core::program::Program;
 use memlamp_core::text;
-use memlamp_hosts::claude_code::hook::Payload;
+use memlamp_hosts::Payload;
 
 /// What to show the user for the text that follows `/memlamp`.
-pub fn answer(payload: &Payload, session: &str, arguments: &str) -> String {
+pub fn answer(payload: &dyn Payload, session: &str, arguments: &str) -> String {
     run(payload, session, arguments).unwrap_or_else(|error| format!("Nothing changed: {error:#}"))
 }
 
-fn run(payload: &Payload, session: &str, arguments: &str) -> Result<String> {
+fn run(payload: &dyn Payload, session: &str, arguments: &str) -> Result<String> {
     let mut command = Command::new(Program::Command.path()?);
     command.args(["band", "command", "--", session, arguments]).arg(payload.launch_folder()).stdin(Stdio::null());
     // A pause must work even in a folder that has been removed.
-    payload.cwd().ancestors().find(|folder| folder.is_dir()).map(|folder| command.current_dir(folder));
+    if let Some(folder) = payload.cwd().ancestors().find(|folder| folder.is_dir()) {
+        command.current_dir(folder);
+    }
     let output = command.output()?;
     ensure!(output.status.success(), "{}", text::decode(&output.stderr).trim());
     Ok(text::decode(&output.stdout).trim_end().to_owned())

@@ -1,4 +1,43 @@
-//! The coding agents that memlamp serves, each in a folder of its own.
+//! The coding agents that memlamp serves. Each is a folder that implements [`Hooks`] and [`Host`], and is listed here.
 
 pub mod claude_code;
+mod guarded;
+mod hooks;
+mod host;
 mod json;
+
+pub use guarded::Guarded;
+pub use hooks::{Hooks, Located, ParsedHook, Payload};
+pub use host::{Fork, ForkPoint, Host, ModelCall, PluginProblem, PluginState};
+use memlamp_core::actor::{Actor, Agent};
+use memlamp_core::pause::SessionEnvironment;
+
+pub const ALL: &[&dyn Host] = &[&claude_code::ClaudeCode];
+/// The same hosts, for the hook program.
+pub const HOOKS: &[&dyn Hooks] = &[&claude_code::ClaudeCode];
+
+/// Set for a host that memlamp runs as a model. A hook that sees it does nothing.
+pub const CHILD_VARIABLE: &str = "MEMLAMP_MODEL_CHILD";
+
+/// The host whose config folder holds the personal memories, which all hosts share.
+pub fn primary() -> &'static dyn Host {
+    ALL[0]
+}
+
+/// What release 0.1.0 stored names no host, and came from the primary one.
+pub fn by_id(id: &str) -> &'static dyn Host {
+    ALL.iter().copied().find(|host| host.id() == id).unwrap_or_else(primary)
+}
+
+/// What this process's environment says about recording the session that it runs in.
+pub fn session_environment() -> SessionEnvironment {
+    SessionEnvironment::current(HOOKS.iter().any(|host| host.is_unattended()))
+}
+
+/// A command is the user's unless a host's session variable says otherwise. Wrappers such as `sh -c` keep that.
+pub fn current_actor() -> Actor {
+    match HOOKS.iter().find_map(|host| host.calling_session()) {
+        None => Actor::User,
+        session => Actor::Agent(Agent { tool_use_id: None, session, environment: session_environment() }),
+    }
+}

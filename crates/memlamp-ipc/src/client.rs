@@ -6,16 +6,17 @@ use std::time::{Duration, Instant};
 
 use interprocess::local_socket::Stream;
 use interprocess::local_socket::traits::Stream as _;
+use memlamp_core::actor::Actor;
 use memlamp_core::limits;
 use memlamp_core::paths::Paths;
 use serde::de::DeserializeOwned;
 
 use crate::{Call, Envelope, Failure, Notice, Request, VERSION, Watch, endpoint, start};
 
-const USUAL_PATIENCE: Duration = Duration::from_secs(60);
+const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
 /// For the requests that go through a whole database or import.
-const BULK_PATIENCE: Duration = Duration::from_secs(30 * 60);
-const START_PATIENCE: Duration = Duration::from_secs(10);
+const BULK_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+const START_TIMEOUT: Duration = Duration::from_secs(10);
 const START_POLL: Duration = Duration::from_millis(2);
 
 #[derive(Debug, thiserror::Error)]
@@ -31,6 +32,9 @@ pub enum ClientError {
     /// The worker's own message.
     #[error("{0}")]
     Refused(String),
+    /// The same request with `force` would be carried out.
+    #[error("{0}")]
+    Unconfirmed(String),
 }
 
 impl From<io::Error> for ClientError {
@@ -43,14 +47,15 @@ impl From<io::Error> for ClientError {
 #[derive(Debug, Clone)]
 pub struct Client {
     paths: Paths,
+    actor: Actor,
     starts_worker: bool,
-    patience: Option<Duration>,
+    timeout: Option<Duration>,
 }
 
 impl Client {
     /// A client of the worker that is running, if one is.
     pub fn new(paths: &Paths) -> Self {
-        Self { paths: paths.clone(), starts_worker: false, patience: None }
+        Self { paths: paths.clone(), actor: Actor::User, starts_worker: false, timeout: None }
     }
 
     /// A client that starts a headless worker when none answers.
@@ -58,9 +63,14 @@ impl Client {
         Self { starts_worker: true, ..Self::new(paths) }
     }
 
+    /// Makes each request as `actor`, and not as the user.
+    pub fn acting_as(self, actor: Actor) -> Self {
+        Self { actor, ..self }
+    }
+
     /// Limits each call to this long, all told.
-    pub fn within(self, patience: Duration) -> Self {
-        Self { patience: Some(patience), ..self }
+    pub fn within(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
     }
 
     pub fn call<C: Call>(&self, request: C) -> Result<C::Reply, ClientError> {
@@ -79,21 +89,22 @@ impl Client {
     {
         use Request::{CheckDatabase, ImportLog, ImportMemories, Purge, Relink};
         let is_bulk = matches!(request, CheckDatabase(_) | ImportLog(_) | ImportMemories(_) | Purge(_) | Relink(_));
-        let patience = self.patience.unwrap_or(if is_bulk { BULK_PATIENCE } else { USUAL_PATIENCE });
+        let timeout = self.timeout.unwrap_or(if is_bulk { BULK_TIMEOUT } else { USUAL_TIMEOUT });
         let mut line =
-            serde_json::to_vec(&Envelope { version: VERSION.to_owned(), request }).map_err(io::Error::from)?;
+            serde_json::to_vec(&Envelope { version: VERSION.to_owned(), actor: self.actor.clone(), request })
+                .map_err(io::Error::from)?;
         line.push(b'\n');
         if line.len() > limits::REQUEST {
             return Err(ClientError::Refused(format!("the request is over the limit of {} MB", limits::REQUEST >> 20)));
         }
-        let deadline = Instant::now() + patience;
+        let deadline = Instant::now() + timeout;
         if cfg!(unix) {
             return self.exchange_or_start(&line, deadline);
         }
         // A named pipe has no timeouts, so a thread does the talking.
         let (client, (sender, receiver)) = (self.clone(), mpsc::sync_channel(1));
         std::thread::Builder::new().spawn(move || sender.send(client.exchange_or_start(&line, deadline)))?;
-        receiver.recv_timeout(patience).unwrap_or(Err(ClientError::TimedOut))
+        receiver.recv_timeout(timeout).unwrap_or(Err(ClientError::TimedOut))
     }
 
     fn exchange_or_start<R: DeserializeOwned>(
@@ -113,7 +124,7 @@ impl Client {
                 continue;
             };
             let failure = start::failure(&self.paths);
-            if failure.is_some() || Instant::now() > deadline.min(started + START_PATIENCE) {
+            if failure.is_some() || Instant::now() > deadline.min(started + START_TIMEOUT) {
                 return Err(failure.map_or(ClientError::TimedOut, ClientError::CannotStart));
             }
             std::thread::sleep(START_POLL);
@@ -175,6 +186,7 @@ fn read_reply<R: DeserializeOwned>(lines: &mut impl BufRead) -> Result<R, Client
     }
     serde_json::from_slice::<Result<R, Failure>>(&line).map_err(io::Error::from)?.map_err(|failure| match failure {
         Failure::Refused(message) => ClientError::Refused(message),
+        Failure::Unconfirmed(message) => ClientError::Unconfirmed(message),
         Failure::Stopping => ClientError::NotRunning,
     })
 }

@@ -1,5 +1,6 @@
 //! Which reply each request gets, and what wraps them on the wire.
 
+use memlamp_core::actor::Actor;
 use memlamp_core::event::HookAnswer;
 use memlamp_core::history::{DailyUsage, Run, RunQuery};
 use memlamp_core::log::{LogQuery, LogRow};
@@ -21,6 +22,8 @@ pub fn is_newer(version: &str, than: &str) -> bool {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Envelope<R> {
     pub version: String,
+    #[serde(default)]
+    pub actor: Actor,
     pub request: R,
 }
 
@@ -30,6 +33,8 @@ pub struct Envelope<R> {
 pub enum Failure {
     /// The request was not carried out. The message says why, for a person to read.
     Refused(String),
+    /// The request was not carried out, and will be if the user insists. The message says what the doubt is.
+    Unconfirmed(String),
     /// The worker is stopping and did not look at the request. Another will take its place.
     Stopping,
 }
@@ -46,6 +51,13 @@ macro_rules! calls {
         pub enum Request {
             $(#[ts(skip)] $own($own_request),)+
             $($name($request),)+
+        }
+
+        impl Request {
+            /// Whether only our own programs send it, and never the window's page.
+            pub fn is_for_programs(&self) -> bool {
+                matches!(self, $(Self::$own(_))|+)
+            }
         }
 
         $(calls!(@call $own, $own_request, $own_reply);)+
@@ -109,5 +121,6 @@ calls! {
         GetSpend(GetSpend) -> Vec<DailyUsage>,
         ListSettings(ListSettings) -> Vec<SettingView>,
         SetSetting(SetSetting) -> (),
+        SetNeverRecorded(SetNeverRecorded) -> (),
     }
 }

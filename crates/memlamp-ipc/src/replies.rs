@@ -46,11 +46,29 @@ pub struct Status {
     pub last_update: Option<Run>,
 }
 
+impl Status {
+    /// For an agent, which is not told how to do what only the user may.
+    pub fn without_remedies(mut self) -> Self {
+        let for_user = self.problems.iter_mut().filter(|problem| problem.kind != ProblemKind::Plugin);
+        for remedy in for_user.map(|problem| &mut problem.remedy).chain(self.pauses.iter_mut().map(|p| &mut p.remedy)) {
+            "Only the user can change this.".clone_into(remedy);
+        }
+        self
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Problem {
     pub kind: ProblemKind,
     pub message: String,
     pub remedy: String,
+}
+
+impl Problem {
+    pub fn storage(error: &str) -> Self {
+        let remedy = "Free some disk space, or run `memlamp doctor`.".to_owned();
+        Self { kind: ProblemKind::Storage, message: format!("Events cannot be stored: {error}"), remedy }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -69,6 +87,8 @@ pub enum ProblemKind {
     /// The worker does not answer.
     Worker,
     Hook,
+    /// Work that the worker does by itself has failed.
+    Background,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -112,6 +132,7 @@ pub struct Project {
     pub name: String,
     pub workspace: Workspace,
     pub last_seen: Millis,
+    pub never_recorded: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -154,7 +175,7 @@ pub struct MemoryDetail {
 pub struct Saved {
     #[serde(flatten)]
     pub memory: Memory,
-    /// Absent if memory already said this, and nothing changed.
+    /// Absent if memory already said this, and nothing changed. If it is held, nothing has been written yet.
     pub run: Option<Run>,
 }
 
@@ -177,6 +198,10 @@ pub struct Imported {
     pub present: u32,
     /// A name and the reason, for each that was left out.
     pub skipped: Vec<(String, String)>,
+    /// The files that were imported as they are although they seem to hold a secret.
+    pub with_secrets: Vec<PathBuf>,
+    /// An agent asked for it, so the files wait for the user's review.
+    pub is_held: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

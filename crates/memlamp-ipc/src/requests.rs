@@ -8,7 +8,7 @@ use memlamp_core::history::RunId;
 use memlamp_core::launch::Secrets;
 use memlamp_core::log::ImportedRow;
 use memlamp_core::memory::{Layer, Place, Priority};
-use memlamp_core::pause::{Part, Reach};
+use memlamp_core::pause::{Part, Reach, SessionEnvironment};
 use memlamp_core::project::Workspace;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -82,7 +82,11 @@ pub struct GetStatus {
     /// With these, `recording` is about this project and session, and not about memlamp as a whole.
     pub workspace: Option<Workspace>,
     pub session: Option<String>,
-    /// A folder in that project whose own client settings count too, as they do for a session launched there.
+    /// What the environment of the program that asks says.
+    #[serde(default)]
+    #[ts(skip)]
+    pub environment: SessionEnvironment,
+    /// A folder in that project whose own host settings count too, as they do for a session launched there.
     #[ts(skip)]
     pub folder: Option<PathBuf>,
 }
@@ -95,6 +99,14 @@ pub struct Resume {
     pub reach: Option<Reach>,
     /// Every part if empty.
     pub parts: Vec<Part>,
+}
+
+/// Sets whether a project is never recorded.
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct SetNeverRecorded {
+    /// The project's root.
+    pub project: PathBuf,
+    pub never: bool,
 }
 
 /// A click on the lamp: resumes if it is red, and pauses everywhere otherwise. Narrower pauses stay.
@@ -132,7 +144,7 @@ pub struct Reject {
     pub id: RunId,
 }
 
-/// Queues a failed, waiting, held or skipped run again.
+/// Queues a failed, waiting, held, skipped or rejected run again.
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 pub struct Retry {
     pub id: RunId,
@@ -170,16 +182,6 @@ pub struct MemoryRef {
     pub name: String,
 }
 
-/// Marks a request that an agent makes, through MCP or its shell. It obeys pauses.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
-#[ts(optional_fields)]
-pub struct Agent {
-    /// Ties the call to the session whose hook saw the same id.
-    pub tool_use_id: Option<String>,
-    /// The session, where the caller knows it.
-    pub session: Option<String>,
-}
-
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 pub struct ShowMemory {
     pub memory: MemoryRef,
@@ -198,7 +200,6 @@ pub struct Recall {
     pub paths: Vec<PathBuf>,
     pub query: Option<String>,
     pub limit: Option<u32>,
-    pub agent: Option<Agent>,
 }
 
 /// What to set in a memory. An absent field stays as it is, and an empty list clears one.
@@ -222,7 +223,10 @@ pub struct Remember {
     /// What the settings say if absent.
     pub place: Option<Place>,
     pub fields: MemoryFields,
-    pub agent: Option<Agent>,
+    /// Write it in the repository even if it seems to hold a secret.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub force: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
@@ -232,20 +236,25 @@ pub struct UpdateMemory {
     pub fields: MemoryFields,
     /// The memory's `modified` as the editor read it. The update is refused if the file has changed since.
     pub unchanged_since: Option<Millis>,
-    pub agent: Option<Agent>,
+    /// Write it in the repository even if it seems to hold a new secret.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub force: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
-#[ts(optional_fields)]
 pub struct Forget {
     pub memory: MemoryRef,
-    pub agent: Option<Agent>,
 }
 
 /// Moves a personal memory into the repository.
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 pub struct Share {
     pub memory: MemoryRef,
+    /// Even if it seems to hold a secret.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub force: bool,
 }
 
 /// One entry for each of the last days, oldest first.

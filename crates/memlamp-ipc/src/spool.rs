@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use memlamp_core::clock::{self, Millis};
 use memlamp_core::event::Event;
 use memlamp_core::paths::{self, Paths};
 use memlamp_core::{AtPath, Result};
@@ -35,10 +36,10 @@ pub fn read(file: &std::path::Path) -> Result<Event> {
 }
 
 /// Removes all but the waiting events: files that a killed hook left unfinished, and ones that could not be read.
-pub fn remove_leftovers(paths: &Paths, older_than: Duration) {
+pub fn remove_leftovers(paths: &Paths, before: Millis) {
     for entry in fs::read_dir(paths.spool()).into_iter().flatten().flatten() {
-        let age = entry.metadata().and_then(|metadata| metadata.modified()).map(|time| time.elapsed());
-        let is_old = age.is_ok_and(|age| age.map_or(true, |age| age >= older_than));
+        let modified = entry.metadata().and_then(|metadata| metadata.modified());
+        let is_old = modified.is_ok_and(|time| clock::from_system(time) < before);
         if is_old && entry.path().extension().is_none_or(|extension| extension != EXTENSION) {
             let _ = fs::remove_file(entry.path());
         }

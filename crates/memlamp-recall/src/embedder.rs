@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 
 use memlamp_core::memory::Memory;
 use memlamp_core::{text, words};
-use memlamp_store::folder::Stamp;
+use memlamp_folders::Stamp;
 use parking_lot::Mutex;
 
 use crate::embedding::Embedding;
 use crate::encoder::{Encoder, Failure, Keep, Lane};
+use crate::folder_index::{Entry, FolderIndex};
 use crate::model;
-use crate::shelf::{Entry, Shelf};
 
 /// Where vectors outlive the process. It may lose any of them.
 pub trait VectorCache: Send + Sync {
@@ -83,11 +83,11 @@ impl Embedder {
         Some(idle.saturating_sub(unused_for))
     }
 
-    /// Gives the shelf's memories the embeddings that the cache has. That is done once for a folder, until they are dropped.
-    pub fn restore(&self, shelf: &Shelf) {
-        let mut is_restored = shelf.is_restored.lock();
+    /// Gives the folder's memories the embeddings that the cache has. That is done once for a folder, until they are dropped.
+    pub fn restore(&self, folder_index: &FolderIndex) {
+        let mut is_restored = folder_index.is_restored.lock();
         if !std::mem::replace(&mut *is_restored, true) {
-            shelf
+            folder_index
                 .unembedded()
                 .collect::<Vec<_>>()
                 .chunks(LOADED_AT_ONCE)
@@ -96,7 +96,7 @@ impl Embedder {
     }
 
     fn take_from_cache(&self, entries: &[&Entry]) {
-        let keys: Vec<_> = entries.iter().map(|entry| key(&passage(&entry.memory))).collect();
+        let keys: Vec<_> = entries.iter().map(|entry| vector_key(&entry.memory)).collect();
         let kept: HashMap<_, _> = self.cache.load(&keys).into_iter().collect();
         for (key, entry) in keys.iter().zip(entries) {
             if let Some(embedding) = kept.get(key).and_then(|bytes| Embedding::from_bytes(bytes)) {
@@ -140,6 +140,11 @@ fn passage(memory: &Memory) -> String {
     let [description, body] = [start(&memory.description), body].map(|text| text.replace(['`', '*', '#'], ""));
     let repeats = words::verbatim(&description).zip(words::verbatim(&body).chain([""])).all(|(a, b)| b.starts_with(a));
     if repeats { body } else { format!("{}. {body}", description.trim_end_matches('.')) }
+}
+
+/// The key that a memory's vector has in the cache.
+pub fn vector_key(memory: &Memory) -> String {
+    key(&passage(memory))
 }
 
 fn key(passage: &str) -> String {

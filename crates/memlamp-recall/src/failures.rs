@@ -8,8 +8,8 @@ use std::sync::Arc;
 use memlamp_core::memory::Memory;
 use memlamp_core::words;
 
+use crate::folder_index::FolderIndex;
 use crate::keywords::Collection;
-use crate::shelf::Shelf;
 use crate::word_index::Term;
 
 /// Three rare words, or two codes, or one rare word inside a quotation of four.
@@ -41,8 +41,8 @@ struct Word<'a> {
     weight: f32,
 }
 
-pub fn explain(shelves: &[Arc<Shelf>], output: &str) -> Option<Arc<Memory>> {
-    let collection = Collection::new(shelves);
+pub fn explain(folder_indexes: &[Arc<FolderIndex>], output: &str) -> Option<Arc<Memory>> {
+    let collection = Collection::new(folder_indexes);
     if collection.size == 0 {
         return None;
     }

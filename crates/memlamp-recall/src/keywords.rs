@@ -1,17 +1,17 @@
-//! The words of several shelves as one collection, whose memories are numbered in order.
+//! The words of several folders as one collection, whose memories are numbered in order.
 
 use std::sync::Arc;
 
 use memlamp_core::words;
 
-use crate::shelf::{Entry, Shelf};
+use crate::folder_index::{Entry, FolderIndex};
 use crate::word_index::Term;
 
 /// In a handful of memories every word would look common, so a collection counts as at least this large.
 pub const SMALLEST_COLLECTION: usize = 30;
 
 pub struct Collection<'a> {
-    shelves: &'a [Arc<Shelf>],
+    folder_indexes: &'a [Arc<FolderIndex>],
     pub size: usize,
 }
 
@@ -27,26 +27,28 @@ pub struct WordMatches {
 }
 
 impl<'a> Collection<'a> {
-    pub fn new(shelves: &'a [Arc<Shelf>]) -> Self {
-        Self { shelves, size: shelves.iter().map(|shelf| shelf.entries.len()).sum() }
+    pub fn new(folder_indexes: &'a [Arc<FolderIndex>]) -> Self {
+        Self { folder_indexes, size: folder_indexes.iter().map(|folder_index| folder_index.entries.len()).sum() }
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = (&'a Shelf, &'a Entry)> + use<'a> {
-        self.shelves.iter().flat_map(|shelf| shelf.entries.iter().map(|entry| (&**shelf, &**entry)))
+    pub fn entries(&self) -> impl Iterator<Item = (&'a FolderIndex, &'a Entry)> + use<'a> {
+        self.folder_indexes
+            .iter()
+            .flat_map(|folder_index| folder_index.entries.iter().map(|entry| (&**folder_index, &**entry)))
     }
 
     pub fn holder_count(&self, term: Term) -> usize {
-        self.shelves.iter().map(|shelf| shelf.words().postings(term).len()).sum()
+        self.folder_indexes.iter().map(|folder_index| folder_index.words().postings(term).len()).sum()
     }
 
     /// Calls `each` with the number of every memory that holds `term`, and the term's strength there.
     pub fn for_each_holder(&self, term: Term, mut each: impl FnMut(usize, f32)) {
         let mut first = 0;
-        for shelf in self.shelves {
-            for posting in shelf.words().postings(term) {
+        for folder_index in self.folder_indexes {
+            for posting in folder_index.words().postings(term) {
                 each(first + posting.memory as usize, posting.strength());
             }
-            first += shelf.entries.len();
+            first += folder_index.entries.len();
         }
     }
 

@@ -2,23 +2,20 @@
 //!
 //! It is given folders and text. It knows nothing of sessions, hooks or what was brought back before.
 
-mod allocator;
 mod embedder;
 mod embedding;
 mod encoder;
 mod failures;
-mod http;
+mod folder_index;
 mod keywords;
-mod library;
+mod memory_index;
 pub mod model;
 mod ranking;
 mod scopes;
 mod score;
-mod shelf;
 mod word_index;
 
-pub use embedder::VectorCache;
-pub use http::http_agent;
-pub use library::Library;
+pub use embedder::{VectorCache, vector_key};
+pub use folder_index::FolderIndex;
+pub use memory_index::{MemoryIndex, Release};
 pub use model::Error;
-pub use shelf::Shelf;

@@ -3,12 +3,9 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use memlamp_core::AtPath;
 use sha2::{Digest, Sha256};
-
-use crate::http;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -55,21 +52,19 @@ pub fn verify(models: &Path) -> Result<(), Error> {
 
 /// Downloads the files that are missing or damaged, telling `progress` the bytes done and the bytes in all.
 ///
-/// It goes through the environment's proxy, and to the mirror in `HF_ENDPOINT` if there is one.
-pub fn download(models: &Path, mut progress: impl FnMut(u64, u64)) -> Result<(), Error> {
+/// `open` gives the body at an address, which is at the mirror in `HF_ENDPOINT` if there is one.
+pub fn download<R: Read>(
+    models: &Path,
+    open: impl Fn(&str) -> Result<R, String>,
+    mut progress: impl FnMut(u64, u64),
+) -> Result<(), Error> {
     let mirror = std::env::var("HF_ENDPOINT").ok().filter(|mirror| !mirror.is_empty());
     let hub = mirror.as_deref().unwrap_or(HUB).trim_end_matches('/');
-    let agent = http::config(ureq::Proxy::try_from_env())
-        .timeout_connect(Some(Duration::from_secs(15)))
-        .timeout_recv_response(Some(Duration::from_secs(60)))
-        .timeout_global(Some(Duration::from_secs(20 * 60)))
-        .build()
-        .new_agent();
     let total = PARTS.iter().map(|part| part.size).sum();
     let mut done = 0;
     for part in &PARTS {
         if part.verify(models).is_err() {
-            part.download(&agent, hub, models, |bytes| progress(done + bytes, total))?;
+            part.download(&open, hub, models, |bytes| progress(done + bytes, total))?;
         }
         done += part.size;
         progress(done, total);
@@ -88,17 +83,20 @@ impl Part {
         if is_whole { Ok(()) } else { Err(Error::Damaged(path)) }
     }
 
-    fn download(&self, agent: &ureq::Agent, hub: &str, models: &Path, progress: impl FnMut(u64)) -> Result<(), Error> {
+    fn download<R: Read>(
+        &self,
+        open: impl Fn(&str) -> Result<R, String>,
+        hub: &str,
+        models: &Path,
+        progress: impl FnMut(u64),
+    ) -> Result<(), Error> {
         let url = format!("{hub}/{PUBLISHER}/{NAME}/resolve/main/{}", self.remote);
         let failed = |reason: String| Error::Download { url: url.clone(), reason };
-        let response = agent.get(&url).call().map_err(|error| failed(error.to_string()))?;
-        if !response.status().is_success() {
-            return Err(failed(format!("the server answered {}", response.status())));
-        }
+        let body = open(&url).map_err(failed)?;
         let (folder, path) = (models.join(NAME), self.path(models));
         let mut file =
             fs::create_dir_all(&folder).and_then(|()| tempfile::NamedTempFile::new_in(&folder)).at(&folder)?;
-        let copied = self.copy_checked(response.into_body().into_reader(), &mut file, progress);
+        let copied = self.copy_checked(body, &mut file, progress);
         if !copied.map_err(|error| failed(error.to_string()))? {
             return Err(failed("what arrived has the wrong checksum".into()));
         }

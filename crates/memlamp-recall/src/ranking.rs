@@ -6,9 +6,9 @@ use memlamp_core::memory::Memory;
 use memlamp_core::words;
 
 use crate::encoder::Encoded;
+use crate::folder_index::FolderIndex;
 use crate::keywords::{Collection, SMALLEST_COLLECTION, WordMatches};
 use crate::score::{self, Weights};
-use crate::shelf::Shelf;
 
 const PROMPT: Weights = Weights { token_chance: 0.25, commonness: 1.0, every_word: 0.0, finalists: 32 };
 const MOST_FOR_A_PROMPT: usize = 3;
@@ -25,8 +25,12 @@ const SEARCH_LIKENESS: f32 = 0.42;
 /// With more memories than this, going through them is worth a thread.
 const MANY: usize = 500;
 
-pub fn for_prompt(shelves: &[Arc<Shelf>], prompt: &str, encode: impl FnOnce() -> Option<Encoded>) -> Vec<Arc<Memory>> {
-    let collection = Collection::new(shelves);
+pub fn for_prompt(
+    folder_indexes: &[Arc<FolderIndex>],
+    prompt: &str,
+    encode: impl FnOnce() -> Option<Encoded>,
+) -> Vec<Arc<Memory>> {
+    let collection = Collection::new(folder_indexes);
     let query = words::of_query(prompt);
     let without_meaning = || (collection.matches(&query), score::candidates(&collection));
     // The model leaves the other processors idle.
@@ -36,7 +40,7 @@ pub fn for_prompt(shelves: &[Arc<Shelf>], prompt: &str, encode: impl FnOnce() ->
     });
     let mut scored = score::all(&collection, candidates, &query, &matches, meaning.as_ref(), &PROMPT);
     scored.truncate(PROMPT.finalists);
-    scored.retain(|found| !found.shelf.is_loaded_whole(found.memory));
+    scored.retain(|found| !found.folder_index.is_loaded_whole(found.memory));
     scored.sort_by(score::best_first);
     let doublings = (collection.size as f32 / SMALLEST_COLLECTION as f32).log2();
     let runner_up = scored.first().map_or(0.0, |best| best.score * RUNNER_UP_SHARE);
@@ -45,8 +49,13 @@ pub fn for_prompt(shelves: &[Arc<Shelf>], prompt: &str, encode: impl FnOnce() ->
     passing.take(MOST_FOR_A_PROMPT).map(|found| found.memory.clone()).collect()
 }
 
-pub fn search(shelves: &[Arc<Shelf>], text: &str, meaning: Option<&Encoded>, limit: usize) -> Vec<Arc<Memory>> {
-    let collection = Collection::new(shelves);
+pub fn search(
+    folder_indexes: &[Arc<FolderIndex>],
+    text: &str,
+    meaning: Option<&Encoded>,
+    limit: usize,
+) -> Vec<Arc<Memory>> {
+    let collection = Collection::new(folder_indexes);
     let query = words::of_query(text);
     let mut matches = collection.matches(&query);
     if matches.held.iter().all(|held| *held == 0) || query.iter().all(|word| words::is_lone_character(word)) {

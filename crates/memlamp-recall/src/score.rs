@@ -7,8 +7,8 @@ use memlamp_core::memory::Memory;
 
 use crate::embedding::{Embedding, Vector};
 use crate::encoder::{self, Encoded};
+use crate::folder_index::FolderIndex;
 use crate::keywords::{Collection, SMALLEST_COLLECTION, WordMatches};
-use crate::shelf::Shelf;
 
 const WORDS_WEIGHT: f32 = 0.6;
 /// Where the model has nothing to say, this lets words reach the same thresholds by themselves.
@@ -31,7 +31,7 @@ pub struct Weights {
 }
 
 pub struct Scored<'a> {
-    pub shelf: &'a Shelf,
+    pub folder_index: &'a FolderIndex,
     pub memory: &'a Arc<Memory>,
     embedding: Option<Arc<Embedding>>,
     /// How much it resembles the average memory.
@@ -49,9 +49,9 @@ pub fn best_first(a: &Scored, b: &Scored) -> Ordering {
 /// Every memory, with all of its score that does not depend on the query.
 pub fn candidates<'a>(collection: &Collection<'a>) -> Vec<Scored<'a>> {
     let mut scored = Vec::with_capacity(collection.size);
-    scored.extend(collection.entries().map(|(shelf, entry)| {
+    scored.extend(collection.entries().map(|(folder_index, entry)| {
         let (memory, embedding) = (&entry.memory, entry.embedding.lock().clone());
-        Scored { shelf, memory, embedding, commonness: 0.0, shares_a_word: false, likeness: 0.0, score: 0.0 }
+        Scored { folder_index, memory, embedding, commonness: 0.0, shares_a_word: false, likeness: 0.0, score: 0.0 }
     }));
     let average = average(&scored);
     for found in &mut scored {

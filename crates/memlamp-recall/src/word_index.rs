@@ -1,4 +1,4 @@
-//! Which of a shelf's memories hold a word.
+//! Which of a folder's memories hold a word.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Weak};
@@ -32,7 +32,7 @@ impl Term {
 #[derive(Clone, Copy)]
 pub struct Posting {
     term: Term,
-    /// The memory's position on its shelf. Any past the 65,536th are found by meaning alone.
+    /// The memory's position in its folder. Any past the 65,536th are found by meaning alone.
     pub memory: u16,
     thousandths: u16,
 }

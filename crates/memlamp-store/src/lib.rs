@@ -1,21 +1,21 @@
-//! The SQLite log and history, and memory folders. It is given paths, and knows nothing of Claude Code.
+//! The SQLite log and history. It keeps rows; what to do with a turn or a run is the worker's to decide.
 
 mod database;
-pub mod folder;
 mod history;
 mod log;
+mod migrations;
 mod projects;
 mod purge;
-pub mod replay;
-mod snapshots;
+pub mod recovery;
 mod spend;
+mod trusted_clock;
 mod uses;
 mod vectors;
 
-pub use database::{Store, set_aside, set_aside_files};
-pub use history::{Change, NewEntry, Outcome, PendingRun};
-pub use log::{LoggedEvent, Note, OUTPUT_MARK, RunMaterial, Session, Turn};
-pub use purge::{PurgePlan, Stretch};
+pub use database::Store;
+pub use history::{Change, Finding, Identity, KnownMemory, NewEntry, Outcome, PendingRun, Retry, StoredChange, Write};
+pub use log::{LatestTurn, RunMaterial, Session, SessionId, TurnId};
+pub use purge::{PurgeFilter, PurgePlan};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -23,6 +23,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("the database failed: {0}")]
     Database(rusqlite::Error),
+    /// One connection has seen damage. Only [`recovery::check`] can confirm it.
     #[error("the database is damaged: {0}")]
     Damaged(String),
     #[error("the database has format {0}, from a newer memlamp; upgrade this one")]
@@ -31,6 +32,15 @@ pub enum Error {
     NoSuchRun(memlamp_core::history::RunId),
     #[error(transparent)]
     Core(#[from] memlamp_core::Error),
+}
+
+impl Error {
+    /// Whether the fault lies in the values that were given, so that other rows can still be stored.
+    pub fn is_about_the_values(&self) -> bool {
+        use rusqlite::ErrorCode::{ConstraintViolation, TooBig, TypeMismatch};
+        let Self::Database(error) = self else { return false };
+        error.sqlite_error_code().is_none_or(|code| matches!(code, ConstraintViolation | TooBig | TypeMismatch))
+    }
 }
 
 impl From<rusqlite::Error> for Error {

@@ -1,4 +1,6 @@
-//! The projects that memlamp has seen.
+//! The projects that memlamp has seen, each with a workspace for every config folder that it was used under.
+
+use std::path::Path;
 
 use memlamp_core::clock::{self, Millis};
 use memlamp_core::launch::Launch;
@@ -7,42 +9,57 @@ use memlamp_core::project::Workspace;
 use crate::database::{Columns, Read, path_text};
 use crate::{Result, Store};
 
-/// Stands for a project that was never seen, and matches no row.
+/// Stands for one that was never seen, and matches no row.
 const UNKNOWN: i64 = -1;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct WorkspaceId {
+    pub project: i64,
+    pub workspace: i64,
+}
 
 impl Store {
     /// The project's id, for a filter.
-    pub(crate) fn find_project(&self, workspace: &Workspace) -> Result<i64> {
-        let identity = (path_text(&workspace.root), path_text(&workspace.config_dir));
-        let id = self.row("SELECT id FROM projects WHERE root = ? AND config_dir = ?", identity, |row| row.get(0))?;
-        Ok(id.unwrap_or(UNKNOWN))
+    pub(crate) fn find_project(&self, root: &Path) -> Result<i64> {
+        Ok(self.row("SELECT id FROM projects WHERE root = ?", [path_text(root)], |row| row.get(0))?.unwrap_or(UNKNOWN))
     }
 
-    /// Notes that the project is in use, and returns its id.
-    pub(crate) fn see_project(&self, workspace: &Workspace) -> Result<i64> {
-        self.value(
-            "INSERT INTO projects (root, config_dir, memory_dir, last_seen) VALUES (?, ?, ?, ?)
+    /// The workspace's ids, for a filter.
+    pub(crate) fn find_workspace(&self, workspace: &Workspace) -> Result<WorkspaceId> {
+        let ids = self.row(
+            "SELECT p.id, w.id FROM projects p JOIN workspaces w ON w.project = p.id WHERE root = ? AND config_dir = ?",
+            (path_text(&workspace.root), path_text(&workspace.config_dir)),
+            |row| Ok(WorkspaceId { project: row.get(0)?, workspace: row.get(1)? }),
+        )?;
+        Ok(ids.unwrap_or(WorkspaceId { project: UNKNOWN, workspace: UNKNOWN }))
+    }
+
+    /// Notes that the workspace is in use.
+    pub(crate) fn see_workspace(&self, workspace: &Workspace) -> Result<WorkspaceId> {
+        let project = match self.find_project(&workspace.root)? {
+            UNKNOWN => self.insert("INSERT INTO projects (root) VALUES (?)", [path_text(&workspace.root)])?,
+            known => known,
+        };
+        let workspace = self.value(
+            "INSERT INTO workspaces (project, config_dir, memory_dir, last_seen) VALUES (?, ?, ?, ?)
              ON CONFLICT DO UPDATE SET memory_dir = excluded.memory_dir, last_seen = excluded.last_seen RETURNING id",
-            (
-                path_text(&workspace.root),
-                path_text(&workspace.config_dir),
-                path_text(&workspace.memory_dir),
-                clock::now(),
-            ),
-        )
+            (project, path_text(&workspace.config_dir), path_text(&workspace.memory_dir), clock::now()),
+        )?;
+        Ok(WorkspaceId { project, workspace })
     }
 
-    /// The project's id. Unlike [`Self::see_project`], it writes nothing if the project is known.
-    pub(crate) fn project_id(&self, workspace: &Workspace) -> Result<i64> {
-        match self.find_project(workspace)? {
-            UNKNOWN => self.see_project(workspace),
-            id => Ok(id),
+    /// Unlike [`Self::see_workspace`], it writes nothing if the workspace is known.
+    pub(crate) fn workspace_id(&self, workspace: &Workspace) -> Result<WorkspaceId> {
+        match self.find_workspace(workspace)? {
+            WorkspaceId { workspace: UNKNOWN, .. } => self.see_workspace(workspace),
+            known => Ok(known),
         }
     }
 
-    /// Each project, seen from its main checkout, with when it was last used. The most recent comes first.
-    pub fn projects(&self) -> Result<Vec<(Workspace, Millis)>> {
-        let sql = "SELECT root, root, config_dir, memory_dir, last_seen FROM projects ORDER BY last_seen DESC";
+    /// Each workspace, seen from its main checkout, with when it was last used. The most recent comes first.
+    pub fn workspaces(&self) -> Result<Vec<(Workspace, Millis)>> {
+        let sql = "SELECT root, root, config_dir, memory_dir, last_seen FROM workspaces w
+            JOIN projects p ON p.id = w.project ORDER BY last_seen DESC";
         self.rows(sql, [], |row| Ok((workspace(row)?, row.get(4)?)))
     }
 
@@ -53,27 +70,45 @@ impl Store {
         })
     }
 
-    /// Gives all that is known of `old` to `new`, and returns the number of log rows that moved.
-    pub fn relink(&self, old: &Workspace, new: &Workspace) -> Result<u32> {
+    /// Gives all that is known of `old` to `new`, and returns the number of log rows that moved. `personal` is the path
+    /// of the personal memory folder before and after.
+    pub fn relink(&self, old: &Workspace, new: &Workspace, personal: [&Path; 2]) -> Result<u32> {
         self.atomically(|| {
-            let ids = (self.find_project(old)?, self.see_project(new)?);
-            let rows = self.execute("UPDATE events SET project = ?2 WHERE project = ?1", ids)?;
-            for table in ["sessions", "event_files", "runs"] {
-                self.execute(&format!("UPDATE OR IGNORE {table} SET project = ?2 WHERE project = ?1"), ids)?;
+            let (from, to) = (self.find_workspace(old)?, self.see_workspace(new)?);
+            let projects = [self.find_project(&old.root)?, to.project];
+            let rows = self.execute("UPDATE events SET project = ?2 WHERE project = ?1", projects)?;
+            self.execute("UPDATE OR IGNORE event_files SET project = ?2 WHERE project = ?1", projects)?;
+            self.execute("UPDATE runs SET project = ?2 WHERE project = ?1", projects)?;
+            for table in ["sessions", "runs"] {
+                let sql = format!("UPDATE OR IGNORE {table} SET workspace = ?2 WHERE workspace = ?1");
+                self.execute(&sql, [from.workspace, to.workspace])?;
             }
-            self.execute("DELETE FROM projects WHERE id = ?1 AND id NOT IN (SELECT project FROM sessions)", [ids.0])?;
-            for (old, new) in [(&old.memory_dir, &new.memory_dir), (&old.root, &new.root)] {
-                let (old, new) = (path_text(old), path_text(new));
-                for (table, column) in [("changes", "path"), ("uses", "path"), ("sessions", "worktree")] {
-                    let sql = format!(
-                        "UPDATE OR REPLACE {table} SET {column} = ?2 || substr({column}, length(?1) + 1)
-                         WHERE {column} = ?1 OR substr({column}, 1, length(?1) + 1) = ?1 || ?3"
-                    );
-                    self.execute(&sql, (&old, &new, std::path::MAIN_SEPARATOR_STR))?;
-                }
+            let sql = "DELETE FROM workspaces WHERE id = ? AND id NOT IN (SELECT workspace FROM sessions)";
+            self.execute(sql, [from.workspace])?;
+            self.execute(
+                "DELETE FROM projects WHERE id = ? AND id NOT IN (SELECT project FROM workspaces)",
+                [from.project],
+            )?;
+
+            let roots = [old.root.as_path(), &new.root];
+            for (table, column) in [("changes", "path"), ("uses", "path"), ("agent_writes", "path")] {
+                self.move_paths(table, column, personal)?;
+                self.move_paths(table, column, roots)?;
+            }
+            for (table, column) in [("sessions", "worktree"), ("memories", "folder"), ("seen_folders", "folder")] {
+                self.move_paths(table, column, roots)?;
             }
             Ok(rows as u32)
         })
+    }
+
+    /// Rewrites each path in a column that is `old` or is below it.
+    fn move_paths(&self, table: &str, column: &str, [old, new]: [&Path; 2]) -> Result<()> {
+        let sql = format!(
+            "UPDATE OR REPLACE {table} SET {column} = ?2 || substr({column}, length(?1) + 1)
+             WHERE {column} = ?1 OR substr({column}, 1, length(?1) + 1) = ?1 || ?3"
+        );
+        self.execute(&sql, (path_text(old), path_text(new), std::path::MAIN_SEPARATOR_STR)).map(drop)
     }
 }
 

@@ -1,20 +1,22 @@
 //! Erases a stretch of the log, and the runs that were made from it, beyond recovery.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use memlamp_core::clock::Millis;
 use memlamp_core::history::RunId;
-use memlamp_core::memory::INDEX_NAME;
 
 use crate::database::{Filter, path_text, to_json};
-use crate::{Change, Result, Store};
+use crate::{Result, Store, StoredChange, TurnId};
 
 /// A counter that is 1 from an erasure until it has been scrubbed.
 const UNSCRUBBED: &str = "unscrubbed";
+/// A file's time may lag the clock by this much.
+const FILE_TIME_LAG: Millis = 50;
 
 /// All the limits that are given apply together.
 #[derive(Debug, Clone, Default)]
-pub struct Stretch {
+pub struct PurgeFilter {
     pub since: Option<Millis>,
     pub session: Option<String>,
     pub project: Option<PathBuf>,
@@ -23,111 +25,123 @@ pub struct Stretch {
 #[derive(Debug, Clone, Default)]
 pub struct PurgePlan {
     pub rows: Vec<i64>,
-    /// The client's ids.
+    /// The hosts' ids.
     pub sessions: Vec<String>,
-    /// Newest first, which is the order to take them back in.
     pub runs: Vec<RunId>,
-    is_everything: bool,
+    /// The sequence numbers of those runs' changes, and of the ones that the sessions' agents made by themselves.
+    pub changes: HashSet<i64>,
+}
+
+impl PurgeFilter {
+    pub fn is_everything(&self) -> bool {
+        self.since.is_none() && self.session.is_none() && self.project.is_none()
+    }
+
+    /// For rows that have the columns `at`, `session` and `project`.
+    fn conditions(&self) -> Filter {
+        Filter::default()
+            .and("at >= ?", self.since)
+            .and("session IN (SELECT id FROM sessions WHERE key = ?)", self.session.clone())
+            .and("project IN (SELECT id FROM projects WHERE root = ?)", self.project.as_deref().map(path_text))
+    }
 }
 
 impl Store {
-    pub fn plan_purge(&self, stretch: &Stretch) -> Result<PurgePlan> {
-        let filter = Filter::default()
-            .and("at >= ?", stretch.since)
-            .and("session IN (SELECT id FROM sessions WHERE key = ?)", stretch.session.clone())
-            .and("project IN (SELECT id FROM projects WHERE root = ?)", stretch.project.as_deref().map(path_text));
-        let events = format!("WITH hit AS MATERIALIZED (SELECT id, session, turn FROM events WHERE {})", filter.sql());
-        let select = |rest: &str| format!("{events} {rest}");
-        // What an agent saved through a tool came from its session too. What the user typed in a command did not.
-        let sql = format!("SELECT id FROM runs WHERE session IS NOT NULL AND {}", filter.sql());
-        let mut runs: Vec<RunId> = self.rows(&sql, filter.params(), |row| row.get(0))?;
-        let sql = select("SELECT DISTINCT run FROM turns WHERE run IS NOT NULL AND id IN (SELECT turn FROM hit)");
-        runs.extend(self.rows(&sql, filter.params(), |row| row.get::<_, RunId>(0))?);
-        let sql = "SELECT id FROM runs WHERE id IN (SELECT value FROM json_each(?)) ORDER BY changed_at DESC";
-        let runs: Vec<RunId> = self.rows(sql, [to_json(&runs)], |row| row.get(0))?;
+    pub fn plan_purge(&self, filter: &PurgeFilter) -> Result<PurgePlan> {
+        let filter = filter.conditions();
+        let ids = |sql: &str| self.rows::<i64>(sql, filter.params(), |row| row.get(0));
+        let within = filter.sql();
+        let events = format!("WITH hit AS MATERIALIZED (SELECT id, session, turn FROM events WHERE {within})");
 
-        let mut rows: Vec<i64> = self.rows(&select("SELECT id FROM hit"), filter.params(), |row| row.get(0))?;
+        // What an agent saved through a tool came from its session too. What the user typed in a command did not.
+        let mut runs = ids(&format!("SELECT id FROM runs WHERE session IS NOT NULL AND {within}"))?;
+        runs.extend(ids(&format!(
+            "{events} SELECT run FROM turns WHERE run IS NOT NULL AND id IN (SELECT turn FROM hit)"
+        ))?);
+        runs.sort_unstable();
+        runs.dedup();
+
+        let mut rows = ids(&format!("{events} SELECT id FROM hit"))?;
         // A run's notes may repeat any of its turns.
         let sql = "SELECT e.id FROM turns t JOIN events e ON e.session = t.session AND e.turn = t.id
             WHERE t.run IN (SELECT value FROM json_each(?)) AND e.kind IN ('summary', 'observation')";
-        rows.extend(self.rows(sql, [to_json(&runs)], |row| row.get::<_, i64>(0))?);
+        rows.extend(self.rows::<i64>(sql, [to_json(&runs)], |row| row.get(0))?);
         rows.sort_unstable();
         rows.dedup();
 
-        let sql = select("SELECT DISTINCT key FROM sessions WHERE id IN (SELECT session FROM hit)");
+        let sql = "SELECT sequence FROM changes WHERE run IN (SELECT value FROM json_each(?))";
+        let mut changes: HashSet<i64> = self.rows(sql, [to_json(&runs)], |row| row.get(0))?.into_iter().collect();
+        changes.extend(ids(&format!(
+            "SELECT sequence FROM (SELECT c.sequence, c.modified + {FILE_TIME_LAG} AS at, a.session, w.project
+                FROM changes c JOIN agent_writes a ON a.path = c.path
+                JOIN sessions s ON s.id = a.session JOIN workspaces w ON w.id = s.workspace
+                WHERE c.modified BETWEEN a.since - {FILE_TIME_LAG} AND coalesce(a.until, c.modified)) WHERE {within}"
+        ))?);
+
+        let sql = format!("{events} SELECT DISTINCT key FROM sessions WHERE id IN (SELECT session FROM hit)");
         let sessions = self.rows(&sql, filter.params(), |row| row.get(0))?;
-        let is_everything = stretch.since.is_none() && stretch.session.is_none() && stretch.project.is_none();
-        Ok(PurgePlan { rows, sessions, runs, is_everything })
+        Ok(PurgePlan { rows, sessions, runs, changes })
     }
 
-    /// The entries that changed any of this run's files after it did, oldest first.
-    pub fn later_runs_on_same_files(&self, run: RunId) -> Result<Vec<RunId>> {
-        let sql = "SELECT later.run FROM changes own JOIN changes later ON later.path = own.path AND later.id > own.id
-            WHERE own.run = ? GROUP BY later.run ORDER BY min(later.id)";
-        self.rows(sql, [run], |row| row.get(0))
-    }
-
-    /// Replaces what a later entry changed, and forgets its words if they were about a memory that is being purged.
-    pub fn rewrite_entry(&self, run: RunId, changes: &[Change]) -> Result<()> {
-        let memories =
-            |changes: &[Change]| Vec::from_iter(changes.iter().filter(|c| !c.file.path.ends_with(INDEX_NAME)).cloned());
-        if memories(&self.changes(run)?) != memories(changes) {
-            self.execute(
-                "UPDATE runs SET reason = 'a change to a memory that was purged', to_save = '' WHERE id = ?",
-                [run],
-            )?;
+    /// Replaces changes of a later entry with what they would have been. One that then changes nothing goes.
+    pub fn rewrite_changes(&self, run: RunId, changes: &[StoredChange]) -> Result<()> {
+        for StoredChange { sequence, change } in changes {
+            if change.file.before == change.file.after {
+                self.execute("DELETE FROM changes WHERE sequence = ?", [sequence])?;
+            } else {
+                self.fill_change(*sequence, change)?;
+            }
         }
-        self.set_changes(run, changes)
+        self.count_lines(run)
     }
 
-    /// Deletes what the plan names. The bytes are gone from the files only after [`Self::scrub`].
-    pub fn erase(&self, plan: &PurgePlan) -> Result<()> {
+    /// Takes away an entry's own words for what it did, which may repeat purged text.
+    pub fn forget_reason(&self, run: RunId) -> Result<()> {
+        let sql = "UPDATE runs SET reason = 'a change to a memory that was partly purged', finding = NULL WHERE id = ?";
+        self.execute(sql, [run]).map(drop)
+    }
+
+    /// Deletes what the plan names, and returns the turns that are left of its runs, which are open again, each with its
+    /// start. The bytes are gone from the files only after [`Self::scrub`].
+    pub fn erase(&self, plan: &PurgePlan) -> Result<Vec<(TurnId, Millis)>> {
         self.atomically(|| {
             self.set_counter(UNSCRUBBED, 1)?;
             self.delete_rows(&plan.rows)?;
-            let runs = [to_json(&plan.runs)];
-            self.execute("DELETE FROM changes WHERE run IN (SELECT value FROM json_each(?))", runs.clone())?;
-            self.execute("DELETE FROM runs WHERE id IN (SELECT value FROM json_each(?))", runs)?;
-            // The client's transcript still holds the text, so these sessions must never be forked.
+            let sql = "UPDATE turns SET ended = NULL WHERE run IN (SELECT value FROM json_each(?))
+                AND EXISTS (SELECT 1 FROM events WHERE session = turns.session AND turn = turns.id) RETURNING id, started";
+            let mut left: Vec<(TurnId, Millis)> = self.rows(sql, [to_json(&plan.runs)], |row| row.try_into())?;
+            left.sort_unstable();
+            // Any later model call was shown the purged memories, and its reply may repeat them.
+            self.execute("DELETE FROM replies", [])?;
+            self.delete_entries(&plan.runs)?;
+            // The host's transcript still holds the text, so these sessions must never be forked.
             let sessions = [to_json(&plan.sessions)];
             self.execute("UPDATE sessions SET sensitive = 1 WHERE key IN (SELECT value FROM json_each(?))", sessions)?;
-            self.delete_orphans()?;
-            // Turns from before the stretch that shared a run with it are judged again on their own.
-            let sql = "UPDATE turns SET ended = NULL, run = NULL WHERE run IN (SELECT value FROM json_each(?))
-                RETURNING id, started";
-            let mut turns: Vec<(i64, Millis)> = self.rows(sql, [to_json(&plan.runs)], |row| row.try_into())?;
-            turns.sort_unstable();
-            for (turn, started) in turns {
-                let sql =
-                    "SELECT EXISTS (SELECT 1 FROM turns t JOIN events e ON e.session = t.session AND e.turn = t.id
-                    WHERE t.id = ? AND e.kind = 'answer')";
-                match self.value(sql, [turn])? {
-                    true => self.end_turn(turn, started).map(drop)?,
-                    false => self.skip_turn(turn, started, "part of the turn was purged").map(drop)?,
-                }
-            }
-            if plan.is_everything {
-                // The history is the last place that holds the text of a memory that was deleted.
-                self.batch(
-                    "DELETE FROM changes WHERE run IN (SELECT run FROM changes WHERE path NOT IN (
-                        SELECT folder || separator.value || name FROM snapshots, json_each('[\"/\", \"\\\\\"]') separator))",
-                )?;
-            }
             self.batch(
-                "DELETE FROM vectors; DELETE FROM runs WHERE source != 'turn' AND id NOT IN (SELECT run FROM changes);
+                "DELETE FROM runs WHERE kind != 'turn' AND id NOT IN (SELECT run FROM changes)
+                    AND state NOT IN ('queued', 'waiting');
                  DELETE FROM uses;
-                 DELETE FROM projects WHERE id NOT IN (SELECT project FROM sessions UNION SELECT project FROM runs);",
-            )
+                 DELETE FROM agent_writes WHERE path NOT IN (SELECT path FROM changes);",
+            )?;
+            self.delete_orphans()?;
+            self.delete_unused_contents()?;
+            self.batch(
+                "DELETE FROM workspaces WHERE id NOT IN (SELECT workspace FROM sessions UNION SELECT workspace FROM runs);
+                 DELETE FROM projects WHERE id NOT IN (SELECT project FROM workspaces);",
+            )?;
+            Ok(left)
         })
     }
 
-    /// After an erasure, rewrites the word index and the file, and empties the write-ahead log.
+    /// Whether an erasure is still waiting for [`Self::scrub`].
+    pub fn needs_scrub(&self) -> Result<bool> {
+        Ok(self.counter(UNSCRUBBED)? != 0)
+    }
+
+    /// Rewrites the word index and the file, and empties the write-ahead log.
     pub fn scrub(&self) -> Result<()> {
-        if self.counter(UNSCRUBBED)? == 0 {
-            return Ok(());
-        }
         self.batch("INSERT INTO event_words (event_words) VALUES ('optimize'); VACUUM;")?;
-        self.truncate_log()?;
+        self.truncate_wal()?;
         self.set_counter(UNSCRUBBED, 0)
     }
 }

@@ -10,6 +10,11 @@ impl Store {
         self.rows(sql, [to_json(&keys)], |row| row.try_into())
     }
 
+    pub fn delete_vectors_except(&self, keys: &[String]) -> Result<()> {
+        self.execute("DELETE FROM vectors WHERE key NOT IN (SELECT value FROM json_each(?))", [to_json(&keys)])
+            .map(drop)
+    }
+
     pub fn keep_vectors(&self, vectors: &[(String, Vec<u8>)]) -> Result<()> {
         let keep = |(key, vector): &(String, Vec<u8>)| {
             self.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?)", (key, vector))

@@ -1,22 +1,36 @@
 //! The worker: it serves the socket, logs events, watches memory folders, and carries out runs.
 //!
-//! The public modules are the few things that must also work with no worker running.
+//! It is made of parts that each own their state. [`worker::Worker`] wires them together and gives the order of their
+//! locks. The public modules are the few things that must also work with no worker running.
 
+mod accounts;
+mod allocator;
+mod blocked;
+mod catalog;
+mod child;
 mod chores;
+mod context;
 mod history;
+mod hooks;
 mod intake;
 mod lifecycle;
 mod memories;
-mod moments;
 pub mod pausing;
+mod purge;
+mod relink;
+mod review;
 mod runs;
 mod server;
+mod sessions;
 pub mod setup;
-mod state;
 pub mod status;
-mod watcher;
+mod ticker;
+mod wording;
+mod worker;
 
-pub use lifecycle::{Exit, Host, is_running, run};
+pub use context::Exit;
+pub use lifecycle::{is_running, run};
+pub use worker::Mode;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -29,6 +43,11 @@ pub enum Error {
     /// A request that cannot be met. The message says why.
     #[error("{0}")]
     Refused(String),
+    /// A request that is met only if the user insists. The message says what the doubt is.
+    #[error("{0}")]
+    Unconfirmed(String),
+    #[error("memlamp met a bug of its own")]
+    Panicked,
 }
 
 impl From<memlamp_store::Error> for Error {
@@ -42,4 +61,9 @@ impl From<memlamp_store::Error> for Error {
 
 fn refuse<T>(message: impl Into<String>) -> Result<T> {
     Err(Error::Refused(message.into()))
+}
+
+/// Turns a panic into an error, so that a bug which one input sets off fails only the work on that input.
+fn catch_panic<T, E: From<Error>>(work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::Panicked.into()))
 }

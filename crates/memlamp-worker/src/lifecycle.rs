@@ -5,57 +5,44 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use memlamp_core::paths::{self, Paths};
-use memlamp_core::{AtPath, settings};
+use memlamp_core::{AtPath, clock, settings};
 use memlamp_ipc::{Client, ClientError, Stop, endpoint, spool};
+use memlamp_store::recovery;
 use tracing_appender::rolling::{RollingFileAppender, Rotation};
 
-use crate::state::Worker;
-use crate::{Error, Result, refuse, server};
+use crate::context::{Ending, Exit, Task};
+use crate::worker::{Mode, Worker};
+use crate::{Error, Result, allocator, refuse, server};
 
 /// How long a worker that was asked to stop may take to let go of the lock.
-const HANDOVER_PATIENCE: Duration = Duration::from_secs(10);
+const HANDOVER_TIMEOUT: Duration = Duration::from_secs(10);
 const LOCK_POLL: Duration = Duration::from_millis(5);
 /// Each thread holds on to freed memory of its own, and starting one takes only microseconds.
 const SPARE_THREADS_KEPT: Duration = Duration::from_millis(500);
+const SECOND_ALARM_WITHIN: Duration = Duration::from_secs(10 * 60);
 const DIAGNOSTIC_DAYS: usize = 7;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Host {
-    /// `memlamp worker`.
-    Headless,
-    /// The tray, which takes over from a headless worker.
-    Tray,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Exit {
-    /// It was asked to stop.
-    Stopped,
-    /// A tray or a newer program took over.
-    Superseded,
-    /// Another worker serves this data folder, and goes on doing so.
-    AlreadyRunning,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Ending {
-    Exit(Exit),
-    Damaged,
-}
-
 /// Serves until it is stopped or superseded.
-pub fn run(paths: &Paths, host: Host) -> Result<Exit> {
-    let Some(_lock) = acquire_lock(paths, host)? else { return Ok(Exit::AlreadyRunning) };
+pub fn run(paths: &Paths, mode: Mode) -> Result<Exit> {
+    let Some(_lock) = acquire_lock(paths, mode)? else { return Ok(Exit::AlreadyRunning) };
     keep_private(paths)?;
     start_diagnostics(paths);
+    // Before any thread starts, since it limits the heaps that they would take.
+    allocator::limit_hoarding();
+    let mut last_false_alarm: Option<Instant> = None;
     loop {
-        let ending = match serve(paths, host) {
-            Err(Error::Store(memlamp_store::Error::Damaged(_))) => Ending::Damaged,
-            outcome => outcome?,
-        };
-        match ending {
-            Ending::Exit(exit) => return Ok(exit),
-            Ending::Damaged => memlamp_store::set_aside(&paths.database())?,
+        match serve(paths, mode) {
+            Ok(Ending::Exit(exit)) => return Ok(exit),
+            Ok(Ending::Damaged) | Err(Error::Store(memlamp_store::Error::Damaged(_))) => {}
+            Err(error) => return Err(error),
+        }
+        // The check does not see every kind of damage, so a second alarm on fresh connections counts as proof. Even
+        // then nothing is lost: every row that can be read comes back at the next start.
+        let is_confirmed = matches!(recovery::check(&paths.database()), Err(memlamp_store::Error::Damaged(_)))
+            || last_false_alarm.is_some_and(|at| at.elapsed() < SECOND_ALARM_WITHIN);
+        last_false_alarm = (!is_confirmed).then(Instant::now);
+        if is_confirmed {
+            recovery::set_aside(&paths.database())?;
         }
     }
 }
@@ -69,7 +56,7 @@ fn lock_path(paths: &Paths) -> std::path::PathBuf {
     paths.runtime().join("worker.lock")
 }
 
-fn acquire_lock(paths: &Paths, host: Host) -> Result<Option<File>> {
+fn acquire_lock(paths: &Paths, mode: Mode) -> Result<Option<File>> {
     let (lock, start) = (paths::open_private(&lock_path(paths))?, Instant::now());
     let client = Client::new(paths).within(Duration::from_secs(1));
     loop {
@@ -79,14 +66,14 @@ fn acquire_lock(paths: &Paths, host: Host) -> Result<Option<File>> {
             Err(std::fs::TryLockError::WouldBlock) => {}
         }
         // Any request tells an older worker to stop, and then it seems not to be running.
-        let stays = match host {
-            Host::Tray => client.call(Stop { for_tray: true }).map(|is_stopping| !is_stopping),
-            Host::Headless => client.call(memlamp_ipc::Refresh {}).map(|()| true),
+        let stays = match mode {
+            Mode::Tray => client.call(Stop { for_tray: true }).map(|is_stopping| !is_stopping),
+            Mode::Headless => client.call(memlamp_ipc::Refresh {}).map(|()| true),
         };
         match stays {
             Ok(true) => return Ok(None),
-            Err(ClientError::TimedOut) if host == Host::Headless => return Ok(None),
-            _ if start.elapsed() > HANDOVER_PATIENCE => {
+            Err(ClientError::TimedOut) if mode == Mode::Headless => return Ok(None),
+            _ if start.elapsed() > HANDOVER_TIMEOUT => {
                 return refuse("another worker holds the lock and does not answer");
             }
             _ => std::thread::sleep(LOCK_POLL),
@@ -114,40 +101,47 @@ fn start_diagnostics(paths: &Paths) {
     }
 }
 
-fn serve(paths: &Paths, host: Host) -> Result<Ending> {
-    // It comes before the runtime's threads, since it limits the heaps that they would take.
-    let worker = Arc::new(Worker::new(paths, host)?);
+fn serve(paths: &Paths, mode: Mode) -> Result<Ending> {
+    let worker = Arc::new(Worker::new(paths, mode)?);
+    let context = &worker.context;
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     let runtime =
         runtime.worker_threads(2).thread_keep_alive(SPARE_THREADS_KEPT).enable_all().build().at(paths.data())?;
     // The template is a convenience. A settings folder that cannot be written must not stop the worker.
-    worker.attempt(settings::create_file(paths).map_err(Error::from));
-    worker.store().requeue_interrupted()?;
-    worker.attempt(worker.roll_back_journal());
+    if let Err(error) = settings::create_file(paths) {
+        context.report(&error.into());
+    }
+    // A file that was set aside may be damaged, which says nothing about the database in use.
+    let recovered = recovery::bring_back(&context.db.writer(), &paths.database()).map_err(Error::from);
+    context.note_outcome(Task::Recover, recovered.as_ref().err());
+    context.db.writer().trusted_time(clock::now())?;
+    context.db.writer().requeue_interrupted()?;
+    context.log_on_error(Task::RollBack, || worker.history.writing().roll_back_journal());
     let listener = runtime.block_on(async { endpoint::listen(paths) }).at(&paths.runtime())?;
     spool::mark_worker_back(paths);
     tracing::info!("worker {} started", memlamp_ipc::VERSION);
 
-    let threads = worker.start_chores();
+    let chores = worker.chores().start();
     let ending = runtime.block_on(async {
-        tokio::spawn(worker.clone().keep_schedule());
+        tokio::spawn(worker.ticker().run());
         // As a task it is woken on the thread that then serves the connection, which saves a hook two hand-overs.
         let accepting = tokio::spawn(server::accept(worker.clone(), listener));
-        let mut ending = worker.ending.subscribe();
+        let mut ending = context.ending.subscribe();
         tokio::select! {
-            () = termination() => worker.end(Ending::Exit(Exit::Stopped)),
+            () = termination() => context.end(Ending::Exit(Exit::Stopped)),
             _ = ending.wait_for(Option::is_some) => {}
         }
         accepting.abort();
         let _ = accepting.await;
-        worker.ending.borrow().unwrap_or(Ending::Exit(Exit::Stopped))
+        context.ending.borrow().unwrap_or(Ending::Exit(Exit::Stopped))
     });
     worker.scheduler.cancel_and_wait(|_| true);
-    worker.chores.stop();
+    context.wakeups.chore(|due| due.spool = true);
+    context.wakeups.prepare(None);
     // Requests that are under way get their replies, and a write that is under way is finished.
-    runtime.block_on(worker.ending.closed());
-    runtime.shutdown_timeout(HANDOVER_PATIENCE);
-    let _ = threads.join();
+    runtime.block_on(context.ending.closed());
+    runtime.shutdown_timeout(HANDOVER_TIMEOUT);
+    let _ = chores.join();
     Ok(ending)
 }
 

@@ -2,19 +2,14 @@
 
 use std::time::Duration;
 
-use memlamp_core::event::Withheld;
 use memlamp_core::paths::Paths;
-use memlamp_core::pause::{self, Cause, Part, Pause, PauseFile, Reach, Subject};
-use memlamp_core::project::Workspace;
+use memlamp_core::pause::{Cause, Part, Pause, PauseFile, Policy, Reach, Subject};
 use memlamp_core::redact::Redactor;
 use memlamp_core::settings::SettingsFile;
 use memlamp_core::{clock, text};
-use memlamp_hosts::claude_code::pauses::in_force;
-use memlamp_hosts::claude_code::{client_settings, folders};
 use memlamp_ipc::{Client, PauseView, Refresh, Resume};
 
 use crate::Result;
-use crate::state::Worker;
 
 const REASON_LENGTH: usize = 200;
 
@@ -68,7 +63,9 @@ fn write_add(paths: &Paths, request: AddPause) -> Result<Vec<PauseView>> {
     let template = Pause { start: Some(clock::now()), end, ..Pause::because(Cause::User, reach, reason) };
     let pauses: Vec<_> = parts.into_iter().map(|part| Pause { part, ..template.clone() }).collect();
     let written = PauseFile::edit(paths, |file| {
-        pauses.iter().cloned().for_each(|pause| file.add(pause));
+        for pause in &pauses {
+            file.add(pause.clone());
+        }
         let is_alike = |own: &Pause| pauses.iter().any(|pause| (&own.reach, own.part) == (&pause.reach, pause.part));
         file.active(template.start.unwrap_or_default()).into_iter().rev().filter(is_alike).collect()
     });
@@ -77,41 +74,39 @@ fn write_add(paths: &Paths, request: AddPause) -> Result<Vec<PauseView>> {
 }
 
 pub(crate) fn write_resume(paths: &Paths, request: &Resume) -> Result<Vec<PauseView>> {
+    let reaches: Option<Vec<Reach>> = request.reach.as_ref().map(|reach| match reach {
+        // It may have been paused under another path.
+        Reach::Project(root) => PauseFile::load(paths).names_of(root).into_iter().map(Reach::Project).collect(),
+        other => vec![other.clone()],
+    });
     let is_chosen = |pause: &Pause| {
-        request.reach.as_ref().is_none_or(|reach| *reach == pause.reach)
+        reaches.as_ref().is_none_or(|reaches| reaches.contains(&pause.reach))
             && (request.parts.is_empty() || request.parts.contains(&pause.part))
     };
-    let switch = client_settings::switch_pause(&folders::config_dir()).filter(is_chosen);
+    let switch = host_switch().filter(is_chosen);
     if let Some(Pause { cause: Cause::ClientSetting(file), .. }) = &switch {
-        client_settings::switch_on(file)?;
+        memlamp_hosts::primary().switch_on(file)?;
     }
     let ended = PauseFile::edit(paths, |file| {
         // It goes on record as ended, for the sake of a turn that it touched between two hooks.
-        switch.into_iter().for_each(|pause| file.add(pause));
+        if let Some(pause) = switch {
+            file.add(pause);
+        }
         file.end(is_chosen)
     })?;
     Ok(ended.into_iter().map(Into::into).collect())
 }
 
+fn host_switch() -> Option<Pause> {
+    let host = memlamp_hosts::primary();
+    host.switch_pause(&host.config_dir())
+}
+
 pub(crate) fn write_switch(paths: &Paths) -> Result<()> {
-    let pauses = in_force(&PauseFile::load(paths), &SettingsFile::load(paths), &folders::config_dir(), None);
+    let pauses = Policy::load(paths, &SettingsFile::load(paths), host_switch()).decide(&Subject::default()).pauses;
     let (reach, parts) = (Reach::Everywhere, vec![Part::Everything]);
     match pauses.iter().any(Pause::is_total) {
         true => write_resume(paths, &Resume { reach: Some(reach), parts }).map(drop),
         false => write_add(paths, AddPause { reach, parts, end: None, reason: None }).map(drop),
-    }
-}
-
-impl Worker {
-    /// The pauses that cover this project and session at this moment.
-    pub(crate) fn pauses_on(&self, workspace: &Workspace, session: Option<&str>) -> Vec<Pause> {
-        let file = PauseFile::load(&self.paths);
-        let mut pauses = in_force(&file, &self.configuration().file, &workspace.config_dir, Some(&workspace.root));
-        pauses.retain(|pause| pause.reach.covers(Subject { session, paths: &workspace.folders() }));
-        pauses
-    }
-
-    pub(crate) fn withheld(&self, workspace: &Workspace, session: Option<&str>) -> Withheld {
-        pause::withheld(&self.pauses_on(workspace, session), Subject { session, paths: &workspace.folders() })
     }
 }

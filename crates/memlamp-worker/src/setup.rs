@@ -1,4 +1,4 @@
-//! Connecting Claude Code, and reading the settings. Neither needs a running worker.
+//! Connecting a host, and reading the settings. Neither needs a running worker.
 
 use std::path::{Path, PathBuf};
 
@@ -6,8 +6,7 @@ use memlamp_core::AtPath;
 use memlamp_core::paths::Paths;
 use memlamp_core::program::Program;
 use memlamp_core::settings::{self, DEFINITIONS, Settings, SettingsFile};
-use memlamp_hosts::claude_code::plugin::{self, State};
-use memlamp_hosts::claude_code::{folders, launch};
+use memlamp_hosts::{PluginState, primary};
 use memlamp_ipc::{ListSettings, SettingView, VERSION, is_newer};
 use memlamp_store::Store;
 
@@ -19,28 +18,29 @@ pub struct Connected {
     pub plugin: PathBuf,
     /// False if the plugin was there already, as it should be.
     pub changed: bool,
-    /// The Claude Code program, if one is installed.
+    /// The host's program, if one is installed.
     pub client: Option<PathBuf>,
 }
 
 /// Installs or repairs the plugin in this environment's config folder, and writes the settings file if there is none.
 pub fn connect(paths: &Paths, force: bool) -> Result<Connected> {
-    let (config_dir, program) = (folders::config_dir(), program()?);
+    let (config_dir, program) = (primary().config_dir(), program()?);
     if !program.is_file() {
         return refuse(format!("{} is missing; install it beside memlamp-tray", program.display()));
     }
-    if plugin::state(&config_dir, &program) == State::Missing {
+    if primary().plugin_state(&config_dir, &program) == PluginState::Missing {
         // Uninstalling quits, for the sake of the sessions that were open then.
         pausing::clear_quit(paths)?;
-    } else if force && plugin::is_installed(&config_dir) {
-        plugin::remove(&config_dir)?;
+    } else if force && primary().has_plugin(&config_dir) {
+        primary().remove_plugin(&config_dir)?;
     }
-    let changed = plugin::install(paths, &config_dir, &program, force)?;
+    let changed = primary().install_plugin(paths, &config_dir, &program, force)?;
     settings::create_file(paths)?;
     remember_config_dir(paths, &config_dir)?;
     // Under a home folder that cannot be written, each program finds the folders by its own variables.
     let _ = paths.record();
-    let connected = Connected { plugin: plugin::folder(&config_dir), changed, client: launch::installed_program() };
+    let connected =
+        Connected { plugin: primary().plugin_folder(&config_dir), changed, client: primary().installed_program() };
     Ok(pausing::then_tell_worker(paths, connected))
 }
 
@@ -48,7 +48,7 @@ pub fn connect(paths: &Paths, force: bool) -> Result<Connected> {
 pub fn disconnect(paths: &Paths) -> Result<Vec<PathBuf>> {
     let (store, mut removed) = (Store::open_existing(&paths.database()).ok().flatten(), Vec::new());
     for config_dir in config_dirs(paths, store.as_ref()) {
-        removed.extend(plugin::remove(&config_dir)?.then(|| plugin::folder(&config_dir)));
+        removed.extend(primary().remove_plugin(&config_dir)?.then(|| primary().plugin_folder(&config_dir)));
     }
     let _ = std::fs::remove_file(paths.connected_folders());
     Ok(removed)
@@ -76,8 +76,8 @@ fn remember_config_dir(paths: &Paths, config_dir: &Path) -> Result<()> {
 
 /// This environment's config folder, then every other that `init` connected or that a session has used.
 pub fn config_dirs(paths: &Paths, store: Option<&Store>) -> Vec<PathBuf> {
-    let used = store.and_then(|store| store.projects().ok()).into_iter().flatten();
-    let mut all = vec![folders::config_dir()];
+    let used = store.and_then(|store| store.workspaces().ok()).into_iter().flatten();
+    let mut all = vec![primary().config_dir()];
     for folder in connected_config_dirs(paths).into_iter().chain(used.map(|(workspace, _)| workspace.config_dir)) {
         if !all.contains(&folder) {
             all.push(folder);
@@ -100,10 +100,12 @@ pub(crate) fn refresh_plugins(paths: &Paths, config_dirs: &[PathBuf]) -> Result<
 fn refresh(paths: &Paths, config_dirs: &[PathBuf], repairs: bool) -> Result<()> {
     let own = program()?;
     for config_dir in config_dirs.iter().filter(|_| own.is_file()) {
-        if let State::Different { program: Some(program), version: Some(version) } = plugin::state(config_dir, &own) {
-            let is_broken = repairs || plugin::hook_program(config_dir).is_none();
+        if let PluginState::Different { program: Some(program), version: Some(version) } =
+            primary().plugin_state(config_dir, &own)
+        {
+            let is_broken = repairs || primary().hook_program(config_dir).is_none();
             if !program.exists() || is_newer(VERSION, &version) || (is_broken && program == own && version == VERSION) {
-                plugin::install(paths, config_dir, &own, false)?;
+                primary().install_plugin(paths, config_dir, &own, false)?;
             }
         }
     }

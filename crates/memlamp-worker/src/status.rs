@@ -1,22 +1,25 @@
 //! What the lamp shows. It is derived from files and the database each time, so it is the same with no worker.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use memlamp_core::event::EventBody;
-use memlamp_core::history::{Obstacle, RunState};
+use memlamp_core::event::{EventBody, Warning};
+use memlamp_core::history::RunState;
+use memlamp_core::model::BlockKind;
 use memlamp_core::paths::Paths;
-use memlamp_core::pause::{Cause, Marker, Part, Pause, PauseFile, Subject};
+use memlamp_core::pause::{Cause, Marker, Pause, Policy, Subject};
 use memlamp_core::project::Workspace;
 use memlamp_core::settings::SettingsFile;
 use memlamp_core::{clock, text};
-use memlamp_hosts::claude_code::health::{self, PluginProblem};
-use memlamp_hosts::claude_code::{client_settings, pauses, plugin};
+use memlamp_hosts::PluginProblem;
 use memlamp_ipc::{GetStatus, Lamp, PauseView, Problem, ProblemKind, Status, spool};
-use memlamp_store::Store;
+use memlamp_store::{Store, recovery};
+use parking_lot::Mutex;
 
-use crate::state::Worker;
-use crate::{runs, setup};
+use crate::catalog::Catalog;
+use crate::context::{Broadcast, Context};
+use crate::{blocked, setup};
 
 /// How long an error that a hook swallowed, and a database that was set aside, keep the amber mark on.
 const HOOK_ERROR_SHOWN: Duration = Duration::from_secs(10 * 60);
@@ -27,8 +30,8 @@ const PROJECT_CHECKED_FOR: clock::Millis = 7 * clock::DAY;
 
 pub fn without_worker(paths: &Paths, request: &GetStatus) -> Status {
     let opened = Store::open_existing(&paths.database());
-    let storage_error = opened.as_ref().err().map(ToString::to_string);
-    let mut status = gather(paths, &SettingsFile::load(paths), opened.ok().flatten().as_ref(), storage_error, request);
+    let failures = Vec::from_iter(opened.as_ref().err().map(|error| Problem::storage(&error.to_string())));
+    let mut status = gather(paths, &SettingsFile::load(paths), opened.ok().flatten().as_ref(), failures, request);
     let spooled = spool::waiting(paths).into_iter().filter_map(|file| spool::read(&file).ok());
     status.pending_runs += spooled.filter(|event| matches!(event.body, EventBody::TurnEnd(_))).count() as u32;
     if status.lamp == Lamp::Working {
@@ -37,57 +40,62 @@ pub fn without_worker(paths: &Paths, request: &GetStatus) -> Status {
     status
 }
 
-impl Worker {
-    pub(crate) fn status(&self, request: &GetStatus) -> Status {
-        let (configuration, storage_error) = (self.configuration(), self.storage_error.lock().clone());
-        let status = gather(&self.paths, &configuration.file, Some(&self.reader()), storage_error, request);
+/// The status of a running worker.
+pub(crate) struct StatusBoard {
+    context: Arc<Context>,
+    catalog: Arc<Catalog>,
+    /// What sessions are told while the lamp has its amber mark.
+    warning: Mutex<Option<Warning>>,
+}
+
+impl StatusBoard {
+    pub fn new(context: &Arc<Context>, catalog: &Arc<Catalog>) -> Self {
+        Self { context: context.clone(), catalog: catalog.clone(), warning: Mutex::default() }
+    }
+
+    pub fn status(&self, request: &GetStatus) -> Status {
+        let (context, configuration) = (&self.context, self.context.configuration());
+        let failures = context.failures.problems();
+        let status = gather(&context.paths, &configuration.file, Some(&context.db.reader()), failures, request);
         Status { worker_pid: Some(std::process::id()), ..status }
     }
 
+    pub fn warning(&self) -> Option<Warning> {
+        self.warning.lock().clone()
+    }
+
     /// Has watchers look at the status again, and settles what sessions are told.
-    pub(crate) fn publish_status(&self) {
+    pub fn publish(&self) {
         // A folder of settings may have appeared since the last time.
         let (config_dirs, projects) = {
-            let store = self.reader();
-            (setup::config_dirs(&self.paths, Some(&store)), recent_projects(&store))
+            let store = self.context.db.reader();
+            (setup::config_dirs(&self.context.paths, Some(&store)), recent_projects(&store))
         };
         for config_dir in &config_dirs {
-            self.watch_client_settings(config_dir, None);
+            self.catalog.watcher.watch_host_settings(config_dir, None);
         }
         for project in &projects {
-            self.watch_client_settings(&project.config_dir, Some(&project.root));
+            self.catalog.watcher.watch_host_settings(&project.config_dir, Some(&project.root));
         }
         // A session whose hook asks has the plugin, whatever other config folders lack.
         let problem = self.status(&GetStatus::default()).problems.into_iter().find(|p| p.kind != ProblemKind::Plugin);
-        *self.warning.lock() =
-            problem.map(|problem| format!("{}. {}", problem.message.trim_end_matches('.'), problem.remedy));
-        let _ = self.notices.send(None);
+        *self.warning.lock() = problem.map(|Problem { message, remedy, .. }| Warning { message, remedy });
+        let _ = self.context.broadcasts.send(Broadcast::StatusMayDiffer);
     }
 }
 
+/// `failures` are the problems that only the caller can know of.
 fn gather(
     paths: &Paths,
     settings: &SettingsFile,
     store: Option<&Store>,
-    storage_error: Option<String>,
+    failures: Vec<Problem>,
     request: &GetStatus,
 ) -> Status {
     let config_dirs = setup::config_dirs(paths, store);
-    let workspace = request.workspace.as_ref();
-    let config_dir = workspace.map_or(&config_dirs[0], |workspace| &workspace.config_dir);
-    let folders = workspace.map(Workspace::folders).unwrap_or_default();
-    let subject = Subject { session: request.session.as_deref(), paths: &folders };
-    let mut pauses = pauses::in_force(&PauseFile::load(paths), settings, config_dir, workspace.map(|w| &*w.root));
-    let never_recorded =
-        |session: &&str| Marker::read(&paths.marker(session)).is_some_and(|marker| marker.never_recorded);
-    pauses.extend(subject.session.filter(never_recorded).map(Pause::by_environment));
-    let view = |applies, pause: Pause| PauseView { applies, ..pause.into() };
-    let mut pauses: Vec<_> = pauses.into_iter().map(|pause| view(pause.reach.covers(subject), pause)).collect();
-    let others = config_dirs.iter().filter(|other| *other != config_dir);
-    pauses.extend(others.filter_map(|other| client_settings::switch_pause(other)).map(|pause| view(false, pause)));
-
+    let pauses = pauses(paths, settings, &config_dirs, request);
     let mut status = Status {
-        recording: !pauses.iter().any(|view| view.applies && view.pause.part == Part::Everything),
+        recording: !pauses.iter().any(|view| view.applies && view.pause.part.withheld().everything),
         lamp: Lamp::Recording,
         pending_runs: 0,
         held_runs: 0,
@@ -100,19 +108,17 @@ fn gather(
         last_update: None,
     };
     let read_error = store.and_then(|store| add_runs(&mut status, store, settings, request).err());
+    let has_storage_problem = failures.iter().any(|problem| problem.kind == ProblemKind::Storage);
+    status
+        .problems
+        .extend(read_error.filter(|_| !has_storage_problem).map(|error| Problem::storage(&error.to_string())));
+    status.problems.extend(failures);
     let mut add =
         |kind, message: String, remedy: &str| status.problems.push(Problem { kind, message, remedy: remedy.into() });
-    if let Some(error) = storage_error.or(read_error.map(|error| error.to_string())) {
-        add(
-            ProblemKind::Storage,
-            format!("Events cannot be stored: {error}"),
-            "Free some disk space, or run `memlamp doctor`.",
-        );
-    }
-    let set_aside = memlamp_store::set_aside_files(&paths.database());
-    if let Some(file) = set_aside.iter().find(|f| f.extension() == Some("db".as_ref()) && is_recent(f, DAMAGE_SHOWN)) {
+    if let Some(file) = recovery::set_aside_files(&paths.database()).iter().find(|file| is_recent(file, DAMAGE_SHOWN)) {
         let message = format!("The database was damaged, and was set aside as {}", file.display());
-        add(ProblemKind::Damage, message, "Memories are intact; the log starts afresh. Move that file to clear this.");
+        let remedy = "Memories are intact, and the rows that could be read are back. Move that file to clear this.";
+        add(ProblemKind::Damage, message, remedy);
     }
     if let Some(PluginProblem { message, remedy }) = plugin_problem(&config_dirs, store, request) {
         add(ProblemKind::Plugin, message, &remedy);
@@ -128,25 +134,47 @@ fn gather(
     status
 }
 
+fn pauses(paths: &Paths, settings: &SettingsFile, config_dirs: &[PathBuf], request: &GetStatus) -> Vec<PauseView> {
+    let (host, workspace, session) = (memlamp_hosts::primary(), request.workspace.as_ref(), request.session.as_deref());
+    let config_dir = workspace.map_or(&config_dirs[0], |workspace| &workspace.config_dir);
+    let marker = session.and_then(|session| Marker::read(&paths.marker(session))).unwrap_or_default();
+    let environment = request.environment.union(marker.environment());
+    let subject = Subject {
+        workspace,
+        session,
+        environment,
+        touched: Vec::from_iter(request.folder.clone()),
+        ..Subject::default()
+    };
+    let mut ruling = Policy::load(paths, settings, host.switch_pause(config_dir)).decide(&subject);
+    // A project that is never recorded is no news anywhere else.
+    ruling.elsewhere.retain(|pause| pause.cause != Cause::NeverRecord);
+    let other_config_dirs = config_dirs.iter().filter(|other| *other != config_dir);
+    ruling.elsewhere.extend(other_config_dirs.filter_map(|other| host.switch_pause(other)));
+    let view = |applies| move |pause: Pause| PauseView { applies, ..pause.into() };
+    ruling.pauses.into_iter().map(view(true)).chain(ruling.elsewhere.into_iter().map(view(false))).collect()
+}
+
 fn plugin_problem(config_dirs: &[PathBuf], store: Option<&Store>, request: &GetStatus) -> Option<PluginProblem> {
+    let host = memlamp_hosts::primary();
     if let Some(workspace) = &request.workspace {
         let mut folders = request.folder.iter().chain([&workspace.worktree]);
-        return folders.find_map(|folder| health::problem(&workspace.config_dir, Some(folder)));
+        return folders.find_map(|folder| host.plugin_problem(&workspace.config_dir, Some(folder)));
     }
     // A config folder without the plugin is the user's choice, as long as another has it.
-    let installed: Vec<_> = config_dirs.iter().filter(|config_dir| plugin::is_installed(config_dir)).collect();
+    let installed: Vec<_> = config_dirs.iter().filter(|config_dir| host.has_plugin(config_dir)).collect();
     if installed.is_empty() {
-        return health::problem(&config_dirs[0], None);
+        return host.plugin_problem(&config_dirs[0], None);
     }
-    if let Some(problem) = installed.iter().find_map(|config_dir| health::problem(config_dir, None)) {
+    if let Some(problem) = installed.iter().find_map(|config_dir| host.plugin_problem(config_dir, None)) {
         return Some(problem);
     }
     let mut projects = recent_projects(store?).into_iter().filter(|project| installed.contains(&&project.config_dir));
-    projects.find_map(|project| health::problem(&project.config_dir, Some(&project.root)))
+    projects.find_map(|project| host.plugin_problem(&project.config_dir, Some(&project.root)))
 }
 
 fn recent_projects(store: &Store) -> Vec<Workspace> {
-    let latest = store.projects().unwrap_or_default().into_iter().take(PROJECTS_CHECKED);
+    let latest = store.workspaces().unwrap_or_default().into_iter().take(PROJECTS_CHECKED);
     latest.filter(|(_, seen)| clock::now() - seen < PROJECT_CHECKED_FOR).map(|(workspace, _)| workspace).collect()
 }
 
@@ -165,22 +193,24 @@ fn add_runs(
     status.pending_runs = pending.len() as u32;
     status.held_runs = store.count_in(RunState::Held)?;
     status.today = store.spend(&clock::day(clock::now()))?;
-    status.last_update = store.latest_in(RunState::Updated, request.workspace.as_ref(), true, 1)?.pop();
+    status.last_update = store.latest_in(RunState::Updated, request.workspace.as_ref())?;
     if pending.iter().any(|run| matches!(run.state, RunState::Judging | RunState::Drafting)) {
         status.lamp = Lamp::Working;
     }
-    let over_cap = runs::over_cap(status.today, &settings.general).map(|reason| (Obstacle::OverCap, reason));
+    let usual_host = memlamp_hosts::primary().name();
+    let over_cap = blocked::by_cap(status.today, &settings.general)
+        .map(|blocked| (blocked.kind, blocked::outcome(&blocked, RunState::Waiting).reason, usual_host));
     let waiting = pending.into_iter().filter(|run| run.state == RunState::Waiting);
-    let waiting = waiting.filter_map(|run| Some((run.obstacle?, run.reason)));
+    let waiting = waiting.filter_map(|run| Some((run.blocked_by?, run.reason, memlamp_hosts::by_id(&run.host).name())));
     let failed = store
         .standing_failure()?
-        .and_then(|run| Some((run.obstacle?, format!("Run {} failed. {}", run.id, run.reason))));
-    let mut seen = vec![Obstacle::Paused];
-    for (obstacle, message) in over_cap.into_iter().chain(waiting).chain(failed) {
-        if !seen.contains(&obstacle) {
-            seen.push(obstacle);
-            let kind = if obstacle == Obstacle::OverCap { ProblemKind::OverCap } else { ProblemKind::Runs };
-            status.problems.push(Problem { kind, message, remedy: runs::remedy(obstacle).to_owned() });
+        .and_then(|run| Some((run.blocked_by?, format!("Run {} failed. {}", run.id, run.reason), usual_host)));
+    let mut seen = vec![BlockKind::Paused];
+    for (blocked_by, message, host) in over_cap.into_iter().chain(waiting).chain(failed) {
+        if !seen.contains(&blocked_by) {
+            seen.push(blocked_by);
+            let kind = if blocked_by == BlockKind::OverCap { ProblemKind::OverCap } else { ProblemKind::Runs };
+            status.problems.push(Problem { kind, message, remedy: blocked::remedy(blocked_by, host) });
         }
     }
     if status.held_runs > 0 {
@@ -201,7 +231,11 @@ fn lamp(paths: &Paths, status: &Status) -> Lamp {
         Lamp::Paused
     } else if !status.problems.is_empty() {
         Lamp::Warning
-    } else if status.pauses.iter().any(|view| !view.pause.is_of_ended_session(paths)) {
+    } else if status
+        .pauses
+        .iter()
+        .any(|view| view.pause.cause != Cause::NeverRecord && !view.pause.is_of_ended_session(paths))
+    {
         Lamp::PartlyPaused
     } else {
         status.lamp

@@ -59,7 +59,7 @@ async function memlamp($: EngineInterface, args: string[]): Promise<{ ok: boolea
 }
 
 async function press($: EngineInterface, args: string[]): Promise<void> {
-  const { ok, text } = await memlamp($, args);
+  const { ok, text } = await memlamp($, ["band", "press", ...args]);
   if (!ok) $.ui.toast(text);
 }
 

@@ -1,5 +1,6 @@
 //! What the user can choose on the lamp, in its menu and on a notification.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -7,6 +8,7 @@ use memlamp_core::clock::{self, Millis};
 use memlamp_core::history::RunId;
 use memlamp_core::paths::Paths;
 use memlamp_core::pause::{Part, Reach};
+use memlamp_core::settings;
 use memlamp_ipc::{Client, Resume, Stop, Undo};
 use memlamp_worker::pausing::{self, AddPause};
 use serde::{Deserialize, Serialize};
@@ -14,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::autostart;
 use crate::window::{self, Page};
 
-const STOP_PATIENCE: Duration = Duration::from_secs(3);
+const STOP_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Action {
@@ -23,6 +25,7 @@ pub enum Action {
     PauseUntilTomorrow,
     Pause(Reach),
     Resume(Reach),
+    NeverRecord { project: PathBuf, never: bool },
     Undo(RunId),
     Open(Page),
     StartAtLogin(bool),
@@ -55,6 +58,9 @@ impl Action {
             Self::Resume(reach) => {
                 drop(pausing::resume(paths, &Resume { reach: Some(reach), parts: vec![Part::Everything] })?)
             }
+            Self::NeverRecord { project, never } => {
+                pausing::then_tell_worker(paths, settings::set_never_recorded(paths, &project, never))?
+            }
             Self::Undo(id) => drop(Client::new(paths).call(Undo { id: Some(id), workspace: None })?),
             Self::Open(page) => window::open(Some(page))?,
             Self::StartAtLogin(on) => autostart::set(on)?,
@@ -67,7 +73,7 @@ impl Action {
 fn quit(paths: &Paths) -> Result<()> {
     pausing::quit(paths)?;
     // A worker that stops in good order ends this process sooner.
-    let _ = Client::new(paths).within(STOP_PATIENCE).call(Stop::default());
-    std::thread::sleep(STOP_PATIENCE);
+    let _ = Client::new(paths).within(STOP_TIMEOUT).call(Stop::default());
+    std::thread::sleep(STOP_TIMEOUT);
     std::process::exit(0)
 }

@@ -8,21 +8,21 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 use memlamp_core::paths::Paths;
 use memlamp_ipc::{Client, GetStatus, Notice, Notices};
-use memlamp_worker::{Exit, Host};
+use memlamp_worker::{Exit, Mode};
 
 use super::Event;
 use crate::notices;
 
 const POLL: Duration = Duration::from_millis(20);
-const EXIT_PATIENCE: Duration = Duration::from_secs(3);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The right to be the lamp, or `None` if another process has it.
 pub fn claim(paths: &Paths) -> Result<Option<File>> {
-    let (client, start) = (Client::new(paths).within(EXIT_PATIENCE), Instant::now());
+    let (client, start) = (Client::new(paths).within(EXIT_TIMEOUT), Instant::now());
     loop {
         let lock = crate::lock::take(paths, "tray.lock")?;
         // A tray whose worker has just been stopped, as by an installer, holds the lock for a moment longer.
-        if lock.is_some() || client.call(GetStatus::default()).is_ok() || start.elapsed() > EXIT_PATIENCE {
+        if lock.is_some() || client.call(GetStatus::default()).is_ok() || start.elapsed() > EXIT_TIMEOUT {
             return Ok(lock);
         }
         thread::sleep(POLL);
@@ -33,7 +33,7 @@ pub fn claim(paths: &Paths) -> Result<Option<File>> {
 pub fn start(paths: &Paths, events: Sender<Event>) -> Result<()> {
     let (paths, worker_paths) = (paths.clone(), paths.clone());
     let worker = thread::Builder::new().name("worker".to_owned()).spawn(move || {
-        let exit = memlamp_worker::run(&worker_paths, Host::Tray)?;
+        let exit = memlamp_worker::run(&worker_paths, Mode::Tray)?;
         match exit {
             Exit::Stopped => std::process::exit(0),
             // A newer program has asked for the place. The lamp stays, as a client of its worker.
@@ -58,7 +58,7 @@ pub fn start(paths: &Paths, events: Sender<Event>) -> Result<()> {
 
 /// Waits while a headless worker hands over. `None` if ours ended instead.
 fn own_notices(paths: &Paths, worker: &JoinHandle<Result<()>>) -> Option<Notices> {
-    let client = Client::new(paths).within(EXIT_PATIENCE);
+    let client = Client::new(paths).within(EXIT_TIMEOUT);
     while !worker.is_finished() {
         let is_ours =
             client.call(GetStatus::default()).is_ok_and(|status| status.worker_pid == Some(std::process::id()));

@@ -42,7 +42,8 @@ pub fn entries(status: &Status, projects: &[Project], autostart: bool) -> Vec<En
             false => item("Pause recording", Action::Pause(Reach::Everywhere)),
         },
         Entry::Submenu("Pause for a while".to_owned(), lengths),
-        Entry::Submenu("Pause a project".to_owned(), project_entries(status, projects)),
+        Entry::Submenu("Pause a project".to_owned(), pause_entries(status, projects)),
+        Entry::Submenu("Never record a project".to_owned(), never_record_entries(projects)),
         Entry::Separator,
     ];
     match &status.last_update {
@@ -69,15 +70,27 @@ pub fn entries(status: &Status, projects: &[Project], autostart: bool) -> Vec<En
     entries
 }
 
-/// The recent projects and the paused ones, by name, so that they keep their places while the menu is open.
-fn project_entries(status: &Status, projects: &[Project]) -> Vec<Entry> {
+fn pause_entries(status: &Status, projects: &[Project]) -> Vec<Entry> {
     let by_user =
         status.pauses.iter().map(|view| &view.pause).filter(|p| p.cause == Cause::User && p.part == Part::Everything);
     let paused: Vec<&Path> = by_user
         .filter_map(|pause| if let Reach::Project(root) = &pause.reach { Some(&**root) } else { None })
         .collect();
+    let action =
+        |root: &Path, is_paused| (if is_paused { Action::Resume } else { Action::Pause })(Reach::Project(root.into()));
+    project_entries(projects, &paused, action)
+}
+
+fn never_record_entries(projects: &[Project]) -> Vec<Entry> {
+    let never: Vec<&Path> =
+        projects.iter().filter(|project| project.never_recorded).map(|p| &*p.workspace.root).collect();
+    project_entries(projects, &never, |root, is_never| Action::NeverRecord { project: root.into(), never: !is_never })
+}
+
+/// The recent projects and the checked ones, by name, so that they keep their places while the menu is open.
+fn project_entries(projects: &[Project], checked: &[&Path], action: impl Fn(&Path, bool) -> Action) -> Vec<Entry> {
     let recent = projects.iter().take(RECENT_PROJECTS).map(|project| &*project.workspace.root);
-    let mut roots: Vec<&Path> = recent.chain(paused.iter().copied()).collect();
+    let mut roots: Vec<&Path> = recent.chain(checked.iter().copied()).collect();
     roots.sort_by_key(|root| (root.file_name(), *root));
     roots.dedup();
     if roots.is_empty() {
@@ -89,9 +102,7 @@ fn project_entries(status: &Status, projects: &[Project]) -> Vec<Entry> {
             Some(parent) if has_namesake => format!("{} (in {})", project::name_of(root), project::name_of(parent)),
             _ => project::name_of(root),
         };
-        let is_paused = paused.contains(root);
-        let action = if is_paused { Action::Resume } else { Action::Pause };
-        Entry::Check(label, is_paused, action(Reach::Project(root.to_path_buf())))
+        Entry::Check(label, checked.contains(root), action(root, checked.contains(root)))
     };
     roots.iter().map(entry).collect()
 }

@@ -17,7 +17,7 @@ use super::{Event, lamp};
 use crate::autostart;
 
 /// A stuck worker must not keep the lamp from answering a click.
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct View {
     app: AppHandle,
@@ -68,7 +68,7 @@ impl View {
     }
 
     fn client(&self) -> Client {
-        Client::new(&self.paths).within(PATIENCE)
+        Client::new(&self.paths).within(TIMEOUT)
     }
 
     fn handle(&mut self, event: Event) {

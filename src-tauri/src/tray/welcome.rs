@@ -11,7 +11,7 @@ use crate::window::{self, Page};
 use crate::{autostart, desktop};
 
 /// A panel that starts at the same login may be slower than we are.
-const PANEL_PATIENCE_AT_LOGIN: Duration = Duration::from_secs(60);
+const PANEL_TIMEOUT_AT_LOGIN: Duration = Duration::from_secs(60);
 const PANEL_POLL: Duration = Duration::from_millis(500);
 
 /// Connects Claude Code, turns autostart on the first time, and says what was done.
@@ -52,7 +52,7 @@ pub fn set_up(paths: &Paths, at_login: bool) -> Option<Notification> {
 pub fn open_window_if_no_tray(at_login: bool) {
     let start = Instant::now();
     while !desktop::has_tray_host() {
-        if !at_login || start.elapsed() > PANEL_PATIENCE_AT_LOGIN {
+        if !at_login || start.elapsed() > PANEL_TIMEOUT_AT_LOGIN {
             if let Err(error) = window::open(None) {
                 eprintln!("memlamp-tray: there is no tray, and the window did not open: {error:#}");
             }

@@ -1,6 +1,6 @@
 //! All that the page can ask of this process. An error is a sentence for the page to show.
 
-use memlamp_ipc::{Client, Lamp, Notice, Request};
+use memlamp_ipc::{Client, ClientError, Lamp, Notice, Request};
 use tauri::ipc::Channel;
 use tauri::{AppHandle, Manager, State};
 
@@ -13,21 +13,26 @@ async fn blocking<T: Send + 'static>(work: impl FnOnce() -> anyhow::Result<T> + 
     outcome.map_err(|error| error.to_string())
 }
 
-#[tauri::command]
-pub async fn call(shared: State<'_, Shared>, request: Request) -> Result<serde_json::Value, String> {
-    if is_for_programs(&request) {
-        return Err("the window may not ask for that".to_owned());
-    }
-    let client = Client::new(&shared.paths);
-    blocking(move || Ok(client.call(request)?)).await
+#[derive(serde::Serialize)]
+#[serde(untagged)]
+pub enum CallError {
+    Message(String),
+    /// The same request with `force` would be carried out.
+    Unconfirmed {
+        doubt: String,
+    },
 }
 
-fn is_for_programs(request: &Request) -> bool {
-    use Request::{CheckDatabase, Hook, ImportLog, ImportMemories, Refresh, Relink, Stop, Watch};
-    matches!(
-        request,
-        Hook(_) | Watch(_) | Stop(_) | Refresh(_) | CheckDatabase(_) | ImportMemories(_) | ImportLog(_) | Relink(_)
-    )
+#[tauri::command]
+pub async fn call(shared: State<'_, Shared>, request: Request) -> Result<serde_json::Value, CallError> {
+    if request.is_for_programs() {
+        return Err(CallError::Message("the window may not ask for that".to_owned()));
+    }
+    let client = Client::new(&shared.paths);
+    blocking(move || Ok(client.call(request))).await.map_err(CallError::Message)?.map_err(|error| match error {
+        ClientError::Unconfirmed(doubt) => CallError::Unconfirmed { doubt },
+        other => CallError::Message(other.to_string()),
+    })
 }
 
 /// Starts a worker if need be and streams its notices. The window closes with the worker, and on Quit.
@@ -37,7 +42,7 @@ pub async fn watch(app: AppHandle, channel: Channel<Message>) -> Result<(), Stri
     let (paths, client) = (shared.paths.clone(), Client::starting(&shared.paths));
     let first = blocking(move || Ok(client.watch(notices::request())?)).await?;
     *shared.page.lock().map_err(|error| error.to_string())? = Some(channel.clone());
-    super::answer_summons(&app);
+    super::answer_open_request(&app);
     std::thread::spawn(move || {
         // A window that is opened after Quit stays, so that the user can resume from it.
         let mut was_running = false;

@@ -1,7 +1,7 @@
 //! The window. It is a process of its own, so that closing it gives all of the webview's memory back.
 
 mod commands;
-mod summons;
+mod open_request;
 #[cfg(test)]
 mod types;
 
@@ -52,7 +52,7 @@ struct Shared {
 
 /// Shows the window, or raises the one that is open. Without a page, an open window stays where it is.
 pub fn run(paths: Paths, page: Option<Page>) -> Result<()> {
-    summons::leave(&paths, page)?;
+    open_request::leave(&paths, page)?;
     let Some(_lock) = crate::lock::take(&paths, "window.lock")? else { return Ok(()) };
 
     let app = tauri::Builder::default()
@@ -66,7 +66,7 @@ pub fn run(paths: Paths, page: Option<Page>) -> Result<()> {
         ])
         .build(crate::context())?;
     let handle = app.handle().clone();
-    let _watcher = summons::watch(&paths, move || answer_summons(&handle))?;
+    let _watcher = open_request::watch(&paths, move || answer_open_request(&handle))?;
     WebviewWindowBuilder::new(&app, LABEL, WebviewUrl::default())
         .title("memlamp")
         .inner_size(1000.0, 680.0)
@@ -94,11 +94,11 @@ fn is_own_page(url: &Url) -> bool {
     url.scheme() == "tauri" || url.host_str() == Some("tauri.localhost")
 }
 
-/// A summons that comes before the page has loaded stays on disk until it has.
-fn answer_summons(app: &AppHandle) {
+/// A request to open that comes before the page has loaded stays on disk until it has.
+fn answer_open_request(app: &AppHandle) {
     let shared = app.state::<Shared>();
     let Some(channel) = shared.page.lock().ok().and_then(|page| page.clone()) else { return };
-    let Some(page) = summons::take(&shared.paths) else { return };
+    let Some(page) = open_request::take(&shared.paths) else { return };
     if let Some(page) = page {
         let _ = channel.send(Message::Show(page));
     }

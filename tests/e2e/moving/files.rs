@@ -1,6 +1,6 @@
 //! Markdown lists of rules, and aide's folder.
 
-use memlamp_tests::{Sandbox, assert_has};
+use memlamp_tests::{Sandbox, assert_has, assert_lacks};
 use serde_json::{Value, json};
 
 use super::TOKEN;
@@ -75,12 +75,25 @@ fn a_list_gives_the_same_memories_however_it_was_saved_and_a_forgotten_one_stays
 }
 
 #[test]
-fn a_secret_in_a_rule_reaches_neither_its_text_nor_its_name() {
+fn a_rule_with_a_secret_is_imported_whole_and_named_and_the_secret_reaches_no_name_or_request() {
     let sandbox = Sandbox::new();
     sandbox.write("rules.md", format!("## Deploys\n- {TOKEN} is the key\n- <private>my salary</private>\n"));
-    assert_has!(sandbox.run(&["import", "rules.md"]), "Skipped line 3: it is empty or private");
-    assert_eq!(sandbox.column(&["list"], "description"), ["Deploys: [redacted] is the key"]);
-    sandbox.assert_nowhere(&[&TOKEN[4..20], "my salary"]);
+    assert_eq!(sandbox.run(&["import", "rules.md"]).matches("seems to hold a secret").count(), 2);
+    let names = sandbox.column(&["list"], "name");
+    assert_has!(names.iter().map(|name| sandbox.run(&["show", name])).collect::<String>(), TOKEN);
+    assert_lacks!(sandbox.run(&["list"]) + &sandbox.memory("MEMORY.md").unwrap(), &TOKEN[4..20]);
+    assert_is_not_sent(&sandbox, &[&TOKEN[4..20], "my salary"]);
+}
+
+/// Has the judge and the drafter see the memories.
+fn assert_is_not_sent(sandbox: &Sandbox, texts: &[&str]) {
+    sandbox.session("s").turn("Remember that deploys are on Fridays", "Noted.");
+    sandbox.settle();
+    let sent: String = sandbox.api.received().iter().map(|request| request.text()).collect();
+    assert_has!(sent, "<memory_file");
+    for text in texts {
+        assert_lacks!(sent, text);
+    }
 }
 
 #[test]
@@ -140,8 +153,10 @@ fn a_top_heading_that_forbids_stays_with_its_rules_and_private_text_may_span_ite
     let sandbox = Sandbox::new();
     sandbox.write("rules.md", "# Never\n- push to main\n\n<private>\n\n- dugongone\n- dugongtwo\n\n</private>\n");
     sandbox.run(&["import", "rules.md"]);
-    assert_eq!(sandbox.column(&["list"], "description"), ["Never: push to main"]);
-    sandbox.assert_nowhere(&["dugong"]);
+    assert!(sandbox.column(&["list"], "description").contains(&"Never: push to main".to_owned()));
+    let files = Sandbox::files(&sandbox.config_dir);
+    assert_eq!(files.values().filter(|bytes| String::from_utf8_lossy(bytes).contains("<private>dugong")).count(), 2);
+    assert_is_not_sent(&sandbox, &["dugong"]);
 }
 
 #[test]

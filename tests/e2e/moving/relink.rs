@@ -66,7 +66,9 @@ fn sharing_does_not_bring_back_the_folder_of_a_project_that_has_moved() {
     let old = rename_repo(&mut sandbox, "store");
     sandbox.start_worker();
     let client = Client::new(&memlamp_core::paths::Paths::under(sandbox.data.clone()));
-    let refusal = client.call(Share { memory: MemoryRef { workspace: None, name: "first-fact".into() } }).unwrap_err();
+    let refusal = client
+        .call(Share { force: false, memory: MemoryRef { workspace: None, name: "first-fact".into() } })
+        .unwrap_err();
     assert_has!(refusal, "is gone");
     assert!(!old.exists());
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use memlamp_core::event::EventBody;
 use memlamp_core::redact::Redactor;
-use memlamp_hosts::claude_code::hook::Payload;
+use memlamp_hosts::{Guarded, HOOKS};
 use memlamp_tests::Sandbox;
 use serde_json::{Value, json};
 
@@ -99,7 +99,7 @@ fn measure(call: &Call, redactor: &Redactor, totals: &mut Totals, show: bool) {
         "tool_response": call.output,
     });
     let payload = payload.to_string();
-    let body = Payload::parse(payload.as_bytes()).unwrap().happening(&[]).unwrap().body;
+    let body = HOOKS[0].payload(payload.as_bytes()).unwrap().parse(&Guarded::default()).unwrap().body;
     let EventBody::AfterTool { call: parsed, output, .. } = body else { panic!("not a tool's result: {payload}") };
     let start = Instant::now();
     let kept = [redactor.redact_tool_text(&parsed.input), redactor.redact_tool_text(&output)];

@@ -4,7 +4,7 @@ import { Button } from "../controls/Button";
 import { Fold } from "../controls/Fold";
 import { Icon, type IconName } from "../controls/Icon";
 import { dollars, moment } from "../format";
-import type { Run, RunSource, RunState } from "../protocol";
+import type { Run, RunKind, RunState } from "../protocol";
 import { showDone } from "../shell/Toasts";
 import { Diff } from "./Diff";
 import { Lines } from "./Lines";
@@ -27,13 +27,14 @@ const STATES: Record<RunState, { name: string; icon: IconName; actions: Action[]
   judging: { name: "Reading the turn", icon: "clock", actions: [] },
   drafting: { name: "Drafting", icon: "clock", actions: [] },
   updated: { name: "Updated", icon: "check", actions: [UNDO] },
-  skipped: { name: "Rejected", icon: "cross", actions: [] },
+  skipped: { name: "Nothing to remember", icon: "cross", actions: [] },
+  rejected: { name: "Rejected", icon: "cross", actions: [] },
   held: { name: "Held for your review", icon: "warning", actions: [APPROVE, REJECT] },
   failed: { name: "Failed", icon: "cross", actions: [RETRY, REJECT] },
   undone: { name: "Undone", icon: "undo", actions: [RESTORE] },
 };
 
-const SOURCES: Record<RunSource, string> = {
+const SOURCES: Record<RunKind, string> = {
   turn: "Updated",
   remember: "Remembered",
   update: "Edited",

@@ -19,9 +19,8 @@ export function bySession(runs: Run[]): [string, Group][] {
   return [...groups];
 }
 
-/** A rejected run is skipped too, but it has files and stays in view. */
 function isUneventful(run: Run): boolean {
-  return run.state === "skipped" && run.files.length === 0;
+  return run.state === "skipped";
 }
 
 export function SessionCard({ runs }: { runs: Group }): JSX.Element {

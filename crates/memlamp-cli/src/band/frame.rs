@@ -1,7 +1,7 @@
 //! What the band and the pane say, as rows that the mod draws as they are.
 
 use memlamp_core::history::{Run, RunState};
-use memlamp_core::pause::Part;
+use memlamp_core::pause::{Cause, Part};
 use memlamp_core::{clock, text};
 use memlamp_ipc::{RunPage, Status};
 use serde::Serialize;
@@ -47,7 +47,7 @@ enum Colour {
 #[derive(Debug, PartialEq, Serialize)]
 struct Button {
     label: &'static str,
-    /// For `memlamp`.
+    /// For `memlamp band press`.
     args: [String; 2],
 }
 
@@ -86,6 +86,7 @@ fn state_of(run: &Run) -> (Colour, &'static str) {
         RunState::Waiting => (Colour::Warning, "waiting"),
         RunState::Updated => (Colour::Success, "updated"),
         RunState::Skipped => (Colour::Inactive, "skipped"),
+        RunState::Rejected => (Colour::Inactive, "rejected"),
         RunState::Held => (Colour::Warning, "held for review"),
         RunState::Failed => (Colour::Error, "failed"),
         RunState::Undone => (Colour::Inactive, "undone"),
@@ -95,8 +96,10 @@ fn state_of(run: &Run) -> (Colour, &'static str) {
 impl Frame {
     /// `page` is this session's history, and `news` the run in it that last had something to report.
     pub fn new(status: &Status, page: Option<&RunPage>, news: Option<&Run>) -> Self {
-        let pauses = || pause_rows(status);
-        let band = pauses().chain(news.filter(|_| status.recording).into_iter().flat_map(news_rows)).collect();
+        // Never recording a project is a setting, which takes no room above the prompt.
+        let band = pause_rows(status, false)
+            .chain(news.filter(|_| status.recording).into_iter().flat_map(news_rows))
+            .collect();
         let problems = status.problems.iter().flat_map(|problem| {
             [
                 row([coloured(Colour::Warning, "▲ "), plain(tame(&problem.message))]),
@@ -104,15 +107,19 @@ impl Frame {
             ]
         });
         let history = page.map_or_else(|| vec![row([dim("memlamp's worker is not running.")])], history_rows);
-        Self { band, pane: pauses().chain(problems).chain(history).collect() }
+        Self { band, pane: pause_rows(status, true).chain(problems).chain(history).collect() }
     }
 }
 
-fn pause_rows(status: &Status) -> impl Iterator<Item = Row> {
-    status.pauses.iter().filter(|view| view.applies).map(|view| {
-        let state = if view.pause.part == Part::Everything { "Memory: paused" } else { "Memory: partly paused" };
-        row([coloured(Colour::Error, "■ "), bold(state), dim(format!("  {}", tame(&view.description)))])
-    })
+fn pause_rows(status: &Status, with_settings: bool) -> impl Iterator<Item = Row> {
+    status
+        .pauses
+        .iter()
+        .filter(move |view| view.applies && (with_settings || view.pause.cause != Cause::NeverRecord))
+        .map(|view| {
+            let state = if view.pause.part == Part::Everything { "Memory: paused" } else { "Memory: partly paused" };
+            row([coloured(Colour::Error, "■ "), bold(state), dim(format!("  {}", tame(&view.description)))])
+        })
 }
 
 fn news_rows(run: &Run) -> Vec<Row> {

@@ -7,9 +7,11 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use clap::Parser;
+use memlamp_core::actor::Actor;
 use memlamp_core::clock;
-use memlamp_core::history::{Run, RunQuery, RunSource, RunState};
+use memlamp_core::history::{Run, RunKind, RunQuery, RunState};
 use memlamp_core::settings::Writer;
 use memlamp_hosts::claude_code::folders;
 use memlamp_ipc::{Client, GetStatus, Lamp, Notice, Notices, RunPage, Watch};
@@ -17,6 +19,8 @@ use memlamp_worker::status;
 use strum::IntoEnumIterator;
 
 use self::frame::Frame;
+use crate::arguments::{Arguments, Command};
+use crate::commands;
 use crate::here::Here;
 
 const RUNS_IN_PANE: u32 = 40;
@@ -35,6 +39,8 @@ pub enum Band {
         /// The folder that the session was launched in, if that is not the current one
         launch_folder: Option<PathBuf>,
     },
+    /// Do what a button of the band or the pane says
+    Press { verb: String, run: String },
     /// Print what takes the place of the client's instruction to write memory files, or nothing if that stands
     Instruction,
 }
@@ -43,14 +49,25 @@ pub fn run(here: &Here, band: Band) -> Result<String> {
     match band {
         Band::Watch { session } => watch(here, &session).map(|()| String::new()),
         Band::Command { session, arguments, launch_folder } => {
-            let mut here = Here { session: Some(session), ..Here::from_environment(false)? };
+            let mut here = Here { session: Some(session), ..as_user()? };
             if let Some(folder) = launch_folder {
                 here.workspace = folders::locate(&folder, &here.settings).workspace;
             }
             Ok(slash::run(&here, &arguments))
         }
+        Band::Press { verb, run } => match Arguments::try_parse_from(["memlamp", &verb, &run])?.command {
+            command @ (Command::Undo(_) | Command::Approve(_) | Command::Reject(_) | Command::Retry(_)) => {
+                commands::run(&as_user()?, command)
+            }
+            _ => bail!("no button does that"),
+        },
         Band::Instruction => Ok(instruction(here)),
     }
+}
+
+/// The user typed or pressed this, whatever variables the client gives to the programs that it starts.
+fn as_user() -> Result<Here> {
+    Ok(Here { actor: Actor::User, ..Here::from_environment(false)? })
 }
 
 fn instruction(here: &Here) -> String {
@@ -66,7 +83,11 @@ fn instruction(here: &Here) -> String {
 
 /// Ends when nobody reads it any more.
 fn watch(here: &Here, session: &str) -> Result<()> {
-    let about = GetStatus { workspace: Some(here.workspace.clone()), session: Some(session.to_owned()), folder: None };
+    let about = GetStatus {
+        workspace: Some(here.workspace.clone()),
+        session: Some(session.to_owned()),
+        ..GetStatus::default()
+    };
     let (client, mut screen) = (Client::new(&here.paths), Screen::default());
     loop {
         if let Ok(notices) = client.watch(Watch { status: about.clone(), log: false, shows_runs: true }) {
@@ -112,7 +133,7 @@ fn history(client: &Client, session: &str) -> Option<RunPage> {
 fn latest_news(old: Option<Run>, run: Run) -> Option<Run> {
     match run.state {
         RunState::Queued | RunState::Judging => old.filter(|old| old.id != run.id),
-        RunState::Skipped if run.source == RunSource::Turn => None,
+        RunState::Skipped if run.kind == RunKind::Turn => None,
         _ => Some(run),
     }
 }

@@ -6,13 +6,15 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use memlamp_core::memory::Place;
 use memlamp_core::project::Workspace;
+use memlamp_core::redact::Redactor;
 use memlamp_core::{AtPath, text};
+use memlamp_folders::Folder;
 use memlamp_ipc::{ImportedFile, ListProjects};
-use memlamp_store::folder::Folder;
 use serde_json::json;
 
 use crate::archive::{Archive, FORMAT, Project, whole_log};
 use crate::here::Here;
+use crate::style;
 
 #[derive(clap::Args)]
 pub struct Export {
@@ -35,6 +37,11 @@ pub fn run(here: &Here, arguments: &Export) -> Result<String> {
         ensure!(arguments.force || !file.exists(), "{} exists; add --force to replace it", file.display());
     }
     let archive = gather(here, arguments)?;
+    let redactor = Redactor::new(&here.settings.general.patterns.0);
+    let files = || archive.projects.iter().flat_map(|project| &project.memories).chain(&archive.global);
+    for file in files().filter(|file| redactor.finds_secret(&file.content)) {
+        anstream::eprintln!("{}", style::secret_warning(&file.name));
+    }
     let Some(file) = file else { return write(&archive, std::io::stdout().lock()).map(|()| String::new()) };
     // A temporary file is private to the user, and a failure leaves no half of an export.
     let folder = file.parent().unwrap_or(&file);
@@ -42,8 +49,7 @@ pub fn run(here: &Here, arguments: &Export) -> Result<String> {
     write(&archive, temporary.as_file())?;
     temporary.persist(&file).map_err(|error| error.error).at(&file)?;
 
-    let files = archive.projects.iter().flat_map(|project| &project.memories).chain(&archive.global);
-    let memories = files.filter(|file| file.name != memlamp_core::memory::INDEX_NAME).count();
+    let memories = files().filter(|file| file.name != memlamp_core::memory::INDEX_NAME).count();
     let rows = archive.projects.iter().map(|project| project.log.len()).sum();
     here.show(&json!({"file": file, "memories": memories, "log_rows": rows}), |_| {
         let (memories, rows) = (text::count(memories, "memory", "memories"), text::count(rows, "log row", "log rows"));

@@ -54,7 +54,7 @@ pub fn run(here: &Here, arguments: &Init) -> Result<String> {
 fn download(here: &Here) -> Result<()> {
     let style = ProgressStyle::with_template("Embedding model {bar:30} {bytes}/{total_bytes} {eta}")?;
     let bar = ProgressBar::no_length().with_style(style);
-    let downloaded = model::download(&here.paths.models(), |done, total| {
+    let downloaded = model::download(&here.paths.models(), memlamp_endpoints::download, |done, total| {
         bar.set_length(total);
         bar.set_position(done);
     });

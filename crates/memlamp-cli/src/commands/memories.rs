@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use memlamp_core::history::RunSource;
+use memlamp_core::history::{RunKind, RunState};
 use memlamp_core::memory::{self, Layer, Place, Priority};
 use memlamp_core::redact::REDACTED;
 use memlamp_core::{clock, limits, paths, text};
@@ -21,6 +21,23 @@ pub struct Remember {
     fields: Fields,
     #[command(flatten)]
     place: PlaceChoice,
+    #[command(flatten)]
+    insist: Insist,
+}
+
+#[derive(clap::Args)]
+pub struct Share {
+    #[command(flatten)]
+    memory: Named,
+    #[command(flatten)]
+    insist: Insist,
+}
+
+#[derive(clap::Args)]
+struct Insist {
+    /// Write it in the repository even if it seems to hold a secret
+    #[arg(long)]
+    force: bool,
 }
 
 #[derive(clap::Args)]
@@ -31,6 +48,8 @@ pub struct Update {
     text: Vec<String>,
     #[command(flatten)]
     fields: Fields,
+    #[command(flatten)]
+    insist: Insist,
 }
 
 #[derive(clap::Args)]
@@ -153,44 +172,44 @@ impl Named {
     }
 }
 
-pub fn remember(here: &Here, Remember { text, fields, place }: Remember) -> Result<String> {
+pub fn remember(here: &Here, Remember { text, fields, place, insist }: Remember) -> Result<String> {
     let (workspace, fields) = (here.workspace.clone(), fields.with_text(here, &text)?);
-    report(here, &here.call(ipc::Remember { workspace, place: place.place(), fields, agent: here.agent() })?, "Saved")
+    report(here, &here.call(ipc::Remember { workspace, place: place.place(), fields, force: insist.force })?, "Saved")
 }
 
-pub fn update(here: &Here, Update { memory, text, fields }: Update) -> Result<String> {
+pub fn update(here: &Here, Update { memory, text, fields, insist }: Update) -> Result<String> {
     let fields = fields.with_text(here, &text)?;
     if fields == MemoryFields::default() {
         bail!("there is nothing to change; give a new text, or an option such as --scope");
     }
     let request =
-        ipc::UpdateMemory { memory: memory.reference(here), fields, unchanged_since: None, agent: here.agent() };
+        ipc::UpdateMemory { memory: memory.reference(here), fields, unchanged_since: None, force: insist.force };
     report(here, &here.call(request)?, "Updated")
 }
 
 pub fn forget(here: &Here, memory: &Named) -> Result<String> {
-    report(here, &here.call(ipc::Forget { memory: memory.reference(here), agent: here.agent() })?, "Deleted")
+    report(here, &here.call(ipc::Forget { memory: memory.reference(here) })?, "Deleted")
 }
 
-pub fn share(here: &Here, memory: &Named) -> Result<String> {
-    report(here, &here.call(ipc::Share { memory: memory.reference(here) })?, "Moved to")
+pub fn share(here: &Here, Share { memory, insist }: &Share) -> Result<String> {
+    report(here, &here.call(ipc::Share { memory: memory.reference(here), force: insist.force })?, "Moved to")
 }
 
 fn report(here: &Here, saved: &Saved, verb: &str) -> Result<String> {
     here.show(saved, |Saved { memory, run }| {
         let path = paint(BOLD, memory.path.display());
         let Some(run) = run else { return format!("Nothing changed: {path} says that already.") };
-        let is_written = run.source != RunSource::Forget;
+        if run.state == RunState::Held {
+            return format!("Held for the user's review: {}.", printable(&run.reason));
+        }
+        let is_redacted = here.actor.is_agent() && run.kind != RunKind::Forget && memory.body.contains(REDACTED);
         let notes = [
             (memory.place == Place::Shared, " Commit that for the team to get it."),
-            (is_written && memory.body.contains(REDACTED), " What looked like a secret was redacted."),
+            (is_redacted, " What looked like a secret was redacted."),
         ];
         let notes: String = notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect();
-        format!(
-            "{verb} {path} ({}).{notes}\n`memlamp undo {}` takes it back.",
-            style::lines_changed(run.lines()),
-            run.id
-        )
+        let undo = here.hint(format_args!("`memlamp undo {}` takes it back.", run.id));
+        format!("{verb} {path} ({}).{notes}{undo}", style::lines_changed(run.lines()))
     })
 }
 

@@ -30,6 +30,7 @@ pub fn run(here: &Here, command: Command) -> Result<String> {
         Command::Status => status::run(here),
         Command::Pause(arguments) => pause::pause(here, arguments),
         Command::Resume(arguments) => pause::resume(here, &arguments),
+        Command::NeverRecord(arguments) => pause::never_record(here, &arguments),
         Command::Open => open::run(),
         Command::Remember(arguments) => memories::remember(here, arguments),
         Command::Update(arguments) => memories::update(here, arguments),

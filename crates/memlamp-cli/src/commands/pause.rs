@@ -1,14 +1,17 @@
-//! `memlamp pause` and `memlamp resume`.
+//! `memlamp pause`, `memlamp resume` and `memlamp never-record`.
 
 use anyhow::Result;
 use memlamp_core::clock::{self, Millis};
 use memlamp_core::pause::{Part, Reach};
+use memlamp_core::settings::{self, SettingsFile};
+use memlamp_core::{project, text};
 use memlamp_ipc::PauseView;
 use memlamp_worker::pausing;
+use serde_json::json;
 
 use super::status;
 use crate::here::Here;
-use crate::style::{GREEN, RED, paint};
+use crate::style::{GREEN, RED, paint, printable};
 
 const UUID_LENGTH: usize = 36;
 
@@ -31,6 +34,16 @@ pub struct Resume {
     /// End every pause, whatever its reach
     #[arg(long, conflicts_with_all = ["project", "session"])]
     all: bool,
+}
+
+#[derive(clap::Args)]
+pub struct NeverRecord {
+    /// The project's path or name. Without it, this one
+    #[arg(value_name = "PATH or NAME")]
+    project: Option<String>,
+    /// Record it again
+    #[arg(long)]
+    off: bool,
 }
 
 #[derive(clap::Args)]
@@ -81,7 +94,25 @@ pub fn pause(here: &Here, Pause { duration, extent, reason }: Pause) -> Result<S
         return status::run(here);
     }
     let lines = added.iter().map(|pause| paint(RED, format!("{}.", pause.description)));
-    Ok(lines.chain(added.first().map(|pause| pause.remedy.clone())).collect::<Vec<_>>().join("\n"))
+    let remedy = added.first().map(|pause| here.hint(&pause.remedy)).unwrap_or_default();
+    Ok(lines.collect::<Vec<_>>().join("\n") + &remedy)
+}
+
+pub fn never_record(here: &Here, NeverRecord { project, off }: &NeverRecord) -> Result<String> {
+    let root = here.project(project.as_deref())?.root;
+    pausing::then_tell_worker(&here.paths, settings::set_never_recorded(&here.paths, &root, !off))?;
+    let around = SettingsFile::load(&here.paths).never_recorded().into_iter().find(|folder| root.starts_with(folder));
+    here.show(&json!({"project": root, "never_recorded": around.is_some()}), |_| {
+        let (name, argument) = (printable(&project::name_of(&root)), text::argument(&root));
+        match around {
+            Some(folder) if *off => format!("{name} is in {}, which is never recorded.", folder.display()),
+            Some(_) => format!(
+                "{name} is never recorded. Recall goes on there, and what was logged before stays until you purge it.\n\
+                 To record it again, run `memlamp never-record --off {argument}`."
+            ),
+            None => format!("{name} is recorded again."),
+        }
+    })
 }
 
 pub fn resume(here: &Here, Resume { extent, all }: &Resume) -> Result<String> {

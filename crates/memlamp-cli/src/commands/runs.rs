@@ -51,7 +51,7 @@ impl Within {
 
 #[derive(clap::Args)]
 pub struct Undo {
-    /// Without it, this project's latest change
+    /// Without it, the last update that status shows
     #[arg(value_name = "RUN")]
     id: Option<RunId>,
 }
@@ -62,14 +62,20 @@ pub struct Numbered {
     pub id: RunId,
 }
 
-pub fn list(here: &Here, Runs { id, within, state, limit }: Runs) -> Result<String> {
+pub fn list(here: &Here, Runs { id, within, mut state, limit }: Runs) -> Result<String> {
     if let Some(id) = id {
-        return here.show(&[here.call(GetRun { id })?], |[run]| in_full(run));
+        let choice = here.hint(format_args!("`memlamp approve {id}` writes this; `memlamp reject {id}` drops it."));
+        let in_words = |runs: &[Run]| in_full(&runs[0]) + if runs[0].state == RunState::Held { &choice } else { "" };
+        return show(here, vec![here.call(GetRun { id })?], in_words);
     }
     let (workspace, session) = within.resolve(here)?;
     let names_project = workspace.is_none();
+    // Release 0.1.0 had no state of its own for a rejected run.
+    if state.contains(&RunState::Skipped) {
+        state.push(RunState::Rejected);
+    }
     let page = here.call(RunQuery { workspace, session, states: state, before: None, limit: Some(limit) })?;
-    here.show(&page.runs, |runs| match runs.is_empty() {
+    show(here, page.runs, |runs| match runs.is_empty() {
         true => "No runs yet. There is one after each turn in Claude Code.".to_owned(),
         false => runs.iter().map(|run| in_brief(run, names_project)).collect::<String>() + "\n" + &totals(&page.totals),
     })
@@ -80,11 +86,20 @@ pub fn undo(here: &Here, Undo { id }: &Undo) -> Result<String> {
 }
 
 pub fn act(here: &Here, request: impl Call<Reply = Run>, verb: &str) -> Result<String> {
-    here.show(&[here.call(request)?], |[run]| {
+    show(here, vec![here.call(request)?], |runs| {
+        let run = &runs[0];
         let again = (run.state == RunState::Undone)
             .then(|| format!("Those changes are taken back. `memlamp approve {}` makes them again.", run.id));
         format!("{verb} run {}.\n{}{}", run.id, in_brief(run, false), again.unwrap_or_default())
     })
+}
+
+/// In JSON a rejected run is a skipped one with the reason "rejected", as programs were promised.
+fn show(here: &Here, mut runs: Vec<Run>, in_words: impl FnOnce(&[Run]) -> String) -> Result<String> {
+    for run in runs.iter_mut().filter(|run| here.json && run.state == RunState::Rejected) {
+        run.state = RunState::Skipped;
+    }
+    here.show(&runs, |runs| in_words(runs))
 }
 
 fn state(run: &Run) -> String {
@@ -92,7 +107,7 @@ fn state(run: &Run) -> String {
         RunState::Updated => GREEN,
         RunState::Failed => RED,
         RunState::Held | RunState::Waiting => AMBER,
-        RunState::Skipped | RunState::Undone => DIM,
+        RunState::Skipped | RunState::Rejected | RunState::Undone => DIM,
         RunState::Queued | RunState::Judging | RunState::Drafting => CYAN,
     };
     paint(colour, format!("{:<8}", run.state))
@@ -127,7 +142,7 @@ fn in_full(run: &Run) -> String {
     let drafted = if run.forked { " (drafted in a fork of the session)" } else { "" };
     let facts = [
         ("Reason", Some(run.reason.clone())),
-        ("From", Some(format!("{} in {}", run.source, run.project.display()))),
+        ("From", Some(format!("{} in {}", run.kind, run.project.display()))),
         ("Session", run.session.clone()),
         ("Model", run.model.as_ref().map(|model| format!("{model}{drafted}"))),
         (
@@ -156,7 +171,5 @@ fn in_full(run: &Run) -> String {
             text += &(paint(colour.unwrap_or_default(), line) + "\n");
         }
     }
-    let choice = (run.state == RunState::Held)
-        .then(|| format!("\n`memlamp approve {0}` writes this; `memlamp reject {0}` drops it.", run.id));
-    text + &choice.unwrap_or_default()
+    text
 }

@@ -3,21 +3,23 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use memlamp_core::pause::Cause;
 use memlamp_core::{clock, text};
 use memlamp_ipc::{Client, ClientError, GetStatus, Lamp, PauseView, Problem, ProblemKind, Status};
 
 use crate::here::Here;
 use crate::style::{self, AMBER, DIM, GREEN, RED, paint};
 
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 pub fn fetch(here: &Here) -> Status {
     let request = GetStatus {
         workspace: Some(here.workspace.clone()),
         session: here.session.clone(),
+        environment: memlamp_hosts::session_environment(),
         folder: Some(here.cwd.clone()),
     };
-    Client::new(&here.paths).within(PATIENCE).call(request.clone()).unwrap_or_else(|error| {
+    let status = Client::new(&here.paths).within(TIMEOUT).call(request.clone()).unwrap_or_else(|error| {
         let mut status = memlamp_worker::status::without_worker(&here.paths, &request);
         if matches!(error, ClientError::TimedOut) {
             let (message, remedy) =
@@ -26,7 +28,8 @@ pub fn fetch(here: &Here) -> Status {
             status.lamp = if status.recording { Lamp::Warning } else { status.lamp };
         }
         status
-    })
+    });
+    if here.actor.is_agent() { status.without_remedies() } else { status }
 }
 
 pub fn run(here: &Here) -> Result<String> {
@@ -35,9 +38,11 @@ pub fn run(here: &Here) -> Result<String> {
 
 fn in_words(status: &Status, project: &str) -> String {
     let has = |kind| status.problems.iter().any(|problem| problem.kind == kind);
+    let is_never_recorded = status.pauses.iter().any(|view| view.pause.cause == Cause::NeverRecord);
     let mut lines = vec![match status.lamp {
         Lamp::Quit => paint(DIM, "○ Quit"),
         Lamp::Paused => paint(RED, "■ Paused everywhere"),
+        _ if is_never_recorded => paint(DIM, format!("○ Never recording in {project}")),
         _ if !status.recording => paint(RED, format!("■ Paused here, in {project}")),
         _ if has(ProblemKind::Plugin) => paint(AMBER, "▲ Not connected to Claude Code"),
         _ => format!("{} To pause, run `memlamp pause`.", paint(GREEN, format!("● Recording in {project}."))),
@@ -73,5 +78,6 @@ fn pause_lines(PauseView { pause, description, remedy, .. }: &PauseView) -> Stri
         .end
         .map_or("with no end".to_owned(), |end| format!("{} left", clock::display_duration(end - clock::now())));
     let times = start.map(|start| format!("{start}{left}. ")).unwrap_or_default();
-    format!("{}\n    {times}{}", paint(RED, format!("  ■ {description}")), style::printable(remedy))
+    let colour = if pause.cause == Cause::NeverRecord { DIM } else { RED };
+    format!("{}\n    {times}{}", paint(colour, format!("  ■ {description}")), style::printable(remedy))
 }

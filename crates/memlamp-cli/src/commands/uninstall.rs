@@ -18,7 +18,7 @@ use super::worker;
 use crate::here::Here;
 use crate::style::{AMBER, paint};
 
-const EXIT_PATIENCE: Duration = Duration::from_secs(10);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Uninstall {
@@ -117,7 +117,7 @@ fn remove(path: &Path) -> Result<()> {
         let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
         match removed {
             // Windows holds the worker's files until its process has gone, which is a moment after it stops.
-            Err(_) if cfg!(windows) && start.elapsed() < EXIT_PATIENCE => std::thread::sleep(Duration::from_millis(50)),
+            Err(_) if cfg!(windows) && start.elapsed() < EXIT_TIMEOUT => std::thread::sleep(Duration::from_millis(50)),
             removed => return Ok(removed.at(path)?),
         }
     }

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use memlamp_core::paths::Paths;
 use memlamp_ipc::{Client, ClientError, Stop};
-use memlamp_worker::{Exit, Host};
+use memlamp_worker::{Exit, Mode};
 use serde_json::json;
 
 use crate::here::Here;
 
-const STOP_PATIENCE: Duration = Duration::from_secs(15);
+const STOP_TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(clap::Args)]
 pub struct Worker {
@@ -32,7 +32,7 @@ pub fn run(here: &Here, arguments: &Worker) -> Result<String> {
         let message = if stopped { "Stopped the worker." } else { "The worker is not running." };
         return here.show(&json!({"stopped": stopped}), |_| message.to_owned());
     }
-    Ok(match memlamp_worker::run(&here.paths, Host::Headless)? {
+    Ok(match memlamp_worker::run(&here.paths, Mode::Headless)? {
         _ if arguments.on_demand => "",
         Exit::Stopped => "",
         Exit::Superseded => "A tray or a newer memlamp has taken over.",
@@ -47,9 +47,9 @@ pub fn stop(paths: &Paths) -> Result<bool> {
     let was_running = memlamp_worker::is_running(paths);
     // A worker that is still starting does not hear the first request.
     while memlamp_worker::is_running(paths) {
-        match Client::new(paths).within(STOP_PATIENCE).call(Stop { for_tray: false }) {
+        match Client::new(paths).within(STOP_TIMEOUT).call(Stop { for_tray: false }) {
             Err(error @ ClientError::TimedOut) => bail!(error),
-            _ if start.elapsed() > STOP_PATIENCE => bail!("the worker was asked to stop, and has not"),
+            _ if start.elapsed() > STOP_TIMEOUT => bail!("the worker was asked to stop, and has not"),
             _ => std::thread::sleep(Duration::from_millis(10)),
         }
     }

@@ -34,7 +34,7 @@ pub fn import(delivery: &mut Delivery, given: Option<PathBuf>, shared_place: Pla
             let read = Entry::read(&path).and_then(|entry| {
                 let is_personal = name.ends_with("personal") || entry.is("shared", "false");
                 let place = if is_personal { Place::Personal } else { shared_place };
-                entry.note(layer)?.into_file(place, &delivery.redactor).context("it is empty or private")
+                entry.note(layer)?.into_file(place, &delivery.redactor).context("it is empty")
             });
             match read {
                 Ok(file) => files.push(file),

@@ -13,7 +13,7 @@ use memlamp_ipc::{ImportLog, ImportMemories, Imported, ImportedFile};
 use serde::Serialize;
 
 use crate::here::Here;
-use crate::style::{AMBER, paint, printable};
+use crate::style::{self, AMBER, paint, printable};
 
 /// Escaping can make text six times as long, and a request still fits its limit.
 const BATCH_BYTES: usize = 4 << 20;
@@ -37,6 +37,9 @@ pub struct Report {
     log_rows: Tally,
     projects: BTreeSet<PathBuf>,
     skipped: Vec<Skipped>,
+    /// The memories that seem to hold a secret.
+    with_secrets: Vec<PathBuf>,
+    held: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -81,7 +84,11 @@ impl<'a> Delivery<'a> {
             let imported = self.here.call(request)?;
             self.report.memories.add(&imported);
             self.report.projects.insert(workspace.root.clone());
-            imported.skipped.into_iter().for_each(|(name, why)| self.skip(name, why));
+            self.report.with_secrets.extend(imported.with_secrets);
+            self.report.held |= imported.is_held;
+            for (name, why) in imported.skipped {
+                self.skip(name, why);
+            }
             self.progress.inc(count);
         }
         Ok(())
@@ -141,6 +148,8 @@ impl Report {
             lines.push(format!("{verb} nothing."));
         }
         lines.extend(self.projects.iter().map(|root| printable(&format!("  Project: {}", root.display()))));
+        lines.extend(self.held.then(|| "The memories are held for the user's review.".to_owned()));
+        lines.extend(self.with_secrets.iter().map(|file| style::secret_warning(file.display())));
         let skipped = self.skipped.iter().take(SKIPS_SHOWN);
         lines.extend(skipped.map(|Skipped { what, why }| paint(AMBER, format!("Skipped {what}: {why}"))));
         let more = self.skipped.len().saturating_sub(SKIPS_SHOWN);

@@ -1,4 +1,4 @@
-//! `memlamp import`. Each source is only read; the worker redacts and writes what it holds.
+//! `memlamp import`. Each source is only read; the worker writes what it holds.
 
 mod aide;
 mod archive;

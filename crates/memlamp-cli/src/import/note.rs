@@ -27,17 +27,17 @@ impl Note {
         Self { text, layer, scope: Vec::new(), tags: Vec::new(), contributor: None, is_pinned: false }
     }
 
-    /// The same note always gives the same file, which is how a second import knows it. `None` if it is all private.
+    /// The same note always gives the same file, which is how a second import knows it. `None` if it has no words.
     pub fn into_file(self, place: Place, redactor: &Redactor) -> Option<ImportedFile> {
-        // The name and the description are cut from the text, and half a secret would no longer be recognised.
-        let text = redactor.redact(&plain(&self.text)).into_owned();
+        let text = plain(&self.text);
         if !text.contains(char::is_alphanumeric) {
             return None;
         }
         let mut document = Document::default();
         document.set_body(&text);
         let digest = text::digest(format!("{}{}{}", document.body(), self.layer, self.scope.join(",")));
-        let description = memory::describe(&text);
+        // The name and the description are cut from the text, and half a secret would no longer be recognised.
+        let description = memory::describe(&redactor.redact(&text));
         let name = MemoryName::from_text(&description, Some(&digest[..6]));
         document.set_text("name", Some(MemoryName::from_text(&description, None).stem()));
         document.set_text("description", Some(&description));

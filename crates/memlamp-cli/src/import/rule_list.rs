@@ -20,8 +20,7 @@ enum Block {
 }
 
 pub fn import(delivery: &mut Delivery, name: &str, text: &str, place: Place) -> Result<()> {
-    // Private text may span several items.
-    let text = &private::strip(&plain(text)).into_owned();
+    let text = &plain(text);
     let blocks = blocks(text);
     let has_items = blocks.iter().any(|(block, _)| matches!(block, Block::Item));
     ensure!(has_items, "{name} has no Markdown list; begin each rule's line with \"- \"");
@@ -29,8 +28,12 @@ pub fn import(delivery: &mut Delivery, name: &str, text: &str, place: Place) -> 
         blocks.iter().filter(|(block, _)| matches!(block, Block::Heading(HeadingLevel::H1, _))).count() == 1;
 
     let (mut headings, mut lead_in, mut files) = (Vec::<(HeadingLevel, &str)>::new(), None, Vec::new());
+    // Private text may span several items, and each must still be marked once it is a file of its own.
+    let (mut next_opening, mut read) = ("", 0);
     for (position, (block, range)) in blocks.iter().enumerate() {
         let source = text[range.clone()].trim();
+        let opening = opening_after(next_opening, &text[read.min(range.start)..range.start]);
+        (next_opening, read) = (opening_after(opening, source), range.end);
         let precedes_list = matches!(blocks.get(position + 1), Some((Block::Item, _)));
         let line = || format!("line {}", text::line_at(text, range.start));
         lead_in = lead_in.filter(|_| matches!(block, Block::Item));
@@ -44,11 +47,11 @@ pub fn import(delivery: &mut Delivery, name: &str, text: &str, place: Place) -> 
                 lead_in = Some(source);
             }
             Block::Item => {
-                let rule = item_text(source);
-                let has_words = delivery.redactor.redact(&rule).contains(char::is_alphanumeric);
+                let rule = format!("{opening}{}", item_text(source));
+                let has_words = rule.contains(char::is_alphanumeric);
                 match note(&headings, lead_in, &rule).into_file(place, &delivery.redactor).filter(|_| has_words) {
                     Some(file) => files.push(file),
-                    None => delivery.skip(line(), "it is empty or private"),
+                    None => delivery.skip(line(), "it is empty"),
                 }
             }
             Block::Paragraph | Block::Other => {
@@ -58,6 +61,11 @@ pub fn import(delivery: &mut Delivery, name: &str, text: &str, place: Place) -> 
         }
     }
     delivery.memories(&delivery.here.workspace.clone(), name, files)
+}
+
+/// The tag that carries private text on past `text`, if any is open there. `opening` is the same for its start.
+fn opening_after(opening: &str, text: &str) -> &'static str {
+    if private::strip(&format!("{opening}{text}.")).ends_with('.') { "" } else { "<private>" }
 }
 
 /// Whether a file's one top heading says nothing about the rules below it.

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use memlamp_core::actor::{Actor, Agent};
 use memlamp_core::clock;
 use memlamp_core::log::LogQuery;
 use memlamp_core::memory::Place;
-use memlamp_core::pause::{self, PauseFile};
-use memlamp_ipc::{Agent, Forget, MemoryRef, Recall, Remember, UpdateMemory};
+use memlamp_core::pause::PauseFile;
+use memlamp_ipc::{Forget, MemoryRef, Recall, Remember, UpdateMemory};
 use serde_json::{Value, from_value};
 
 use super::arguments::{self, Id};
@@ -19,7 +20,7 @@ const MOST_MEMORIES: u32 = 30;
 const USUAL_ROWS: u32 = 15;
 const MOST_ROWS: u32 = 50;
 
-pub type Tool = fn(&Here, Value, Agent) -> Result<String>;
+pub type Tool = fn(&Here, Value) -> Result<String>;
 
 pub fn named(name: &str) -> Option<Tool> {
     Some(match name {
@@ -34,14 +35,14 @@ pub fn named(name: &str) -> Option<Tool> {
 
 /// The server lives as long as its client, so the settings and the project's folders are looked up for each call.
 pub fn make(tool: Tool, arguments: Value, agent: Agent) -> Result<String> {
-    let here = Here::from_environment(false)?;
+    let here = Here { actor: Actor::Agent(agent), ..Here::from_environment(false)? };
     if let Some(quit) = PauseFile::load(&here.paths).quit() {
-        bail!("{}. {}", quit.describe(), quit.remedy());
+        bail!(quit.describe());
     }
-    tool(&here, arguments, agent)
+    tool(&here, arguments)
 }
 
-fn recall(here: &Here, arguments: Value, agent: Agent) -> Result<String> {
+fn recall(here: &Here, arguments: Value) -> Result<String> {
     let arguments::Recall { paths, query, ids } = from_value(arguments)?;
     let (mut names, mut rows) = (Vec::new(), Vec::new());
     ids.0.into_iter().for_each(|id| id.row().map_or_else(|name| names.push(name), |row| rows.push(row)));
@@ -54,7 +55,7 @@ fn recall(here: &Here, arguments: Value, agent: Agent) -> Result<String> {
     if wants_memories {
         let limit = if paths.is_empty() { names.len() as u32 + MEMORIES_FOR_A_QUERY } else { MOST_MEMORIES };
         let (workspace, limit) = (Some(here.workspace.clone()), Some(limit.min(MOST_MEMORIES)));
-        let found = here.call(Recall { workspace, names, paths, query, limit, agent: Some(agent) })?;
+        let found = here.call(Recall { workspace, names, paths, query, limit })?;
         parts.push(replies::memories(&found, found.len() == MOST_MEMORIES as usize));
     }
     if !rows.is_empty() {
@@ -63,26 +64,26 @@ fn recall(here: &Here, arguments: Value, agent: Agent) -> Result<String> {
     Ok(parts.join("\n\n"))
 }
 
-fn remember(here: &Here, arguments: Value, agent: Agent) -> Result<String> {
+fn remember(here: &Here, arguments: Value) -> Result<String> {
     let arguments::Remember { fields, shared } = from_value(arguments)?;
     let place = shared.map(|shared| if shared { Place::Shared } else { Place::Personal });
-    let request = Remember { workspace: here.workspace.clone(), place, fields: fields.into(), agent: writer(agent)? };
+    let request = Remember { workspace: here.workspace.clone(), place, fields: fields.into(), force: false };
     Ok(replies::saved(&here.call(request)?, "Saved"))
 }
 
-fn update(here: &Here, arguments: Value, agent: Agent) -> Result<String> {
+fn update(here: &Here, arguments: Value) -> Result<String> {
     let arguments::Change { id, fields } = from_value(arguments)?;
     let (memory, fields) = (memory(here, id), fields.into());
-    let request = UpdateMemory { memory, fields, unchanged_since: None, agent: writer(agent)? };
+    let request = UpdateMemory { memory, fields, unchanged_since: None, force: false };
     Ok(replies::saved(&here.call(request)?, "Updated"))
 }
 
-fn forget(here: &Here, arguments: Value, agent: Agent) -> Result<String> {
+fn forget(here: &Here, arguments: Value) -> Result<String> {
     let arguments::Change { id, .. } = from_value(arguments)?;
-    Ok(replies::saved(&here.call(Forget { memory: memory(here, id), agent: writer(agent)? })?, "Deleted"))
+    Ok(replies::saved(&here.call(Forget { memory: memory(here, id) })?, "Deleted"))
 }
 
-fn search(here: &Here, arguments: Value, _: Agent) -> Result<String> {
+fn search(here: &Here, arguments: Value) -> Result<String> {
     let arguments::Search { query, around, ids, kind, file, since, limit } = from_value(arguments)?;
     let row = |id: Id| id.row().map_err(|text| anyhow!("{text} is not the id of a row; recall takes memories' names"));
     let inside = |file: PathBuf| {
@@ -102,12 +103,6 @@ fn search(here: &Here, arguments: Value, _: Agent) -> Result<String> {
         ..in_project(here, limit)
     })?;
     Ok(if in_full { replies::rows_in_full(&rows) } else { replies::rows(&rows, query.as_deref().unwrap_or_default()) })
-}
-
-/// The worker knows of every pause but the one in this session's environment.
-fn writer(agent: Agent) -> Result<Option<Agent>> {
-    ensure!(!pause::is_set_in_environment(), pause::NOT_SAVED);
-    Ok(Some(agent))
 }
 
 fn memory(here: &Here, name: String) -> MemoryRef {

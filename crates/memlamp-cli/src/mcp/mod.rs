@@ -6,7 +6,8 @@ mod input;
 mod replies;
 
 use anyhow::Result;
-use memlamp_ipc::{Agent, VERSION};
+use memlamp_core::actor::Agent;
+use memlamp_ipc::VERSION;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
@@ -64,7 +65,7 @@ impl ServerHandler for Server {
         let unknown = || ErrorData::invalid_params(format!("there is no tool called {}", request.name), None);
         let tool = calls::named(&request.name).ok_or_else(unknown)?;
         let tool_use_id = context.meta.get(TOOL_USE_ID).and_then(|id| id.as_str()).map(Into::into);
-        let agent = Agent { tool_use_id, session: None };
+        let agent = Agent { tool_use_id, session: None, environment: memlamp_hosts::session_environment() };
         let arguments = request.arguments.unwrap_or_default().into();
         let outcome = tokio::task::spawn_blocking(move || calls::make(tool, arguments, agent)).await;
         // As a result and not a protocol error, a refusal reaches the model, which can act on it.

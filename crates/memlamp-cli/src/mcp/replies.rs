@@ -1,8 +1,8 @@
 //! What the tools answer. Every reply is bounded, since it goes into the agent's context.
 
+use memlamp_core::history::RunState;
 use memlamp_core::log::LogRow;
-use memlamp_core::memory::Place;
-use memlamp_core::{clock, text, words};
+use memlamp_core::{clock, memory, text, words};
 use memlamp_ipc::{MemoryView, Saved};
 
 /// The bytes of text that the memories or the rows of one reply share.
@@ -16,31 +16,20 @@ pub fn memories(found: &[MemoryView], may_be_more: bool) -> String {
     if found.is_empty() {
         return "No memory matches.".into();
     }
-    let room = room_for_each(found.iter().map(|view| view.memory.body.len()));
-    let mut items: Vec<_> = found.iter().map(|view| memory(view, room)).collect();
+    let room = text::fair_share(BUDGET, found.iter().map(|view| view.memory.body.len()));
+    let mut items: Vec<_> = found.iter().map(|view| memory::for_agent(&view.memory, &view.labels, room)).collect();
     items.extend(may_be_more.then(|| "There may be more. Ask with a query, or for fewer paths.".into()));
     items.join("\n\n")
-}
-
-fn memory(MemoryView { memory, labels, .. }: &MemoryView, room: usize) -> String {
-    let mut facts = vec![memory.layer.to_string()];
-    // Whoever can commit to the repository wrote a shared memory, so it does not pass for the user's own word.
-    facts.extend((memory.place == Place::Shared).then(|| "shared in the repository".into()));
-    facts.extend((!memory.scope.is_empty()).then(|| format!("for {}", memory.scope.join(" "))));
-    let mut lines = vec![format!("[{}] ({})", text::one_line(&memory.name, 80), line(&facts.join(", ")))];
-    lines.extend((!labels.is_empty()).then(|| format!("Check first: {}", line(&labels.join("; ")))));
-    if !memory.body.starts_with(memory.description.trim_end_matches('…')) {
-        lines.push(line(&memory.description));
-    }
-    lines.push(text::head_and_tail(&memory.body, room).into_owned());
-    lines.extend((memory.body.len() > room).then(|| format!("(All of it is in {}.)", memory.path.display())));
-    lines.join("\n")
 }
 
 pub fn saved(Saved { memory, run }: &Saved, verb: &str) -> String {
     let name = line(&memory.name);
     match run {
-        Some(run) => format!("{verb} [{name}] ({}). `memlamp undo {}` takes it back.", memory.place, run.id),
+        Some(run) if run.state == RunState::Held => format!(
+            "Held for the user's review: {}. Tell them so, and do not try this in another way.",
+            line(&run.reason)
+        ),
+        Some(_) => format!("{verb} [{name}] ({}).", memory.place),
         None => format!("Nothing changed: [{name}] already says this."),
     }
 }
@@ -58,7 +47,7 @@ pub fn rows(rows: &[LogRow], query: &str) -> String {
 }
 
 pub fn rows_in_full(rows: &[LogRow]) -> String {
-    let room = room_for_each(rows.iter().map(|row| row.text.len()));
+    let room = text::fair_share(BUDGET, rows.iter().map(|row| row.text.len()));
     let whole = |row: &LogRow| {
         let changed = Some(line(&row.files_changed.join(", "))).filter(|files| !files.is_empty());
         let changed = changed.map(|files| format!(", changed {files}")).unwrap_or_default();
@@ -79,19 +68,4 @@ fn heading(row: &LogRow) -> String {
 
 fn line(text: &str) -> String {
     text::one_line(text, LINE_LENGTH)
-}
-
-/// The length to cut texts to so that together they fit the budget. Short ones leave their share to long ones.
-fn room_for_each(lengths: impl Iterator<Item = usize>) -> usize {
-    let mut lengths: Vec<_> = lengths.collect();
-    lengths.sort_unstable();
-    let mut left = BUDGET;
-    for (index, length) in lengths.iter().enumerate() {
-        let share = left / (lengths.len() - index);
-        if *length > share {
-            return share;
-        }
-        left -= length;
-    }
-    BUDGET
 }

@@ -1,10 +1,10 @@
 //! A memory is one Markdown file in Claude Code's own format. Files are read as they are and never rejected.
 
 mod document;
-pub mod index;
 mod name;
 pub mod scope;
 mod value;
+mod wording;
 
 use std::path::{Path, PathBuf};
 
@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 use ts_rs::TS;
 pub use value::split_list;
+pub use wording::{for_agent, with_labels};
 
 use crate::clock::Millis;
 use crate::paths::Paths;
@@ -108,7 +109,7 @@ pub enum Priority {
     Always,
 }
 
-/// A memory's path is its identity. Its name need be neither unique nor the file's.
+/// A memory as its file has it. Its name need be neither unique nor the file's.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 pub struct Memory {
     pub name: String,

@@ -80,38 +80,6 @@ fn only_bare_markdown_names_are_accepted() {
 }
 
 #[test]
-fn a_full_index_gives_up_its_oldest_generated_line_and_never_a_person_s() {
-    let memory = |name: &str| Memory::parse(&Path::new("/m").join(name), Place::Personal, 0, b"A fact");
-    let generated = |name: &str| Some(index::line_for(&memory(name)));
-    let own = "# Notes\n- [Mine](0.md) — in my own words\n";
-    let lines: String = (1..199).map(|n| generated(&format!("{n}.md")).unwrap() + "\n").collect();
-    let new = [(None, Some(memory("new.md")))];
-
-    let updated = index::update(&format!("{own}{lines}"), &new, generated);
-    assert!(updated.starts_with(&format!("{own}- [2](2.md)")) && updated.ends_with("- [New](new.md) — A fact\n"));
-    assert!(index::fits(&updated));
-
-    let full_of_own_text = "A line of my own\n".repeat(200);
-    assert_eq!(index::update(&full_of_own_text, &new, generated), full_of_own_text);
-}
-
-#[test]
-fn the_index_knows_its_own_lines_from_a_person_s() {
-    let memory =
-        |name: &str, text: &str| Some(Memory::parse(&Path::new("/m").join(name), Place::Personal, 0, text.as_bytes()));
-    let own = "- [ ] Ask about [deploys](deploys.md)\n";
-    for made in [memory("runbook.md", "See [the runbook](docs/deploy.md) first"), memory("c#-style.md", "A fact")] {
-        let added = index::update(own, &[(None, made.clone())], |_| None);
-        assert_eq!(added.lines().count(), 2);
-        assert_eq!(index::update(&added, &[(made, None), (memory("deploys.md", "Gone"), None)], |_| None), own);
-    }
-
-    let too_long = |text: &str| format!("- [A](a.md) — {text}\n{}", "A line of my own\n".repeat(200));
-    let change = [(memory("a.md", "Old"), memory("a.md", "New"))];
-    assert_eq!(index::update(&too_long("Old"), &change, |_| None), too_long("New"));
-}
-
-#[test]
 fn a_value_past_the_yaml_limits_is_read_as_plain_text_and_costs_no_other_key() {
     let many: Vec<_> = (0..20_000).map(|n| format!("tag{n}")).collect();
     for (tags, expected) in [
@@ -146,21 +114,6 @@ fn a_scope_past_the_limits_is_refused() {
     assert!(refusal(vec![braces(400)]).contains("is not a glob"));
     assert!(refusal((0..101).map(|n| format!("*.{n}")).collect()).contains("over the limit of 100 patterns"));
     assert!(scope::matchers(&braces(100_000)).is_empty());
-}
-
-#[test]
-fn a_huge_index_is_updated_with_one_read_of_each_file_at_most() {
-    let memory = |name: &str| Memory::parse(&Path::new("/m").join(name), Place::Personal, 0, b"A fact");
-    let reads = std::cell::Cell::new(0);
-    let generated = |name: &str| {
-        reads.set(reads.get() + 1);
-        Some(index::line_for(&memory(name)))
-    };
-    let own = "- [Mine](0.md) — in my own words\n".repeat(100);
-    let lines = "- [1](1.md) — A fact\n".repeat(40_000);
-    let updated = index::update(&format!("{own}{lines}"), &[(None, Some(memory("new.md")))], generated);
-    assert!(updated.starts_with(&own) && updated.ends_with("- [New](new.md) — A fact\n"));
-    assert_eq!((updated.lines().count(), reads.get()), (200, 2));
 }
 
 proptest! {

@@ -176,6 +176,18 @@ pub fn expand_home(path: &str) -> PathBuf {
     }
 }
 
+/// Tells a file or folder from every other for as long as it exists, under whatever name. `None` where the file system
+/// keeps no time of creation, without which a new file can have the number of one that was just deleted.
+pub fn file_id(path: &Path) -> Option<String> {
+    let metadata = path.symlink_metadata().ok()?;
+    let created = metadata.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos();
+    #[cfg(unix)]
+    let number = std::os::unix::fs::MetadataExt::ino(&metadata);
+    #[cfg(not(unix))]
+    let number = 0;
+    Some(format!("{number:x}-{created:x}"))
+}
+
 /// `path` with its symlinks resolved as far as it exists, and `..` taken out of the rest.
 pub fn resolve(path: &Path) -> PathBuf {
     if let Ok(resolved) = dunce::canonicalize(path) {

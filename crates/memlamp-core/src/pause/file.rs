@@ -1,11 +1,16 @@
 //! The pause file. It holds with no worker running: no file means recording, and an unreadable one means paused.
 
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Pause, Reach, Subject};
+use super::identity::{ProjectIdentity, remote_digest};
+use super::{Cause, Pause, Reach};
 use crate::clock::{self, DAY, Millis};
-use crate::event::Withheld;
 use crate::paths::{self, Paths};
+use crate::project::Checkout;
+use crate::settings::SettingsFile;
 use crate::{AtPath, Result, file_change, text};
 
 /// How long an ended pause is remembered, for the sake of a turn that it touched and that is still going on.
@@ -14,6 +19,9 @@ const ENDED_PAUSES_KEPT: Millis = 7 * DAY;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct PauseFile {
     entries: Vec<Entry>,
+    /// Each project that is paused or never recorded, by the path that it had then.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    projects: BTreeMap<PathBuf, ProjectIdentity>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -61,7 +69,7 @@ impl PauseFile {
         parsed.unwrap_or_else(|| {
             let reason = format!("{} cannot be read", paths.pauses().display());
             let pause = Pause::because(Cause::UnreadablePauses, Reach::Everywhere, Some(reason));
-            Self { entries: vec![Entry { serial: clock::now(), ended: false, pause }] }
+            Self { entries: vec![Entry { serial: clock::now(), ended: false, pause }], ..Self::default() }
         })
     }
 
@@ -73,7 +81,8 @@ impl PauseFile {
         let mut file = Self::load(paths);
         let outcome = change(&mut file);
         let horizon = clock::now() - ENDED_PAUSES_KEPT;
-        file.entries.retain(|entry| entry.pause.end.is_none_or(|end| end > horizon));
+        file.entries.retain(|entry| !entry.ended || entry.pause.end.is_some_and(|end| end > horizon));
+        file.projects = file.wanted_projects(&SettingsFile::load(paths));
         let json = serde_json::to_vec_pretty(&file).map_err(std::io::Error::from).at(&paths.pauses())?;
         file_change::replace(&paths.pauses(), &json)?;
         let _ = std::fs::remove_file(paths.pause_stand_in());
@@ -99,26 +108,77 @@ impl PauseFile {
         self.entries.push(Entry { serial, ended: false, pause });
     }
 
-    /// Ends the active pauses that `chosen` picks, and returns them.
+    /// Ends the pauses that `chosen` picks, and returns those that were active.
     pub fn end(&mut self, chosen: impl Fn(&Pause) -> bool) -> Vec<Pause> {
         let now = clock::now();
-        let entries = self.entries.iter_mut().filter(|entry| entry.is_active(now) && chosen(&entry.pause));
-        entries.map(|entry| entry.end(now)).collect()
+        let entries = self.entries.iter_mut().filter(|entry| !entry.ended && chosen(&entry.pause));
+        entries.map(|entry| entry.end(now)).filter(|pause| pause.end.is_none_or(|end| now < end)).collect()
     }
 
-    /// When the next timed pause runs out, or ran out without [`Self::end_expired`] being called.
-    pub fn next_expiry(&self) -> Option<Millis> {
-        self.entries.iter().filter(|entry| !entry.ended).filter_map(|entry| entry.pause.end).min()
+    /// Takes the user's note off each pause that has run out. The pause itself stays on file: if the clock is wrong, it
+    /// holds again once that is put right.
+    pub fn forget_expired_reasons(&mut self, now: Millis) {
+        for entry in self.entries.iter_mut().filter(|entry| !entry.is_active(now)) {
+            entry.pause.reason = None;
+        }
     }
 
-    /// Marks the pauses whose time has run out as ended, and returns them.
-    pub fn end_expired(&mut self, now: Millis) -> Vec<Pause> {
-        let expired = self.entries.iter_mut().filter(|entry| !entry.ended && !entry.is_active(now));
-        expired.map(|entry| entry.end(now)).collect()
+    /// Drops the pauses that ran out long before `trusted_now`, and notes how to recognise each project that is left out.
+    pub fn tidy(paths: &Paths, settings: &SettingsFile, trusted_now: Millis) -> Result<()> {
+        let is_old = |entry: &Entry| entry.pause.end.is_some_and(|end| end < trusted_now - ENDED_PAUSES_KEPT);
+        let file = Self::load(paths);
+        if file.entries.iter().any(is_old) || file.wanted_projects(settings) != file.projects {
+            Self::edit(paths, |file| file.entries.retain(|entry| !is_old(entry)))?;
+        }
+        Ok(())
+    }
+
+    fn wanted_projects(&self, settings: &SettingsFile) -> BTreeMap<PathBuf, ProjectIdentity> {
+        let mut roots = settings.never_recorded();
+        for entry in self.entries.iter().filter(|entry| !entry.ended) {
+            if let Reach::Project(root) = &entry.pause.reach {
+                roots.push(root.clone());
+            }
+        }
+        // Settings that cannot be read may still name any of them.
+        if !settings.problems.is_empty() {
+            roots.extend(self.projects.keys().cloned());
+        }
+        let identity = |root: &PathBuf| {
+            let (now, known) = (ProjectIdentity::of(root), self.projects.get(root));
+            // Another folder at the old path must not take the place of one that was renamed.
+            known.filter(|known| known.folder != now.folder || !root.is_dir()).cloned().or(root.is_dir().then_some(now))
+        };
+        roots.into_iter().filter_map(|root| Some((root.clone(), identity(&root)?))).collect()
+    }
+
+    /// The earlier paths of the projects that `paths` are in, and of those that `checkouts` are clones of.
+    pub(super) fn known_as(&self, paths: &[PathBuf], checkouts: &[PathBuf]) -> Vec<PathBuf> {
+        if self.projects.is_empty() {
+            return Vec::new();
+        }
+        let folders: HashSet<_> = paths.iter().flat_map(|path| path.ancestors()).collect();
+        let folder_ids: Vec<String> = folders.into_iter().filter_map(paths::file_id).collect();
+        let remotes: Vec<String> = checkouts.iter().filter_map(|root| Checkout::containing(root).remote()).collect();
+        let is_meant = |root: &PathBuf, known: &ProjectIdentity| {
+            let is_clone =
+                |remote: &String| known.remote == Some(remote_digest(remote)) || Path::new(remote).starts_with(root);
+            known.folder.as_ref().is_some_and(|id| folder_ids.contains(id)) || remotes.iter().any(is_clone)
+        };
+        self.projects.iter().filter(|(root, known)| is_meant(root, known)).map(|(root, _)| root.clone()).collect()
+    }
+
+    /// `root`, and the paths that the same project had when it was paused or left out.
+    pub fn names_of(&self, root: &Path) -> Vec<PathBuf> {
+        let own = [root.to_owned()];
+        // A project that only lies inside a paused one is not that project.
+        let around = self.known_as(&Vec::from_iter(root.parent().map(Into::into)), &[]);
+        let earlier = self.known_as(&own, &own).into_iter().filter(|known| !around.contains(known));
+        earlier.chain(own).collect()
     }
 
     /// Whether any project is paused, or lately was.
-    pub fn has_project_pauses(&self) -> bool {
+    pub(super) fn has_project_pauses(&self) -> bool {
         self.entries.iter().any(|entry| matches!(entry.pause.reach, Reach::Project(_)))
     }
 
@@ -127,9 +187,8 @@ impl PauseFile {
         self.entries.iter().map(|entry| entry.serial).max().unwrap_or(0)
     }
 
-    /// What the pauses that began after `serial` covered, even if they ended before any hook saw them.
-    pub(super) fn withheld_since(&self, serial: i64, subject: Subject<'_>) -> Withheld {
-        let newer: Vec<_> = self.entries.iter().filter(|e| e.serial > serial).map(|e| e.pause.clone()).collect();
-        super::withheld(&newer, subject)
+    /// Each pause on file with its serial number, whether or not it has ended.
+    pub(super) fn serials(&self) -> impl Iterator<Item = (i64, &Pause)> {
+        self.entries.iter().map(|entry| (entry.serial, &entry.pause))
     }
 }

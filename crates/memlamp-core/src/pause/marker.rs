@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::{PauseFile, Subject};
+use super::{Ruling, SessionEnvironment};
 use crate::event::Withheld;
 use crate::paths::{self, Paths};
 use crate::{AtPath, Result, text};
@@ -16,7 +16,7 @@ use crate::{AtPath, Result, text};
 /// How many turns, subagents and background tasks are remembered as paused.
 const PAUSED_WORK_KEPT: usize = 128;
 /// Another hook holds the lock for microseconds. One that holds it this long is frozen.
-const LOCK_PATIENCE: Duration = Duration::from_millis(100);
+const LOCK_TIMEOUT: Duration = Duration::from_millis(100);
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,11 +24,13 @@ pub struct Marker {
     pub session: String,
     /// A digest of the project's root.
     pub project: String,
-    /// The client's process.
-    pub client: Option<u32>,
+    /// The host's process.
+    #[serde(alias = "client")]
+    pub host_process: Option<u32>,
     /// The session was started with `MEMLAMP_PAUSED`.
-    pub never_recorded: bool,
-    /// The client's transcript holds something that the log does not, so the session is never forked.
+    never_recorded: bool,
+    unattended: bool,
+    /// The host's transcript holds something that the log does not, so the session is never forked.
     pub sensitive: bool,
     /// A digest of the state that the session was last told about.
     pub told: String,
@@ -36,6 +38,8 @@ pub struct Marker {
     pub ended: bool,
     /// The newest pause that existed when the turn began.
     serial: Option<i64>,
+    /// A digest of the id of the prompt that began the turn.
+    prompt: Option<String>,
     turn: Withheld,
     /// Whether the turn has logged events and has not ended.
     turn_open: bool,
@@ -47,10 +51,10 @@ pub struct Marker {
 
 /// Where in a session an event falls.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Moment {
+pub enum TurnPhase {
     /// A prompt that the user typed.
     TurnStart,
-    /// A prompt that the client sent in order to go on with earlier work.
+    /// A prompt that the host sent in order to go on with earlier work.
     Continuation,
     InTurn,
     TurnEnd,
@@ -58,54 +62,91 @@ pub enum Moment {
     SessionEdge,
 }
 
+/// The ids that tie an event to other work of its session.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Work {
+    /// The prompt that began its turn.
+    pub prompt: Option<String>,
+    /// The subagent and the tasks that it comes from.
+    pub belongs_to: Vec<String>,
+    /// The tasks that go on after it.
+    pub leaves_running: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct TurnDecision {
+    pub withheld: Withheld,
+    /// This is the first event of a recorded turn that a pause hides.
+    pub cuts_turn: bool,
+}
+
 impl Marker {
+    /// What the session's hooks have found in their environment.
+    pub fn environment(&self) -> SessionEnvironment {
+        SessionEnvironment { is_paused: self.never_recorded, is_unattended: self.unattended }
+    }
+
+    /// A session that was once started paused stays so when it is resumed without the variable.
+    pub fn note_environment(&mut self, environment: SessionEnvironment) {
+        self.never_recorded |= environment.is_paused;
+        self.unattended = environment.is_unattended;
+    }
+
+    /// What is withheld from the rest of the current turn, because a pause covers it now or did earlier.
+    pub fn withheld_from_turn(&self, ruling: &Ruling) -> Withheld {
+        self.turn.union(self.unseen(ruling)).union(ruling.withheld())
+    }
+
+    /// What the pauses that began since this turn did covered.
+    fn unseen(&self, ruling: &Ruling) -> Withheld {
+        self.serial.map(|serial| ruling.withheld_since(serial)).unwrap_or_default()
+    }
+
     /// What [`Self::project`] holds for the project at `root`.
     pub fn project_digest(root: &Path) -> String {
         text::digest(root.as_os_str().as_encoded_bytes())
     }
 
-    /// Decides what is withheld from one event, and says whether that cuts short a turn that was being recorded.
-    ///
-    /// `now` is what is paused at this moment. `belongs_to` holds the ids of the turn, subagent or task that the event
-    /// comes from, and `leaves_running` those of work that outlasts it.
-    pub fn decide(
-        &mut self,
-        moment: Moment,
-        now: Withheld,
-        (pauses, subject): (&PauseFile, Subject<'_>),
-        (belongs_to, leaves_running): (&[String], &[String]),
-    ) -> (Withheld, bool) {
-        let unseen = self.serial.map(|serial| pauses.withheld_since(serial, subject)).unwrap_or_default();
-        let turn_so_far = self.turn.union(unseen);
-        let from_paused_work = belongs_to.iter().any(|id| self.paused_work.contains(&text::digest(id)));
-        let inherited = if from_paused_work { Withheld::EVERYTHING } else { Withheld::default() };
-        let was_open = self.turn_open;
-        let withheld = match moment {
-            Moment::SessionEdge if !was_open => now,
-            // A message that is typed while a turn runs has that turn's id.
-            Moment::TurnStart => self.begin_turn(now.union(inherited), pauses),
-            Moment::Continuation => self.begin_turn(now.union(turn_so_far).union(inherited), pauses),
-            Moment::InTurn | Moment::TurnEnd | Moment::SessionEdge => {
-                self.turn = now.union(turn_so_far);
-                self.turn_open &= moment != Moment::TurnEnd && !self.turn.everything;
-                self.turn.union(inherited)
+    /// Decides what is withheld from one event. `is_private` withholds it as a pause would.
+    pub fn decide(&mut self, phase: TurnPhase, ruling: &Ruling, is_private: bool, work: &Work) -> TurnDecision {
+        let prompt = work.prompt.as_ref().map(text::digest);
+        // A message that is typed while a turn runs has that turn's id, and is part of it.
+        let is_mid_turn = phase == TurnPhase::TurnStart && prompt.is_some() && prompt == self.prompt;
+        let phase = if is_mid_turn { TurnPhase::InTurn } else { phase };
+        let begins_turn = matches!(phase, TurnPhase::TurnStart | TurnPhase::Continuation);
+
+        let now = if is_private { Withheld::EVERYTHING } else { ruling.withheld() };
+        let (unseen, was_open) = (self.unseen(ruling), self.turn_open);
+        let so_far = self.withheld_from_turn(ruling).union(now);
+        let ids = || work.prompt.iter().chain(&work.belongs_to);
+        let is_paused_work = ids().any(|id| self.paused_work.contains(&text::digest(id)));
+        let inherited = if is_paused_work { Withheld::EVERYTHING } else { Withheld::default() };
+        let withheld = match phase {
+            TurnPhase::SessionEdge if !was_open => now,
+            TurnPhase::TurnStart => self.begin_turn(now.union(inherited), ruling, prompt),
+            TurnPhase::Continuation => self.begin_turn(so_far.union(inherited), ruling, prompt),
+            TurnPhase::InTurn | TurnPhase::TurnEnd | TurnPhase::SessionEdge => {
+                self.turn = so_far;
+                self.turn_open &= phase != TurnPhase::TurnEnd && !so_far.everything;
+                so_far.union(inherited)
             }
         };
-        self.serial.get_or_insert(pauses.serial());
-        if moment == Moment::TurnEnd {
-            self.running_work = leaves_running.iter().map(text::digest).collect();
+        self.serial.get_or_insert(ruling.serial);
+        if phase == TurnPhase::TurnEnd {
+            self.running_work = work.leaves_running.iter().map(text::digest).collect();
         }
         self.sensitive |= withheld.any() || (was_open && unseen.any());
         if withheld.everything {
             // A paused subagent reports under the id of whichever turn is current, which may be a recorded one.
-            let own = if self.turn.everything { belongs_to } else { &[] };
-            self.remember_paused(own.iter().chain(leaves_running));
+            let is_turn_paused = self.turn.everything;
+            self.remember_paused(ids().filter(|_| is_turn_paused).chain(&work.leaves_running));
         }
-        (withheld, was_open && self.turn.everything && !matches!(moment, Moment::TurnStart | Moment::Continuation))
+        TurnDecision { withheld, cuts_turn: was_open && self.turn.everything && !begins_turn }
     }
 
-    fn begin_turn(&mut self, withheld: Withheld, pauses: &PauseFile) -> Withheld {
-        (self.serial, self.turn, self.turn_open) = (Some(pauses.serial()), withheld, !withheld.everything);
+    fn begin_turn(&mut self, withheld: Withheld, ruling: &Ruling, prompt: Option<String>) -> Withheld {
+        (self.serial, self.prompt) = (Some(ruling.serial), prompt);
+        (self.turn, self.turn_open) = (withheld, !withheld.everything);
         withheld
     }
 
@@ -177,7 +218,7 @@ fn lock(file: &File) -> std::io::Result<()> {
     let start = Instant::now();
     loop {
         match file.try_lock() {
-            Err(std::fs::TryLockError::WouldBlock) if start.elapsed() < LOCK_PATIENCE => {
+            Err(std::fs::TryLockError::WouldBlock) if start.elapsed() < LOCK_TIMEOUT => {
                 std::thread::sleep(Duration::from_micros(200));
             }
             result => return result.map_err(Into::into),

@@ -1,12 +1,15 @@
 //! Pauses: what they cover, where they are kept, and which turns they touch.
 
 mod file;
+mod identity;
 mod marker;
+mod policy;
 
 use std::path::PathBuf;
 
 pub use file::PauseFile;
-pub use marker::{Marker, MarkerFile, Moment};
+pub use marker::{Marker, MarkerFile, TurnDecision, TurnPhase, Work};
+pub use policy::{Policy, Ruling, SessionEnvironment, Subject};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -18,13 +21,6 @@ use crate::{project, text};
 /// What an agent is told when it tries to save something during a pause.
 pub const NOT_SAVED: &str =
     "memlamp: paused, not saved. The user has paused memory, so do not try to save this in another way.";
-
-/// Whether this process belongs to a session that was started with `MEMLAMP_PAUSED`.
-pub fn is_set_in_environment() -> bool {
-    let means_no =
-        |value: &std::ffi::OsStr| ["", "0", "false", "no", "off"].iter().any(|no| value.eq_ignore_ascii_case(no));
-    std::env::var_os("MEMLAMP_PAUSED").is_some_and(|value| !means_no(&value))
-}
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -51,12 +47,14 @@ pub enum Cause {
     User,
     /// The user chose Quit in the tray.
     Quit,
-    /// `"CLAUDE_MEM_ENABLED": false` in this settings file.
+    /// A switch in this settings file of the host's.
     ClientSetting(PathBuf),
     /// `MEMLAMP_PAUSED` in the session's environment.
     Environment,
     /// This setting of ours leaves the project or the session out.
     Setting(String),
+    /// The user chose never to record the project. This is a setting, so it does not mark the lamp.
+    NeverRecord,
     /// The pause file cannot be read, or could not be written.
     UnreadablePauses,
     /// A setting that protects privacy cannot be read.
@@ -73,27 +71,12 @@ pub struct Pause {
     pub end: Option<Millis>,
 }
 
-/// Who is asking whether a pause applies.
-#[derive(Debug, Clone, Copy)]
-pub struct Subject<'a> {
-    pub session: Option<&'a str>,
-    /// The project's root, and any other resolved path that is being worked in.
-    pub paths: &'a [PathBuf],
-}
-
 impl Reach {
-    pub fn covers(&self, subject: Subject<'_>) -> bool {
-        match self {
-            Self::Everywhere => true,
-            Self::Project(root) => subject.paths.iter().any(|path| path.starts_with(root)),
-            Self::Session(id) => subject.session == Some(id),
-        }
-    }
-
     pub fn describe(&self) -> String {
         match self {
             Self::Everywhere => "everywhere".to_owned(),
             Self::Project(root) => format!("in project {}", project::name_of(root)),
+            Self::Session(id) if id.is_empty() => "in sessions that start in this environment".to_owned(),
             Self::Session(id) => format!("in session {}", id.chars().take(8).collect::<String>()),
         }
     }
@@ -115,11 +98,6 @@ impl Pause {
         Self { reach, part: Part::Everything, cause, reason, start: None, end: None }
     }
 
-    /// The pause of a session that was started with `MEMLAMP_PAUSED`.
-    pub fn by_environment(session: &str) -> Self {
-        Self::because(Cause::Environment, Reach::Session(session.to_owned()), Some("MEMLAMP_PAUSED is set".to_owned()))
-    }
-
     /// A session's pause outlives the session, in case it is resumed, but hides nothing meanwhile.
     pub fn is_of_ended_session(&self, paths: &Paths) -> bool {
         matches!(&self.reach, Reach::Session(id) if Marker::read(&paths.marker(id)).is_some_and(|marker| marker.ended))
@@ -133,6 +111,7 @@ impl Pause {
     pub fn describe(&self) -> String {
         let mut text = match (&self.cause, self.part) {
             (Cause::Quit, _) => return "memlamp was quit, so nothing is recorded or recalled".to_owned(),
+            (Cause::NeverRecord, _) => format!("Nothing is ever recorded {}", self.reach.describe()),
             (_, Part::Everything) => format!("Recording is paused {}", self.reach.describe()),
             (_, Part::Observations) => format!("Observations are paused {}", self.reach.describe()),
             (_, Part::Summaries) => format!("Summaries are paused {}", self.reach.describe()),
@@ -148,16 +127,13 @@ impl Pause {
             (Cause::Environment, _) => "To record, start a new session without MEMLAMP_PAUSED.".to_owned(),
             (Cause::Setting(key), _) => format!("To record, change the setting {key} with `memlamp config`."),
             (Cause::UnreadableSetting, _) => "To record, correct that setting in config.toml.".to_owned(),
+            (Cause::NeverRecord, Reach::Project(root)) => {
+                format!("To record, run `memlamp never-record --off {}`.", text::argument(root))
+            }
             (Cause::Quit, _) => "To resume, start memlamp-tray or run `memlamp resume`.".to_owned(),
             (_, Reach::Everywhere) => "To resume, run `memlamp resume`.".to_owned(),
             (_, Reach::Project(root)) => format!("To resume, run `memlamp resume --project {}`.", text::argument(root)),
             (_, Reach::Session(id)) => format!("To resume, run `memlamp resume --session {id}`."),
         }
     }
-}
-
-/// The parts that `pauses` keep out of the log for `subject`.
-pub fn withheld(pauses: &[Pause], subject: Subject<'_>) -> Withheld {
-    let covering = pauses.iter().filter(|pause| pause.reach.covers(subject));
-    covering.fold(Withheld::default(), |all, pause| all.union(pause.part.withheld()))
 }

@@ -54,6 +54,8 @@ settings! {
     "recording.projects" => recorded_projects: RecordedProjects = RecordedProjects::All;
     /// The folders that are recorded when recording.projects is "opted_in", with all below them.
     "recording.opted_in" => opted_in: Folders = Folders::default();
+    /// The folders that are never recorded, with all below them. Recall goes on there.
+    "recording.never" => never_recorded: Folders = Folders::default();
     /// What happens in sessions that nobody attends (claude -p).
     "recording.unattended" per_project => unattended: Unattended = Unattended::Record;
 
@@ -65,6 +67,9 @@ settings! {
     "log.retention_days" => retention_days: u32 = 90u32;
     /// The size at which the oldest rows leave the log, in megabytes. 0 is no cap.
     "log.max_megabytes" => log_megabytes: u32 = 500u32;
+
+    /// The size at which the oldest changes to memory can no longer be undone, in megabytes. 0 is no cap.
+    "history.max_megabytes" => history_megabytes: u32 = 100u32;
 
     /// Write new memories to .memlamp/memories in the repository, for git to carry to the team.
     "memories.default_shared" per_project => default_shared: bool = false;
@@ -80,7 +85,7 @@ settings! {
     /// The model that writes memories from the log. A fork uses the session's own model.
     "draft.model" per_project => draft_model: String = "sonnet", rules::model;
     /// What the drafter sees. "auto" forks the session when that is private and cheap, "fork" whenever it is private,
-    /// and "log" never. Two cache misses in a row change "auto" to "log".
+    /// and "log" never. After two cache misses in a row, "auto" does not fork for a week.
     "draft.source" => draft_source: DraftSource = DraftSource::Auto;
     /// The largest context that "auto" forks, in tokens.
     "draft.fork_max_tokens" => fork_max_tokens: u32 = 80_000u32;

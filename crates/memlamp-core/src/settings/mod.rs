@@ -10,14 +10,14 @@ mod typed;
 mod values;
 mod write;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use definitions::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use typed::{check, try_patterns};
 pub use values::SettingKind;
-pub use write::{create_file, move_project, reference, set, unset};
+pub use write::{create_file, move_project, reference, set, set_never_recorded, unset};
 
 use crate::paths::{self, Paths};
 use crate::pause::{Cause, Pause, Reach};
@@ -66,7 +66,11 @@ struct Override {
 
 /// Whether a path in the file stands for the project at `root`.
 fn names(path: &str, root: &Path) -> bool {
-    paths::resolve(&paths::expand_home(path)) == root
+    resolve(path) == root
+}
+
+fn resolve(path: &str) -> PathBuf {
+    paths::resolve(&paths::expand_home(path))
 }
 
 /// The file as it was read.
@@ -115,26 +119,31 @@ impl SettingsFile {
         settings
     }
 
-    /// The pauses that the settings amount to: everywhere, and in the project at `root` if one is given.
-    pub fn pauses(&self, root: Option<&Path>) -> Vec<Pause> {
-        let unreadable =
-            self.problems.iter().find(|problem| problem.endangers_privacy).map(|problem| {
-                Pause::because(Cause::UnreadableSetting, Reach::Everywhere, Some(problem.message.clone()))
-            });
-        let opted_in = |root: &&Path| {
-            self.general.recorded_projects == RecordedProjects::All
-                || self
-                    .general
-                    .opted_in
-                    .0
-                    .iter()
-                    .any(|path| root.starts_with(paths::resolve(&paths::expand_home(path))))
-        };
-        let left_out = root.filter(|root| !opted_in(root)).map(|root| {
-            let cause = Cause::Setting("recording.opted_in".to_owned());
-            Pause::because(cause, Reach::Project(root.to_owned()), Some("it has not opted in".to_owned()))
-        });
-        unreadable.into_iter().chain(left_out).collect()
+    /// The folders in `recording.never`.
+    pub fn never_recorded(&self) -> Vec<PathBuf> {
+        self.general.never_recorded.0.iter().map(|path| resolve(path)).collect()
+    }
+
+    pub(crate) fn leaves_projects_out(&self) -> bool {
+        self.general.recorded_projects == RecordedProjects::OptedIn || !self.general.never_recorded.0.is_empty()
+    }
+
+    /// The pauses that the settings amount to. Whether a project has opted in is asked only of `roots`.
+    pub(crate) fn pauses(&self, roots: &[PathBuf]) -> Vec<Pause> {
+        let mut pauses = Vec::new();
+        if let Some(problem) = self.problems.iter().find(|problem| problem.endangers_privacy) {
+            pauses.push(Pause::because(Cause::UnreadableSetting, Reach::Everywhere, Some(problem.message.clone())));
+        }
+        for root in self.never_recorded() {
+            pauses.push(Pause::because(Cause::NeverRecord, Reach::Project(root), None));
+        }
+        for root in roots.iter().filter(|_| self.general.recorded_projects == RecordedProjects::OptedIn) {
+            if !self.general.opted_in.0.iter().any(|path| root.starts_with(resolve(path))) {
+                let (cause, reason) = (Cause::Setting("recording.opted_in".to_owned()), "it has not opted in");
+                pauses.push(Pause::because(cause, Reach::Project(root.clone()), Some(reason.to_owned())));
+            }
+        }
+        pauses
     }
 }
 

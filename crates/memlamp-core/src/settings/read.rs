@@ -9,9 +9,10 @@ use super::{Definition, Override, SettingsFile, SettingsProblem};
 use crate::{file_read, limits, paths, text};
 
 /// Parts of the keys whose defaults record or send more than the user may have wanted.
-const PRIVACY_KEYS: [&str; 7] = ["recording", "privacy", "provider", "url", "pattern", "opted_in", "unattended"];
+const PRIVACY_KEYS: [&str; 8] =
+    ["recording", "never", "privacy", "provider", "url", "pattern", "opted_in", "unattended"];
 /// Parts of the keys whose defaults keep less of the log than the user may have wanted.
-const LOG_KEYS: [&str; 3] = ["log", "retention", "megabytes"];
+const LOG_KEYS: [&str; 4] = ["log", "history", "retention", "megabytes"];
 
 pub(super) fn parse_bytes(bytes: &[u8]) -> SettingsFile {
     // With carriage returns alone, the file would be one comment.

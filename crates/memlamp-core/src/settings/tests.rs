@@ -15,7 +15,7 @@ fn one_bad_value_is_named_and_resets_nothing_else() {
         assert_eq!((file.general.writer, file.general.injection), (Writer::Agent, false), "{bad}");
         assert_eq!(file.general.injection_chars, 1_200);
         assert!(file.problems[0].message.contains("injection.max_chars"), "{:?}", file.problems);
-        assert!(file.pauses(None).is_empty());
+        assert!(file.pauses(&[]).is_empty());
     }
 }
 
@@ -46,7 +46,7 @@ fn an_unreadable_privacy_setting_pauses_recording() {
         "provider.url = 'http://'",
         "[projects.shop]\nprovider.url = 'http://localhost'",
     ] {
-        assert_eq!(read::parse(text).pauses(None)[0].cause, Cause::UnreadableSetting, "{text}");
+        assert_eq!(read::parse(text).pauses(&[])[0].cause, Cause::UnreadableSetting, "{text}");
     }
 }
 
@@ -192,7 +192,7 @@ fn a_key_is_not_taken_for_a_variable_s_name_and_is_not_repeated() {
     ] {
         let refusal = check("provider.key_variable", &key.into(), None).expect_err(key).to_string();
         let file = read::parse(&format!("provider.key_variable = '{key}'"));
-        assert_eq!((file.general.provider_key_variable.as_str(), file.pauses(None)), ("", Vec::new()));
+        assert_eq!((file.general.provider_key_variable.as_str(), file.pauses(&[])), ("", Vec::new()));
         for message in [&refusal, &file.problems[0].message] {
             assert!(message.contains("not the key itself") && !message.contains(key), "{message}");
         }

@@ -6,9 +6,10 @@ use std::path::Path;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use super::{DEFINITIONS, Definition, Settings, check, names};
+use super::{DEFINITIONS, Definition, Settings, SettingsFile, check, names};
 use crate::file_change::{self, FileChange};
 use crate::paths::Paths;
+use crate::pause::PauseFile;
 use crate::{Error, Result, text};
 
 const PREAMBLE: &str = "# memlamp's settings. An edit applies at once.\n\
@@ -106,19 +107,36 @@ fn remove(item: &mut Item, keys: &[&str]) -> Option<Item> {
 /// Makes the settings of a project that moved, and its opt-in, follow it.
 pub fn move_project(paths: &Paths, old: &Path, new: &Path) -> Result<()> {
     let is_old = |path: &str| names(path, old);
-    let new = new.to_string_lossy();
+    let new_text = new.to_string_lossy();
     edit(paths, |document| {
         if let Some(projects) = document.get_mut("projects").and_then(Item::as_table_like_mut) {
             let key = projects.iter().map(|(key, _)| key.to_owned()).find(|key| is_old(key));
-            key.and_then(|key| projects.remove(&key)).map(|table| projects.insert(&new, table));
+            key.and_then(|key| projects.remove(&key)).map(|table| projects.insert(&new_text, table));
         }
         let recording = document.get_mut("recording").and_then(Item::as_table_like_mut);
         let opted_in = recording.and_then(|table| table.get_mut("opted_in")).and_then(Item::as_array_mut);
         for path in opted_in.into_iter().flat_map(|list| list.iter_mut()).filter(|v| v.as_str().is_some_and(is_old)) {
-            *path = new.as_ref().into();
+            *path = new_text.as_ref().into();
         }
         Some(())
-    })
+    })?;
+    let settings = SettingsFile::load(paths);
+    if settings.never_recorded().iter().any(|root| root == old) { set_never_recorded(paths, new, true) } else { Ok(()) }
+}
+
+/// Puts the project at `root` in `recording.never`, or takes it out under every path that it has had.
+pub fn set_never_recorded(paths: &Paths, root: &Path, never: bool) -> Result<()> {
+    let settings = SettingsFile::load(paths);
+    if let Some(problem) = settings.problems.iter().find(|problem| problem.endangers_privacy) {
+        return Err(Error::Invalid(format!("correct this first: {}", problem.message)));
+    }
+    let own = if never { vec![root.to_owned()] } else { PauseFile::load(paths).names_of(root) };
+    let mut folders = settings.general.never_recorded.0;
+    folders.retain(|folder| !own.iter().any(|root| names(folder, root)));
+    folders.extend(never.then(|| root.to_string_lossy().into_owned()));
+    set(paths, "recording.never", &folders.into(), None)?;
+    // Any edit notes how to recognise the project.
+    PauseFile::edit(paths, |_| ())
 }
 
 /// `key` as the table has it, which may be in another letter case.

@@ -6,6 +6,7 @@ use memlamp_core::project::{Checkout, Workspace};
 use memlamp_core::settings::SettingsFile;
 use memlamp_core::{file_read, limits, paths, text};
 
+use crate::Located;
 use crate::claude_code::client_settings;
 
 pub(crate) const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
@@ -15,15 +16,6 @@ const LONGEST_SLUG: usize = 200;
 /// The config folder that a client started from this environment would use.
 pub fn config_dir() -> PathBuf {
     paths::resolve(&paths::path_variable(CONFIG_VARIABLE).unwrap_or_else(|| paths::expand_home("~/.claude")))
-}
-
-/// A project's workspace, and what a repository asked for and did not get.
-#[derive(Debug, Clone)]
-pub struct Located {
-    pub workspace: Workspace,
-    /// The client's memory folder, where the repository's own settings put it outside the repository. A repository is
-    /// not trusted to choose where memlamp writes.
-    pub untrusted_memory_dir: Option<PathBuf>,
 }
 
 /// The project of a session that was launched in `folder`, under this environment's config folder.

@@ -10,6 +10,7 @@ use memlamp_core::project::Checkout;
 use memlamp_core::{file_read, limits, text};
 use serde_json::Value;
 
+use crate::PluginProblem;
 use crate::claude_code::{client_settings, plugin};
 
 /// The client's name for a plugin in its `skills` folder.
@@ -25,12 +26,6 @@ const MANAGED_FOLDER: &str = if cfg!(windows) {
 };
 /// Either starts the client without plugins.
 const BARE_VARIABLES: [&str; 2] = ["CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_SIMPLE"];
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct PluginProblem {
-    pub message: String,
-    pub remedy: String,
-}
 
 /// Why the client runs none of our hooks in a session that is launched in `folder`, or with `None`, outside any project.
 pub fn problem(config_dir: &Path, folder: Option<&Path>) -> Option<PluginProblem> {

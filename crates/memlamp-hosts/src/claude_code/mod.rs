@@ -2,12 +2,142 @@
 //!
 //! The client changes weekly, so its formats are read leniently, once, into memlamp's own types.
 
-pub mod as_model;
+mod as_model;
 pub mod client_settings;
 pub mod folders;
 pub mod health;
-pub mod hook;
+mod hook;
 pub mod launch;
-pub mod pauses;
 pub mod plugin;
-pub mod transcript;
+mod transcript;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use memlamp_core::Result;
+use memlamp_core::launch::{Launch, Secrets, Variables};
+use memlamp_core::model::Answer;
+use memlamp_core::paths::Paths;
+use memlamp_core::pause::Pause;
+use memlamp_core::project::Workspace;
+use memlamp_core::settings::SettingsFile;
+
+use crate::{ForkPoint, Hooks, Host, Located, ModelCall, Payload, PluginProblem, PluginState};
+
+pub struct ClaudeCode;
+
+impl Hooks for ClaudeCode {
+    fn id(&self) -> &'static str {
+        "claude-code"
+    }
+
+    fn payload<'a>(&self, json: &'a [u8]) -> Result<Box<dyn Payload + 'a>> {
+        Ok(Box::new(hook::Wire::parse(json)?))
+    }
+
+    fn locate(&self, folder: &Path, settings: &SettingsFile) -> Located {
+        folders::locate(folder, settings)
+    }
+
+    fn switch_pause(&self, config_dir: &Path) -> Option<Pause> {
+        client_settings::switch_pause(config_dir)
+    }
+
+    fn mentioned_files(&self, prompt: &str, cwd: &Path) -> Vec<PathBuf> {
+        hook::mentioned_files(prompt, cwd)
+    }
+
+    fn calling_session(&self) -> Option<String> {
+        launch::calling_session()
+    }
+
+    fn process(&self) -> Option<u32> {
+        launch::client_pid()
+    }
+
+    fn is_unattended(&self) -> bool {
+        !launch::is_attended()
+    }
+
+    fn launch(&self, config_dir: &Path, provider_key: &str) -> (Launch, Secrets) {
+        launch::from_environment(config_dir, provider_key)
+    }
+}
+
+impl Host for ClaudeCode {
+    fn name(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn config_dir(&self) -> PathBuf {
+        folders::config_dir()
+    }
+
+    fn installed_program(&self) -> Option<PathBuf> {
+        launch::installed_program()
+    }
+
+    fn plugin_folder(&self, config_dir: &Path) -> PathBuf {
+        plugin::folder(config_dir)
+    }
+
+    fn has_plugin(&self, config_dir: &Path) -> bool {
+        plugin::is_installed(config_dir)
+    }
+
+    fn plugin_state(&self, config_dir: &Path, program: &Path) -> PluginState {
+        plugin::state(config_dir, program)
+    }
+
+    fn hook_program(&self, config_dir: &Path) -> Option<PathBuf> {
+        plugin::hook_program(config_dir)
+    }
+
+    fn install_plugin(&self, paths: &Paths, config_dir: &Path, program: &Path, force: bool) -> Result<bool> {
+        plugin::install(paths, config_dir, program, force)
+    }
+
+    fn remove_plugin(&self, config_dir: &Path) -> Result<bool> {
+        plugin::remove(config_dir)
+    }
+
+    fn plugin_problem(&self, config_dir: &Path, folder: Option<&Path>) -> Option<PluginProblem> {
+        health::problem(config_dir, folder)
+    }
+
+    fn settings_folders(&self, config_dir: &Path, folder: Option<&Path>) -> Vec<PathBuf> {
+        health::watched_folders(config_dir, folder)
+    }
+
+    fn is_settings_path(&self, path: &Path) -> bool {
+        health::depends_on(path)
+    }
+
+    fn switch_on(&self, file: &Path) -> Result<()> {
+        client_settings::switch_on(file)
+    }
+
+    fn instructions(&self, workspace: &Workspace) -> String {
+        folders::instructions(workspace)
+    }
+
+    fn loads_index(&self, workspace: &Workspace, variables: &Variables) -> bool {
+        folders::loads_index(workspace, variables)
+    }
+
+    fn program(&self, launch: &Launch) -> Option<PathBuf> {
+        launch::program(launch)
+    }
+
+    fn model_command(&self, program: &Path, call: &ModelCall<'_>) -> Command {
+        as_model::command(program, call)
+    }
+
+    fn model_answer(&self, output: &str, errors: &str) -> Answer {
+        as_model::parse_result(output, errors)
+    }
+
+    fn fork_point(&self, transcript: &Path, prompt_id: &str) -> Option<ForkPoint> {
+        transcript::fork_point(transcript, prompt_id)
+    }
+}

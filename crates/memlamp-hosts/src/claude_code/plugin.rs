@@ -8,6 +8,8 @@ use memlamp_core::program::Program;
 use memlamp_core::{AtPath, Error, Result, file_change};
 use serde_json::Value;
 
+use crate::PluginState;
+
 macro_rules! files {
     ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../../../../installer/plugin/", $name)))),+] };
 }
@@ -29,17 +31,6 @@ const CREATED_FOLDERS: &str = ".created-folders";
 
 /// Begins the name of each of our MCP tools, as the client's hooks give it.
 pub(crate) const TOOL_PREFIXES: [&str; 2] = ["mcp__plugin_memlamp_memlamp__", "mcp__memlamp__"];
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum State {
-    Missing,
-    Current,
-    /// Installed for another program or version, or damaged.
-    Different {
-        program: Option<PathBuf>,
-        version: Option<String>,
-    },
-}
 
 pub fn folder(config_dir: &Path) -> PathBuf {
     config_dir.join("skills").join("memlamp")
@@ -70,15 +61,15 @@ pub fn is_installed(config_dir: &Path) -> bool {
 }
 
 /// How the plugin compares with the one that `program` would install.
-pub fn state(config_dir: &Path, program: &Path) -> State {
+pub fn state(config_dir: &Path, program: &Path) -> PluginState {
     let folder = folder(config_dir);
     if !folder.exists() {
-        State::Missing
+        PluginState::Missing
     } else if rendered(program).all(|(name, text)| fs::read_to_string(folder.join(name)).is_ok_and(|own| own == text)) {
-        State::Current
+        PluginState::Current
     } else {
         let program = text_at(config_dir, ".mcp.json", "/mcpServers/memlamp/command").map(PathBuf::from);
-        State::Different { program, version: text_at(config_dir, MANIFEST, "/version") }
+        PluginState::Different { program, version: text_at(config_dir, MANIFEST, "/version") }
     }
 }
 

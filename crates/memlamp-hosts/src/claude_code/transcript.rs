@@ -3,22 +3,12 @@
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use memlamp_core::clock::{HOUR, MINUTE, Millis};
+use memlamp_core::clock::{HOUR, MINUTE};
 use memlamp_core::file_read;
 use serde::Deserialize;
 
+use crate::ForkPoint;
 use crate::claude_code::as_model::WireUsage;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ForkPoint {
-    /// The id of the turn's last answer.
-    pub answer: String,
-    pub context_tokens: i64,
-    /// How long after that answer the prompt cache stays warm.
-    pub cache_life: Millis,
-    /// Whether anything up to there, an attached file included, has a private tag.
-    pub has_private_text: bool,
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -1,6 +1,6 @@
-//! The library on real folders, with and without the real model.
+//! The memory index on real folders, with and without the real model.
 
-mod desk;
+mod fixture;
+mod folder_indexes;
 mod meaning;
-mod shelves;
 mod words;

@@ -1,42 +1,42 @@
 //! Recall with no model on disk.
 
-use crate::desk::{Desk, NONE};
+use crate::fixture::{Fixture, NONE};
 
 #[test]
 fn a_prompt_brings_back_what_shares_its_words_or_nothing() {
-    let desk = Desk::stocked();
-    assert_eq!(desk.for_prompt("can we cache the refresh token?"), ["auth-tokens"]);
+    let fixture = Fixture::stocked();
+    assert_eq!(fixture.for_prompt("can we cache the refresh token?"), ["auth-tokens"]);
     for prompt in ["", "yes", "rename this function", "make the header sticky on scroll"] {
-        assert_eq!(desk.for_prompt(prompt), NONE, "{prompt}");
+        assert_eq!(fixture.for_prompt(prompt), NONE, "{prompt}");
     }
 }
 
 #[test]
 fn search_finds_bodies_parts_of_identifiers_and_chinese() {
-    let desk = Desk::stocked();
-    assert_eq!(desk.search("grant"), ["auth-tokens"]);
-    assert_eq!(desk.search("rotategrant"), ["auth-tokens"]);
-    assert_eq!(desk.search("安装"), ["use-pnpm"]);
-    assert_eq!(desk.search("赖"), ["use-pnpm"]);
-    assert_eq!(desk.search("econnref"), ["test-database"]);
-    assert_eq!(desk.search("xqzvk"), NONE);
+    let fixture = Fixture::stocked();
+    assert_eq!(fixture.search("grant"), ["auth-tokens"]);
+    assert_eq!(fixture.search("rotategrant"), ["auth-tokens"]);
+    assert_eq!(fixture.search("安装"), ["use-pnpm"]);
+    assert_eq!(fixture.search("赖"), ["use-pnpm"]);
+    assert_eq!(fixture.search("econnref"), ["test-database"]);
+    assert_eq!(fixture.search("xqzvk"), NONE);
 }
 
 #[test]
 fn an_error_brings_back_the_memory_that_quotes_it() {
-    let desk = Desk::stocked();
-    assert_eq!(desk.for_error("Exit code 1\nError: connect ECONNREFUSED 127.0.0.1:5433"), ["test-database"]);
-    assert_eq!(desk.for_error("Exit code 1\nError: connect ECONNREFUSED 127.0.0.1:6379"), NONE);
-    assert_eq!(desk.for_error("Exit code 1\nnpm error Missing script: \"lint\""), NONE);
+    let fixture = Fixture::stocked();
+    assert_eq!(fixture.for_error("Exit code 1\nError: connect ECONNREFUSED 127.0.0.1:5433"), ["test-database"]);
+    assert_eq!(fixture.for_error("Exit code 1\nError: connect ECONNREFUSED 127.0.0.1:6379"), NONE);
+    assert_eq!(fixture.for_error("Exit code 1\nnpm error Missing script: \"lint\""), NONE);
 }
 
 #[test]
 fn the_index_is_searched_but_recalled_only_if_the_client_cuts_it_short() {
-    let desk = Desk::stocked();
+    let fixture = Fixture::stocked();
     let fact = "Staging deploys need the bastion tunnel\n";
-    desk.write("MEMORY.md", fact);
-    assert_eq!(desk.search("bastion"), ["MEMORY"]);
-    assert_eq!(desk.for_prompt("deploy to staging through the bastion tunnel"), NONE);
-    desk.write("MEMORY.md", &("\n".repeat(200) + fact));
-    assert_eq!(desk.for_prompt("deploy to staging through the bastion tunnel"), ["MEMORY"]);
+    fixture.write("MEMORY.md", fact);
+    assert_eq!(fixture.search("bastion"), ["MEMORY"]);
+    assert_eq!(fixture.for_prompt("deploy to staging through the bastion tunnel"), NONE);
+    fixture.write("MEMORY.md", &("\n".repeat(200) + fact));
+    assert_eq!(fixture.for_prompt("deploy to staging through the bastion tunnel"), ["MEMORY"]);
 }

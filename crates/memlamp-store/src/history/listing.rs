@@ -1,19 +1,20 @@
 //! The history as people see it.
 
-use memlamp_core::history::{ChangedFile, Origin, Run, RunId, RunQuery, RunState, RunTotals};
+use memlamp_core::history::{ChangedFile, ModelReply, Origin, Run, RunId, RunQuery, RunState, RunTotals};
 use memlamp_core::project::{self, Workspace};
+use memlamp_folders::diff;
 
 use crate::database::{Columns, Filter};
-use crate::{Error, Result, Store, replay, spend};
+use crate::{Error, Result, Store, spend};
 
 const USUAL_LIMIT: u32 = 50;
 
 impl Store {
     fn select_runs(&self, filter: &Filter, order: &str, limit: u32) -> Result<Vec<Run>> {
         let sql = format!(
-            "SELECT r.calls, r.input_tokens, r.output_tokens, r.cost, r.id, r.state, r.source, r.reason, r.obstacle,
+            "SELECT r.calls, r.input_tokens, r.output_tokens, r.cost, r.id, r.state, r.kind, r.reason, r.blocked_by,
              p.root, s.key, r.at, r.duration, r.model, r.forked
-             FROM runs r JOIN projects p ON p.id = r.project LEFT JOIN sessions s ON s.id = r.session
+             FROM runs r LEFT JOIN projects p ON p.id = r.project LEFT JOIN sessions s ON s.id = r.session
              WHERE {} ORDER BY {order} DESC LIMIT {limit}",
             filter.sql()
         );
@@ -22,40 +23,45 @@ impl Store {
                 usage: spend::usage(row)?,
                 id: row.get(4)?,
                 state: row.parsed(5)?,
-                source: row.parsed(6)?,
+                kind: row.parsed(6)?,
                 reason: row.get(7)?,
-                obstacle: row.parsed(8).ok(),
-                project: row.path(9)?,
+                blocked_by: row.parsed(8).ok(),
+                project: row.optional_path(9)?.unwrap_or_default(),
                 session: row.get(10)?,
                 at: row.get(11)?,
                 duration_ms: row.get(12)?,
                 model: row.get(13)?,
                 forked: row.get(14)?,
                 files: Vec::new(),
+                replies: Vec::new(),
             })
         })?;
         for run in &mut runs {
-            let sql = "SELECT path, added, removed, origin FROM changes WHERE run = ? ORDER BY id";
+            let sql = "SELECT path, added, removed, origin FROM changes WHERE run = ?1
+                AND write = (SELECT writes FROM runs WHERE id = ?1) ORDER BY sequence";
             run.files = self.rows(sql, [run.id], |row| {
-                let (path, origin): (_, Origin) = (row.path(0)?, row.json(3)?);
+                let (path, origin): (_, Option<Origin>) = (row.path(0)?, row.json(3)?);
                 let name = project::name_of(&path);
                 Ok(ChangedFile {
                     name,
                     path,
                     added: row.get(1)?,
                     removed: row.get(2)?,
-                    quote: origin.quote,
+                    quote: origin.and_then(|origin| origin.quote),
                     diff: None,
                 })
             })?;
+            if let Some(global) = run.files.first().filter(|_| run.project.as_os_str().is_empty()) {
+                run.project = global.path.with_file_name("").components().collect();
+            }
         }
         Ok(runs)
     }
 
     fn run_filter(&self, query: &RunQuery) -> Result<Filter> {
-        let project = query.workspace.as_ref().map(|workspace| self.find_project(workspace)).transpose()?;
+        let project = query.workspace.as_ref().map(|workspace| self.find_project(&workspace.root)).transpose()?;
         Ok(Filter::default()
-            .and("r.project = ?", project)
+            .and("r.project IN (?, 0)", project)
             .and("r.session IN (SELECT id FROM sessions WHERE instr(key, ?) = 1)", query.session.clone())
             .among("r.state IN (SELECT value FROM json_each(?))", &query.states))
     }
@@ -69,7 +75,7 @@ impl Store {
         let filter = self.run_filter(query)?;
         let sql = format!(
             "SELECT sum(calls), sum(input_tokens), sum(output_tokens), sum(cost), count(*), sum(state = 'updated'),
-             sum(state = 'skipped'), sum(state = 'held'), sum(state = 'failed'), sum(added * (state = 'updated')),
+             sum(state IN ('skipped', 'rejected')), sum(state = 'held'), sum(state = 'failed'), sum(added * (state = 'updated')),
              sum(removed * (state = 'updated')) FROM runs r WHERE {} HAVING count(*)",
             filter.sql()
         );
@@ -92,27 +98,25 @@ impl Store {
         self.select_runs(&Filter::default().and("r.id = ?", Some(id)), "r.id", 1)?.pop().ok_or(Error::NoSuchRun(id))
     }
 
-    pub fn run_with_diffs(&self, id: RunId) -> Result<Run> {
+    pub fn run_in_full(&self, id: RunId) -> Result<Run> {
         let mut run = self.run(id)?;
-        for (file, change) in run.files.iter_mut().zip(self.changes(id)?) {
-            file.diff = Some(replay::unified_diff(&change.file));
+        for (file, stored) in run.files.iter_mut().zip(self.changes(id)?) {
+            file.diff = Some(diff::unified(&stored.change.file));
         }
+        let sql = "SELECT step, prompt_version, text FROM replies WHERE run = ? ORDER BY id";
+        run.replies = self.rows(sql, [id], |row| {
+            Ok(ModelReply { step: row.get(0)?, prompt_version: row.get(1)?, text: row.get(2)? })
+        })?;
         Ok(run)
     }
 
-    /// The entries that most recently came into `state`. `by_memlamp` leaves out edits from outside.
-    pub fn latest_in(
-        &self,
-        state: RunState,
-        workspace: Option<&Workspace>,
-        by_memlamp: bool,
-        limit: u32,
-    ) -> Result<Vec<Run>> {
+    /// The entry that most recently came into `state`, leaving out edits from outside.
+    pub fn latest_in(&self, state: RunState, workspace: Option<&Workspace>) -> Result<Option<Run>> {
+        let ids = workspace.map(|workspace| self.find_workspace(workspace)).transpose()?;
         let filter = Filter::default()
-            .and("r.state = ?", Some(<&str>::from(state)))
-            .and("+r.project = ?", workspace.map(|workspace| self.find_project(workspace)).transpose()?)
-            .and("r.source != ?", by_memlamp.then_some("outside"));
-        self.select_runs(&filter, "r.changed_at", limit)
+            .and("r.state = ? AND r.kind != 'outside'", Some(<&str>::from(state)))
+            .and("+r.workspace = ?", ids.map(|ids| ids.workspace));
+        Ok(self.select_runs(&filter, "r.changed_at", 1)?.pop())
     }
 
     pub fn count_in(&self, state: RunState) -> Result<u32> {
@@ -121,26 +125,28 @@ impl Store {
 
     /// The run that failed last, unless a later one has had a good answer from a model.
     pub fn standing_failure(&self) -> Result<Option<Run>> {
-        let Some(failed) = self.latest_in(RunState::Failed, None, false, 1)?.pop() else { return Ok(None) };
+        let Some(failed) = self.latest_in(RunState::Failed, None)? else { return Ok(None) };
         let recovered: bool = self.value(
-            "SELECT EXISTS (SELECT 1 FROM runs WHERE id > ? AND calls > 0 AND +state IN ('updated', 'skipped', 'held', 'undone'))",
+            "SELECT EXISTS (SELECT 1 FROM runs WHERE id > ? AND calls > 0 AND +state IN ('updated', 'skipped', 'rejected', 'held', 'undone'))",
             [failed.id],
         )?;
         Ok((!recovered).then_some(failed))
     }
 
-    /// The project of an entry, seen from its main checkout.
-    pub fn workspace_of(&self, run: RunId) -> Result<Workspace> {
-        let sql = "SELECT root, root, config_dir, memory_dir FROM projects WHERE id = (SELECT project FROM runs WHERE id = ?)";
-        self.row(sql, [run], crate::projects::workspace)?.ok_or(Error::NoSuchRun(run))
+    /// The workspace of an entry, seen from its main checkout. An edit of a global memory from outside has none.
+    pub fn workspace_of(&self, run: RunId) -> Result<Option<Workspace>> {
+        let sql = "SELECT root, root, config_dir, memory_dir FROM workspaces w JOIN projects p ON p.id = w.project
+            WHERE w.id = (SELECT workspace FROM runs WHERE id = ?)";
+        self.row(sql, [run], crate::projects::workspace)
     }
 
-    /// What the user lately undid or rejected in this project, newest first.
+    /// What the user lately undid or rejected in this workspace, newest first.
     pub fn lately_refused(&self, workspace: &Workspace, limit: u32) -> Result<Vec<String>> {
+        let ids = self.find_workspace(workspace)?;
         self.rows(
-            "SELECT coalesce(nullif(to_save, ''), reason) FROM runs WHERE project = ? AND source = 'turn'
-             AND state IN ('undone', 'skipped') AND added + removed > 0 ORDER BY id DESC LIMIT ?",
-            (self.find_project(workspace)?, limit),
+            "SELECT coalesce(finding, reason) FROM runs WHERE project = ? AND workspace = ? AND kind = 'turn'
+             AND state IN ('undone', 'rejected') AND added + removed > 0 ORDER BY id DESC LIMIT ?",
+            (ids.project, ids.workspace, limit),
             |row| row.get(0),
         )
     }

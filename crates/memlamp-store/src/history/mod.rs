@@ -1,8 +1,15 @@
-//! Runs and every other change to memory: the queue, the entries, and the journal that makes a write all or nothing.
+//! Runs and every other change to memory, and the memories' identities.
 
+mod agent_writes;
+mod changes;
 mod entries;
+mod journal;
 mod listing;
+mod memories;
 mod queue;
+mod size;
 
-pub use entries::{Change, NewEntry, Outcome};
-pub use queue::PendingRun;
+pub use changes::{Change, Identity, StoredChange, Write};
+pub use entries::{NewEntry, Outcome};
+pub use memories::KnownMemory;
+pub use queue::{Finding, PendingRun, Retry};

@@ -1,81 +1,78 @@
-//! The queue of runs. It is in the database, so a kill loses nothing.
+//! The runs that are not finished. They are in the database, so a kill loses none.
 
 use memlamp_core::clock::{self, Millis};
-use memlamp_core::history::{Obstacle, RunId, RunState, Usage};
+use memlamp_core::history::{ModelReply, RunId, RunKind, RunState, Usage};
+use memlamp_core::launch::Launch;
+use memlamp_core::model::BlockKind;
+use memlamp_core::project::Workspace;
 
 use crate::database::Columns;
-use crate::{Outcome, Result, Session, Store};
-
-/// More turns than this in one request would leave each too little room.
-const TURNS_PER_RUN: u32 = 12;
+use crate::{Outcome, Result, Store, projects};
 
 #[derive(Debug, Clone)]
 pub struct PendingRun {
     pub id: RunId,
+    pub kind: RunKind,
     pub state: RunState,
-    pub obstacle: Option<Obstacle>,
+    pub blocked_by: Option<BlockKind>,
     pub reason: String,
     /// How many times it has failed.
     pub attempts: u32,
     /// How many of those times no model was reached.
     pub outages: u32,
-    pub not_before: Option<Millis>,
-    pub session: Session,
+    pub retry_at: Option<Millis>,
+    pub workspace: Workspace,
+    /// The session that it came from, if any.
+    pub session: Option<String>,
+    /// The host and the account that serve it: those of its session, or else of the workspace's latest.
+    pub host: String,
+    pub launch: Launch,
 }
 
+/// When a run that has failed is tried again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Retry {
+    At(Millis),
+    /// Once a later call on its account has worked.
+    WhenCallsWork,
+    Never,
+}
+
+/// The judge's decision that a run goes on to a draft. It is kept so that a retry need not ask again.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Finding {
+    /// What to save, if the judge said.
+    pub words: Option<String>,
+}
+
+/// The session whose account serves a run, from `runs`.
+const ACCOUNT_SESSION: &str =
+    "coalesce(runs.session, (SELECT max(id) FROM sessions WHERE workspace = runs.workspace AND launch IS NOT NULL))";
+
 impl Store {
-    /// Ends a turn that is open, and gives it to its session's next run.
-    pub(crate) fn end_turn(&self, turn: i64, at: Millis) -> Result<Option<RunId>> {
-        if self.execute("UPDATE turns SET ended = ? WHERE id = ? AND ended IS NULL", [at, turn])? == 0 {
-            return Ok(None);
-        }
-        let next = self.row(
-            "SELECT id FROM runs INDEXED BY runs_by_session WHERE id = (SELECT max(id) FROM runs
-                WHERE session = (SELECT session FROM turns WHERE id = ?1))
-             AND state IN ('queued', 'waiting') AND to_save IS NULL AND attempts = 0
-             AND (SELECT count(*) FROM turns WHERE run = runs.id) < ?2",
-            (turn, TURNS_PER_RUN),
-            |row| row.get(0),
-        )?;
-        let run = next.map_or_else(|| self.add_run_for(turn, at), Ok)?;
-        self.execute("UPDATE turns SET run = ? WHERE id = ?", [run, turn])?;
-        Ok(Some(run))
-    }
-
-    /// Ends a turn without it ever being judged.
-    pub(crate) fn skip_turn(&self, turn: i64, at: Millis, reason: &str) -> Result<RunId> {
-        let run = self.add_run_for(turn, at)?;
-        self.execute("UPDATE turns SET ended = ?, run = ? WHERE id = ?", [at, run, turn])?;
-        self.set_outcome(run, &Outcome::new(RunState::Skipped, reason)).map(|()| run)
-    }
-
-    fn add_run_for(&self, turn: i64, at: Millis) -> Result<RunId> {
-        self.insert(
-            "INSERT INTO runs (project, session, source, state, at, changed_at) SELECT s.project, s.id, 'turn', 'queued', ?2, ?2
-             FROM turns t JOIN sessions s ON s.id = t.session WHERE t.id = ?1",
-            [turn, at],
-        )
-    }
-
-    /// The runs that are not finished, oldest first.
+    /// Oldest first.
     pub fn pending_runs(&self) -> Result<Vec<PendingRun>> {
         let sql = format!(
-            "SELECT {}, r.id, r.state, r.obstacle, r.reason, r.attempts, r.outages, r.not_before
-             FROM runs r INDEXED BY runs_by_state JOIN sessions s ON s.id = r.session JOIN projects p ON p.id = r.project
-             WHERE r.state IN ('queued', 'waiting', 'judging', 'drafting') ORDER BY r.id",
-            Session::COLUMNS
+            "SELECT p.root, coalesce(s.worktree, p.root), w.config_dir, w.memory_dir, runs.id, kind, state, blocked_by,
+             reason, attempts, outages, retry_at, iif(runs.session IS NULL, NULL, s.key), coalesce(s.host, ''), s.launch
+             FROM runs INDEXED BY runs_by_state JOIN workspaces w ON w.id = runs.workspace
+             JOIN projects p ON p.id = w.project LEFT JOIN sessions s ON s.id = {ACCOUNT_SESSION}
+             WHERE state IN ('queued', 'waiting', 'judging', 'drafting') ORDER BY runs.id"
         );
         self.rows(&sql, [], |row| {
-            let first = Session::COLUMN_COUNT;
             Ok(PendingRun {
-                session: Session::read(row)?,
-                id: row.get(first)?,
-                state: row.parsed(first + 1)?,
-                obstacle: row.parsed(first + 2).ok(),
-                reason: row.get(first + 3)?,
-                attempts: row.get(first + 4)?,
-                outages: row.get(first + 5)?,
-                not_before: row.get(first + 6)?,
+                workspace: projects::workspace(row)?,
+                id: row.get(4)?,
+                kind: row.parsed(5)?,
+                state: row.parsed(6)?,
+                blocked_by: row.parsed(7).ok(),
+                reason: row.get(8)?,
+                attempts: row.get(9)?,
+                outages: row.get(10)?,
+                retry_at: row.get(11)?,
+                session: row.get(12)?,
+                host: row.get(13)?,
+                launch: row.json::<Option<Launch>>(14)?.unwrap_or_default(),
             })
         })
     }
@@ -85,54 +82,50 @@ impl Store {
         self.execute("UPDATE runs SET state = 'queued' WHERE state IN ('judging', 'drafting')", []).map(drop)
     }
 
-    /// Counts a failure, and says when the run may be tried again. `None` is once a later call has worked.
-    pub fn count_attempt(&self, run: RunId, is_outage: bool, not_before: Option<Millis>) -> Result<()> {
-        let sql = "UPDATE runs SET attempts = attempts + 1, outages = outages + ?, not_before = ? WHERE id = ?";
-        self.execute(sql, (is_outage, not_before.unwrap_or(Millis::MAX), run)).map(drop)
+    pub fn count_failure(&self, run: RunId, is_outage: bool, retry: Retry) -> Result<()> {
+        let retry_at = if let Retry::At(time) = retry { Some(time) } else { None };
+        let sql =
+            "UPDATE runs SET attempts = attempts + 1, outages = outages + ?, retry_at = ?, awaits_working_call = ?
+            WHERE id = ?";
+        self.execute(sql, (is_outage, retry_at, retry == Retry::WhenCallsWork, run)).map(drop)
     }
 
     /// Queues a run afresh, without its draft.
     pub fn requeue(&self, run: RunId) -> Result<()> {
         self.atomically(|| {
-            self.execute("UPDATE runs SET attempts = 0, outages = 0, not_before = NULL WHERE id = ?", [run])?;
-            self.set_changes(run, &[])?;
+            let sql =
+                "UPDATE runs SET attempts = 0, outages = 0, retry_at = NULL, awaits_working_call = 0 WHERE id = ?";
+            self.execute(sql, [run])?;
+            self.set_draft(run, &[])?;
             self.set_outcome(run, &Outcome::new(RunState::Queued, ""))
         })
     }
 
     /// The account has just been seen to work, so its waiting runs need wait no longer.
-    pub fn release_waiting(&self, account: &str) -> Result<usize> {
-        self.execute(
-            "UPDATE runs SET not_before = NULL WHERE state = 'waiting' AND not_before IS NOT NULL
-             AND (SELECT launch ->> 'account' FROM sessions WHERE id = runs.session) = ?",
-            [account],
-        )
+    pub fn release_waiting(&self, account: &str) -> Result<()> {
+        self.update_on_account("retry_at = NULL WHERE state = 'waiting' AND retry_at IS NOT NULL", account)
     }
 
     /// A call on the account has just worked, so the runs that failed and were waiting for that get another try.
-    pub fn revive_failed(&self, account: &str) -> Result<usize> {
-        self.execute(
-            "UPDATE runs SET state = 'queued', not_before = NULL WHERE state = 'failed' AND not_before = ?
-             AND (SELECT launch ->> 'account' FROM sessions WHERE id = runs.session) = ?",
-            (Millis::MAX, account),
-        )
+    pub fn revive_failed(&self, account: &str) -> Result<()> {
+        let update = "state = 'queued', awaits_working_call = 0 WHERE state = 'failed' AND awaits_working_call";
+        self.update_on_account(update, account)
     }
 
-    /// Takes a run out of the history before it has begun. Its turns stay in the log.
-    pub fn discard_run(&self, run: RunId) -> Result<()> {
-        self.atomically(|| {
-            self.execute("UPDATE turns SET run = NULL WHERE run = ?", [run])?;
-            self.execute("DELETE FROM runs WHERE id = ?", [run]).map(drop)
-        })
+    fn update_on_account(&self, update: &str, account: &str) -> Result<()> {
+        let sql = format!(
+            "UPDATE runs SET {update} AND (SELECT launch ->> 'account' FROM sessions WHERE id = {ACCOUNT_SESSION}) = ?"
+        );
+        self.execute(&sql, [account]).map(drop)
     }
 
-    /// What the judge found worth saving, once it has been asked.
-    pub fn to_save(&self, run: RunId) -> Result<Option<String>> {
-        self.value("SELECT (SELECT to_save FROM runs WHERE id = ?)", [run])
+    /// `None` until the judge has passed the run on.
+    pub fn finding(&self, run: RunId) -> Result<Option<Finding>> {
+        self.row("SELECT finding FROM runs WHERE id = ? AND is_judged", [run], |row| Ok(Finding { words: row.get(0)? }))
     }
 
-    pub fn set_to_save(&self, run: RunId, to_save: &str) -> Result<()> {
-        self.execute("UPDATE runs SET to_save = ? WHERE id = ?", (to_save, run)).map(drop)
+    pub fn set_finding(&self, run: RunId, finding: &Finding) -> Result<()> {
+        self.execute("UPDATE runs SET is_judged = 1, finding = ? WHERE id = ?", (&finding.words, run)).map(drop)
     }
 
     /// Charges a model call to its run and to today.
@@ -146,5 +139,10 @@ impl Store {
             )?;
             self.add_spend(&clock::day(clock::now()), usage)
         })
+    }
+
+    pub fn add_reply(&self, run: RunId, ModelReply { step, prompt_version, text }: &ModelReply) -> Result<()> {
+        let sql = "INSERT INTO replies (run, step, prompt_version, text) VALUES (?, ?, ?, ?)";
+        self.execute(sql, (run, step, prompt_version, text)).map(drop)
     }
 }

@@ -1,47 +1,54 @@
 //! The log of sessions: their turns and events.
 
-mod ingest;
 mod material;
 mod past_work;
 mod retention;
 mod search;
+mod turns;
 mod word_index;
 
-pub use material::{LoggedEvent, Note, RunMaterial, Session, Turn};
+use std::path::Path;
+
+pub use material::{RunMaterial, Session};
 use memlamp_core::clock::{self, Millis};
-use memlamp_core::log::{ImportedRow, LogKind, LogRow};
+use memlamp_core::log::{Author, ImportedRow, LogKind, LogRow, OUTPUT_MARK};
 use memlamp_core::project::Workspace;
+pub use turns::LatestTurn;
 
 use crate::database::{Columns, Read, path_text, to_json};
+use crate::projects::WorkspaceId;
+use crate::trusted_clock::TRUSTED;
 use crate::{Result, Store};
 
-/// Stands between a tool's input and its output in a row's text.
-pub const OUTPUT_MARK: &str = "\n→ ";
+pub type TurnId = i64;
+
+/// A session's row, and its project's.
+#[derive(Debug, Clone, Copy)]
+pub struct SessionId {
+    pub(crate) id: i64,
+    project: i64,
+}
 
 /// Selects a [`LogRow`] from `events e`.
-const ROW: &str = "SELECT e.id, e.at, e.kind, e.label, e.text, p.root, s.key, e.files_read, e.files_changed
+const ROW: &str = "SELECT e.id, e.at, e.kind, e.label, e.text, p.root, s.key, e.files_read, e.files_changed, e.output
     FROM events e JOIN projects p ON p.id = e.project JOIN sessions s ON s.id = e.session";
 
 fn log_row(row: &rusqlite::Row) -> Read<LogRow> {
+    let mut text: String = row.get(4)?;
+    if let Some(output) = row.get::<_, Option<String>>(9)? {
+        text.extend([OUTPUT_MARK, &output]);
+    }
     Ok(LogRow {
         id: row.get(0)?,
         at: row.get(1)?,
         kind: row.parsed(2)?,
         label: row.get(3)?,
-        text: row.get(4)?,
+        text,
         project: row.path(5)?,
         session: row.get(6)?,
         files_read: row.json(7)?,
         files_changed: row.json(8)?,
     })
-}
-
-/// Where in the log a row belongs.
-#[derive(Debug, Clone, Copy)]
-struct Position {
-    project: i64,
-    session: i64,
-    turn: Option<i64>,
 }
 
 struct NewRow<'a> {
@@ -50,46 +57,84 @@ struct NewRow<'a> {
     kind: LogKind,
     label: Option<&'a str>,
     text: &'a str,
+    output: Option<(Author, &'a str)>,
     error: Option<String>,
     files_read: &'a [String],
     files_changed: &'a [String],
 }
 
+impl<'a> NewRow<'a> {
+    fn new(uid: &'a str, at: Millis, kind: LogKind, text: &'a str) -> Self {
+        Self { uid, at, kind, text, label: None, output: None, error: None, files_read: &[], files_changed: &[] }
+    }
+}
+
 impl Store {
-    fn has_row(&self, uid: &str) -> Result<bool> {
+    /// Whether the event or imported row with this id is in the log.
+    pub fn has_row(&self, uid: &str) -> Result<bool> {
         self.value("SELECT EXISTS (SELECT 1 FROM events WHERE uid = ?)", [uid])
     }
 
-    fn add_row(&self, position: Position, row: &NewRow) -> Result<()> {
-        let Position { project, session, turn } = position;
-        let (kind, read, changed) = (<&str>::from(row.kind), to_json(&row.files_read), to_json(&row.files_changed));
+    fn add_row(&self, session: SessionId, turn: Option<TurnId>, row: &NewRow) -> Result<()> {
+        let (output_author, output) = row.output.map(|(author, output)| (<&str>::from(author), output)).unzip();
+        // Under a clock that is behind, a row must not count as old from the start.
         let id = self.insert(
-            "INSERT INTO events (uid, project, session, turn, at, logged, kind, label, error, files_read, files_changed, text)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (row.uid, project, session, turn, row.at, clock::now(), kind, row.label, &row.error, read, changed, row.text),
+            "INSERT INTO events (uid, project, session, turn, at, logged, kind, label, error, files_read, files_changed,
+             author, text, output_author, output)
+             VALUES (?, ?, ?, ?, ?, max(?, coalesce((SELECT value FROM counters WHERE name = ?), 0)), ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                row.uid,
+                session.project,
+                session.id,
+                turn,
+                row.at,
+                clock::now(),
+                TRUSTED,
+                <&str>::from(row.kind),
+                row.label,
+                &row.error,
+                to_json(&row.files_read),
+                to_json(&row.files_changed),
+                <&str>::from(row.kind.author()),
+                row.text,
+                output_author,
+                output,
+            ),
         )?;
         let is_note = matches!(row.kind, LogKind::Summary | LogKind::Observation);
         let read = row.files_read.iter().map(|path| (path, false));
         for (path, is_note) in read.chain(row.files_changed.iter().map(|path| (path, is_note))) {
             self.execute(
                 "INSERT OR IGNORE INTO event_files VALUES (?, ?, ?, ?, ?)",
-                (path, project, is_note, row.at, id),
+                (path, session.project, is_note, row.at, id),
             )?;
         }
         Ok(())
     }
 
-    fn session_id(&self, key: &str, project: i64, workspace: &Workspace, seen_from_start: bool) -> Result<i64> {
-        match self.row("SELECT id FROM sessions WHERE key = ? AND project = ?", (key, project), |row| row.get(0))? {
-            Some(id) => Ok(id),
-            None => self.insert(
-                "INSERT INTO sessions (key, project, worktree, seen_from_start) VALUES (?, ?, ?, ?)",
-                (key, project, path_text(&workspace.worktree), seen_from_start),
-            ),
-        }
+    /// Makes `event_files` again from the rows.
+    pub(crate) fn rebuild_file_index(&self) -> Result<()> {
+        self.batch(
+            "DELETE FROM event_files;
+             INSERT OR IGNORE INTO event_files SELECT file.value, project, 0, at, e.id FROM events e, json_each(files_read) file;
+             INSERT OR IGNORE INTO event_files SELECT file.value, project, kind IN ('summary', 'observation'), at, e.id
+                FROM events e, json_each(files_changed) file;",
+        )
     }
 
-    /// The client's ids of the sessions in the log that begin so.
+    fn session_id(&self, key: &str, ids: WorkspaceId, worktree: &Path, seen_from_start: bool) -> Result<SessionId> {
+        let sql = "SELECT id FROM sessions WHERE key = ? AND workspace = ?";
+        let id = match self.row(sql, (key, ids.workspace), |row| row.get(0))? {
+            Some(id) => id,
+            None => self.insert(
+                "INSERT INTO sessions (key, workspace, worktree, seen_from_start) VALUES (?, ?, ?, ?)",
+                (key, ids.workspace, path_text(worktree), seen_from_start),
+            )?,
+        };
+        Ok(SessionId { id, project: ids.project })
+    }
+
+    /// The hosts' ids of the sessions in the log that begin so.
     pub fn sessions_beginning(&self, start: &str) -> Result<Vec<String>> {
         let sql = "SELECT DISTINCT key FROM sessions WHERE substr(key, 1, length(?1)) = ?1";
         self.rows(sql, [start], |row| row.get(0))
@@ -99,19 +144,23 @@ impl Store {
     pub fn import_rows(&self, workspace: &Workspace, rows: &[ImportedRow], dry_run: bool) -> Result<u32> {
         self.atomically(|| {
             let mut added = 0;
-            for row in rows {
-                if self.has_row(&row.uid)? {
+            for ImportedRow { uid, at, kind, label, text, session, files_read, files_changed } in rows {
+                if self.has_row(uid)? {
                     continue;
                 }
                 added += 1;
-                if !dry_run {
-                    let project = self.project_id(workspace)?;
-                    let session = self.session_id(&row.session, project, workspace, false)?;
-                    let ImportedRow { uid, at, kind, label, text, files_read, files_changed, .. } = row;
-                    let label = label.as_deref();
-                    let new = NewRow { uid, at: *at, kind: *kind, label, text, error: None, files_read, files_changed };
-                    self.add_row(Position { project, session, turn: None }, &new)?;
+                if dry_run {
+                    continue;
                 }
+                let session = self.session_id(session, self.workspace_id(workspace)?, &workspace.worktree, false)?;
+                let label = label.as_deref();
+                let mut row = NewRow { label, files_read, files_changed, ..NewRow::new(uid, *at, *kind, text) };
+                if let (LogKind::Tool | LogKind::ToolFailure, Some((input, output))) =
+                    (kind, text.split_once(OUTPUT_MARK))
+                {
+                    (row.text, row.output) = (input, Some((Author::Outside, output)));
+                }
+                self.add_row(session, None, &row)?;
             }
             Ok(added)
         })

@@ -11,7 +11,7 @@ impl Store {
     /// The project's latest summaries or observations, newest first.
     pub fn latest_notes(&self, workspace: &Workspace, kind: LogKind, limit: u32) -> Result<Vec<LogRow>> {
         let sql = format!("{ROW} WHERE e.project = ? AND e.kind = ? ORDER BY e.at DESC, e.id DESC LIMIT {limit}");
-        self.rows(&sql, (self.find_project(workspace)?, <&str>::from(kind)), log_row)
+        self.rows(&sql, (self.find_project(&workspace.root)?, <&str>::from(kind)), log_row)
     }
 
     /// The first note on the latest turn of another session that changed this file.
@@ -20,7 +20,7 @@ impl Store {
             "{ROW} JOIN event_files f ON f.event = e.id WHERE f.path = ? AND f.project = ? AND f.is_note = 1
              AND s.key != ? ORDER BY f.at DESC, f.event LIMIT 1"
         );
-        self.row(&sql, (file, self.find_project(workspace)?, session), log_row)
+        self.row(&sql, (file, self.find_project(&workspace.root)?, session), log_row)
     }
 
     /// The note on a finished turn in which a command failed with the same error: a bug fix, or else its summary.
@@ -33,15 +33,15 @@ impl Store {
              WHERE e.kind = 'summary' OR (e.kind = 'observation' AND e.label = 'bugfix')
              ORDER BY e.kind, e.id DESC LIMIT 1"
         );
-        self.row(&sql, (self.find_project(workspace)?, digest), log_row)
+        self.row(&sql, (self.find_project(&workspace.root)?, digest), log_row)
     }
 
     /// How many prompts the user has typed in the session.
     pub fn prompt_count(&self, workspace: &Workspace, session: &str) -> Result<u32> {
         self.value(
-            "SELECT count(*) FROM turns t JOIN sessions s ON s.id = t.session WHERE s.key = ? AND s.project = ?
+            "SELECT count(*) FROM turns t JOIN sessions s ON s.id = t.session WHERE s.key = ? AND s.workspace = ?
              AND (SELECT kind FROM events WHERE session = s.id AND turn = t.id ORDER BY id LIMIT 1) = 'prompt'",
-            (session, self.find_project(workspace)?),
+            (session, self.find_workspace(workspace)?.workspace),
         )
     }
 }

@@ -17,8 +17,8 @@ impl Store {
         let size: i64 = self.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [])?;
         let last_too_many = match bytes.filter(|bytes| size > *bytes) {
             Some(bytes) => self.row(
-                "SELECT id FROM (SELECT id, sum(octet_length(text) * 2 + ?) OVER (ORDER BY id DESC) AS size FROM events)
-                 WHERE size > ? LIMIT 1",
+                "SELECT id FROM (SELECT id, sum((octet_length(text) + coalesce(octet_length(output), 0)) * 2 + ?)
+                    OVER (ORDER BY id DESC) AS size FROM events) WHERE size > ? LIMIT 1",
                 (ROW_OVERHEAD, bytes),
                 |row| row.get(0),
             )?,
@@ -54,10 +54,12 @@ impl Store {
         self.atomically(|| {
             self.batch(
                 "DELETE FROM turns WHERE NOT EXISTS (SELECT 1 FROM events WHERE session = turns.session AND turn = turns.id);
-                 DELETE FROM runs WHERE source = 'turn' AND NOT EXISTS (SELECT 1 FROM turns WHERE run = runs.id)
+                 DELETE FROM runs WHERE kind = 'turn' AND NOT EXISTS (SELECT 1 FROM turns WHERE run = runs.id)
                     AND NOT EXISTS (SELECT 1 FROM changes WHERE run = runs.id);
+                 DELETE FROM replies WHERE NOT EXISTS (SELECT 1 FROM turns WHERE run = replies.run);
                  DELETE FROM sessions WHERE NOT EXISTS (SELECT 1 FROM events WHERE session = sessions.id)
-                    AND NOT EXISTS (SELECT 1 FROM runs WHERE session = sessions.id);",
+                    AND NOT EXISTS (SELECT 1 FROM runs WHERE session = sessions.id);
+                 DELETE FROM agent_writes WHERE session NOT IN (SELECT id FROM sessions);",
             )
         })
     }

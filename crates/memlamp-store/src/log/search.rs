@@ -70,7 +70,7 @@ impl Store {
     }
 
     fn project(&self, query: &LogQuery) -> Result<Option<i64>> {
-        query.workspace.as_ref().map(|workspace| self.find_project(workspace)).transpose()
+        query.workspace.as_ref().map(|workspace| self.find_project(&workspace.root)).transpose()
     }
 
     pub(super) fn filter(&self, query: &LogQuery) -> Result<Filter> {

@@ -39,7 +39,7 @@ struct Holders {
 impl Store {
     /// Indexes up to `limit` more rows, and says whether any may be left.
     pub fn index_words(&self, limit: u32) -> Result<bool> {
-        let sql = "SELECT id, concat_ws(' ', label, text) FROM events WHERE id > ? ORDER BY id LIMIT ?";
+        let sql = "SELECT id, concat_ws(' ', label, text, output) FROM events WHERE id > ? ORDER BY id LIMIT ?";
         let rows: Vec<(i64, String)> = self.rows(sql, (self.counter(INDEXED_UNTIL)?, limit), |row| row.try_into())?;
         let Some((last, _)) = rows.last() else { return Ok(false) };
         self.atomically(|| {
@@ -51,6 +51,12 @@ impl Store {
             self.set_counter(INDEXED_UNTIL, *last)
         })?;
         Ok(rows.len() == limit as usize)
+    }
+
+    /// Has every row indexed again.
+    pub(crate) fn reset_word_index(&self) -> Result<()> {
+        self.batch("INSERT INTO event_words (event_words) VALUES ('delete-all')")?;
+        self.set_counter(INDEXED_UNTIL, 0)
     }
 
     /// The ids of the rows that pass the query's filters and match `text` best.
@@ -132,7 +138,8 @@ impl Store {
         let ids: Vec<_> = scored.iter().map(|(id, _)| id).collect();
         let filter = filter.and("wanted.json = ?", Some(to_json(&ids)));
         let sql = format!(
-            "SELECT wanted.key, octet_length(e.text) FROM json_each wanted CROSS JOIN events e NOT INDEXED
+            "SELECT wanted.key, octet_length(e.text) + coalesce(octet_length(e.output), 0)
+             FROM json_each wanted CROSS JOIN events e NOT INDEXED
              ON e.id = wanted.value WHERE {}",
             filter.sql()
         );

@@ -1,188 +1,120 @@
 //! Work that no request waits for. It runs on threads of its own, which sleep until there is some.
 
+mod log_index;
 mod preparer;
 mod upkeep;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use memlamp_core::clock::{self, Millis};
-use memlamp_core::project::Workspace;
 use memlamp_ipc::Notice;
-use memlamp_store::Store;
-use parking_lot::{Condvar, Mutex};
 
-use crate::state::Worker;
-use crate::{Result, setup};
+pub(crate) use self::log_index::index_log;
+use crate::catalog::Catalog;
+use crate::context::{Context, Due, Task};
+use crate::history::History;
+use crate::intake::Intake;
+use crate::purge::Purger;
+use crate::sessions::Sessions;
+use crate::setup;
 
 /// An editor saves in several steps and hooks come in bursts, so chores wait this long for the rest.
 const GATHERING: Duration = Duration::from_millis(250);
 const CHECKPOINT_GAP: Duration = Duration::from_secs(2);
-const LONG_LOG_BYTES: u64 = 16 << 20;
 const UPKEEP_GAP: Duration = Duration::from_secs(15 * 60);
 const ROWS_PER_STEP: usize = 24;
 const RECENT_PROJECTS: usize = 20;
 
-#[derive(Default)]
 pub(crate) struct Chores {
-    due: Mutex<Due>,
-    arrived: Condvar,
-    to_prepare: Mutex<Vec<Workspace>>,
-    preparation_arrived: Condvar,
-    stopping: std::sync::atomic::AtomicBool,
-}
-
-#[derive(Default, PartialEq)]
-struct Due {
-    log: bool,
-    spool: bool,
-    folders: bool,
-    upkeep: bool,
-    uses: Vec<(PathBuf, Millis, String)>,
+    pub context: Arc<Context>,
+    pub catalog: Arc<Catalog>,
+    pub history: Arc<History>,
+    pub intake: Arc<Intake>,
+    pub purger: Arc<Purger>,
+    pub sessions: Arc<Sessions>,
 }
 
 impl Chores {
-    fn add(&self, change: impl FnOnce(&mut Due)) {
-        change(&mut self.due.lock());
-        self.arrived.notify_one();
+    /// Returns the thread that must finish before another worker starts. The other only computes vectors. Both end
+    /// once the worker is ending and they have been woken.
+    pub fn start(self) -> JoinHandle<()> {
+        self.catalog.watcher.start();
+        let (context, catalog) = (self.context.clone(), self.catalog.clone());
+        std::thread::spawn(move || preparer::keep_prepared(&context, &catalog));
+        std::thread::spawn(move || {
+            self.catch_up();
+            self.keep_up();
+            self.catalog.watcher.stop();
+        })
     }
 
-    pub fn log_grew(&self) {
-        self.add(|due| due.log = true);
-    }
-
-    pub fn spool_grew(&self) {
-        self.add(|due| due.spool = true);
-    }
-
-    pub fn folders_changed(&self) {
-        self.add(|due| due.folders = true);
-    }
-
-    pub fn settings_changed(&self) {
-        self.add(|due| due.upkeep = true);
-        // That thread sleeps for recall.model_idle_seconds, which may have become shorter.
-        let _waiting = self.to_prepare.lock();
-        self.preparation_arrived.notify_all();
-    }
-
-    pub fn memory_used(&self, memory: PathBuf, why: &str) {
-        self.add(|due| due.uses.push((memory, clock::now(), why.to_owned())));
-    }
-
-    /// Has the project's indexes and vectors made ready for its next prompt.
-    pub fn prepare(&self, workspace: &Workspace) {
-        let mut waiting = self.to_prepare.lock();
-        if !waiting.contains(workspace) {
-            waiting.push(workspace.clone());
+    /// What happened while there was no worker.
+    fn catch_up(&self) {
+        let context = &self.context;
+        self.intake.drain_spool();
+        context.log_on_error(Task::Scrub, || self.purger.scrub());
+        let config_dirs = setup::config_dirs(&context.paths, Some(&context.db.reader()));
+        context.log_on_error(Task::RefreshPlugin, || setup::refresh_plugins(&context.paths, &config_dirs));
+        for config_dir in &config_dirs {
+            self.catalog.watcher.watch_host_settings(config_dir, None);
         }
-        self.preparation_arrived.notify_one();
+        let workspaces = context.db.reader().workspaces().unwrap_or_default();
+        for (workspace, _) in workspaces.iter().take(RECENT_PROJECTS) {
+            self.catalog.watcher.watch_memory_folders(workspace);
+        }
+        context.wakeups.chore(|due| (due.log, due.upkeep) = (true, true));
     }
 
-    pub fn stop(&self) {
-        self.stopping.store(true, std::sync::atomic::Ordering::SeqCst);
-        self.add(|due| due.spool = true);
-        let _waiting = self.to_prepare.lock();
-        self.preparation_arrived.notify_one();
-    }
-
-    fn is_stopping(&self) -> bool {
-        self.stopping.load(std::sync::atomic::Ordering::SeqCst)
-    }
-}
-
-impl Worker {
-    /// Returns the thread that must finish before another worker starts. The other only computes vectors.
-    pub fn start_chores(self: &Arc<Self>) -> JoinHandle<()> {
-        self.start_watching();
-        let (worker, preparer) = (self.clone(), self.clone());
-        std::thread::spawn(move || preparer.keep_prepared());
-        std::thread::spawn(move || worker.do_chores())
-    }
-
-    fn do_chores(&self) {
-        self.drain_spool();
-        self.attempt(self.finish_purge());
-        let config_dirs = setup::config_dirs(&self.paths, Some(&self.reader()));
-        self.attempt(setup::refresh_plugins(&self.paths, &config_dirs));
-        config_dirs.iter().for_each(|config_dir| self.watch_client_settings(config_dir, None));
-        let projects = self.reader().projects().unwrap_or_default();
-        projects.iter().take(RECENT_PROJECTS).for_each(|(workspace, _)| drop(self.attend(workspace)));
-        self.chores.add(|due| (due.log, due.upkeep) = (true, true));
-
-        let (mut next_upkeep, mut next_checkpoint) = (Instant::now() + UPKEEP_GAP, None);
-        let mut size_at_upkeep = 0;
-        while !self.chores.is_stopping() {
-            let mut due = self.chores.due.lock();
-            let deadline = next_checkpoint.unwrap_or(next_upkeep).min(next_upkeep);
-            self.chores.arrived.wait_while_until(&mut due, |due| *due == Due::default(), deadline);
-            drop(due);
-            if !self.chores.is_stopping() {
+    fn keep_up(&self) {
+        let context = &self.context;
+        let database_size = || context.paths.database().metadata().map_or(0, |metadata| metadata.len());
+        let (mut next_upkeep, mut next_checkpoint, mut size_at_upkeep) = (Instant::now() + UPKEEP_GAP, None, 0);
+        while !context.is_ending() {
+            context.wakeups.wait_for_chore(next_checkpoint.unwrap_or(next_upkeep).min(next_upkeep));
+            if !context.is_ending() {
                 std::thread::sleep(GATHERING);
             }
-            let due = std::mem::take(&mut *self.chores.due.lock());
-            self.attempt(self.record_uses(due.uses));
-            if due.spool {
-                self.drain_spool();
-            }
-            if due.folders {
-                self.take_in_edits();
-            }
+            let due = context.wakeups.take_chores();
+            self.do_small_chores(&due);
             if due.log {
-                self.attempt(self.index_log());
-                self.announce(Notice::Log);
                 next_checkpoint.get_or_insert(Instant::now() + CHECKPOINT_GAP);
             }
             if next_checkpoint.take_if(|at| *at <= Instant::now()).is_some() {
-                self.attempt(self.checkpoint());
+                context.log_on_error(Task::Checkpoint, || log_index::checkpoint(context));
             }
-            let size = self.paths.database().metadata().map_or(0, |metadata| metadata.len());
-            let cap = u64::from(self.configuration().file.general.log_megabytes) << 20;
-            let has_grown = cap > 0 && size > cap.max(size_at_upkeep + cap / 20);
-            if (due.upkeep || has_grown || next_upkeep <= Instant::now()) && !self.chores.is_stopping() {
-                self.attempt(self.upkeep());
-                size_at_upkeep = self.paths.database().metadata().map_or(0, |metadata| metadata.len());
-                next_upkeep = Instant::now() + UPKEEP_GAP;
+            let has_grown = database_size() > size_at_upkeep + self.growth_between_upkeeps();
+            if (due.upkeep || has_grown || next_upkeep <= Instant::now()) && !context.is_ending() {
+                context.log_on_error(Task::Upkeep, || self.upkeep());
+                (size_at_upkeep, next_upkeep) = (database_size(), Instant::now() + UPKEEP_GAP);
             }
         }
-        self.watcher.stop();
     }
 
-    fn checkpoint(&self) -> Result<()> {
-        self.reader().checkpoint()?;
-        // The log starts afresh only once it has been copied whole, which hooks that never let up would prevent.
-        if self.has_long_log() {
-            self.store_step(Store::checkpoint)?;
+    /// A twentieth of the smaller cap, in bytes.
+    fn growth_between_upkeeps(&self) -> u64 {
+        let settings = &self.context.configuration().file.general;
+        let caps = [settings.log_megabytes, settings.history_megabytes].into_iter().filter(|cap| *cap > 0);
+        (u64::from(caps.min().unwrap_or(u32::MAX)) << 20) / 20
+    }
+
+    fn do_small_chores(&self, due: &Due) {
+        let context = &self.context;
+        if due.uses {
+            context.log_on_error(Task::RecordUses, || self.catalog.record_uses());
         }
-        self.store_step(Store::restart_log)
-    }
-
-    fn has_long_log(&self) -> bool {
-        self.paths.database().with_extension("db-wal").metadata().is_ok_and(|log| log.len() > LONG_LOG_BYTES)
-    }
-
-    fn record_uses(&self, uses: Vec<(PathBuf, Millis, String)>) -> Result<()> {
-        let latest: std::collections::HashMap<_, _> =
-            uses.into_iter().map(|(path, at, why)| (path, (at, why))).collect();
-        latest.iter().try_for_each(|(path, (at, why))| self.store_step(|store| store.record_use(path, *at, why)))
-    }
-
-    /// Writes down the uses that are still waiting for their chore.
-    pub fn flush_uses(&self) -> Result<()> {
-        let uses = std::mem::take(&mut self.chores.due.lock().uses);
-        self.record_uses(uses)
-    }
-
-    /// Brings the log's word index up to date.
-    pub fn index_log(&self) -> Result<()> {
-        while self.store_step(|store| store.index_words(ROWS_PER_STEP as u32))? && !self.chores.is_stopping() {
-            // A backlog keeps the usual checkpoints waiting, and writes more than anything else.
-            if self.has_long_log() {
-                self.checkpoint()?;
+        if due.spool {
+            self.intake.drain_spool();
+        }
+        if due.folders {
+            let changed = self.history.writing().take_in_edits();
+            for workspace in changed.iter().filter(|workspace| self.sessions.lock().is_open_in(workspace)) {
+                context.wakeups.prepare(Some(workspace));
             }
         }
-        Ok(())
+        if due.log {
+            context.log_on_error(Task::IndexLog, || index_log(context));
+            context.announce(Notice::Log);
+        }
     }
 }

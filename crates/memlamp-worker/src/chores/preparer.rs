@@ -2,26 +2,27 @@
 
 use std::time::Duration;
 
-use crate::state::{HOOK_HEAD_START, Worker};
+use crate::allocator;
+use crate::catalog::Catalog;
+use crate::context::{Context, HOOK_HEAD_START, Task};
 
-impl Worker {
-    pub(super) fn keep_prepared(&self) {
-        while !self.chores.is_stopping() {
-            let idle = Duration::from_secs(self.configuration().file.general.model_idle_seconds.max(1).into());
-            // A prompt or a search may load the model without this thread hearing of it, so it looks now and then.
-            let pause = self.library.release_if_idle(idle, || self.release_caches()).unwrap_or(idle);
-            let mut waiting = self.chores.to_prepare.lock();
-            if waiting.is_empty() && !self.chores.is_stopping() {
-                self.chores.preparation_arrived.wait_for(&mut waiting, pause);
-            }
-            let workspaces = std::mem::take(&mut *waiting);
-            drop(waiting);
-            for workspace in &workspaces {
-                std::thread::sleep(HOOK_HEAD_START);
+pub(super) fn keep_prepared(context: &Context, catalog: &Catalog) {
+    while !context.is_ending() {
+        let idle = Duration::from_secs(context.configuration().file.general.model_idle_seconds.max(1).into());
+        let release = catalog.index.release_if_idle(idle);
+        if release.freed_something {
+            context.log_on_error(Task::Prepare, || context.release_caches());
+            allocator::return_freed_memory();
+        }
+        // A prompt or a search may load the model without this thread hearing of it, so it looks now and then.
+        for workspace in context.wakeups.wait_for_preparation(release.next.unwrap_or(idle)) {
+            std::thread::sleep(HOOK_HEAD_START);
+            context.log_on_error(Task::Prepare, || {
                 // Patterns are compiled at their first use, which should not be in a prompt's hook.
-                self.redact("warm");
-                self.library.prepare(&self.shelves(workspace));
-            }
+                context.redact("warm");
+                catalog.index.prepare(&catalog.indexes(&workspace));
+                Ok(())
+            });
         }
     }
 }

@@ -1,8 +1,39 @@
-//! Every change to memory: making it, noticing one from outside, taking it back, and erasing it.
+//! Every change to memory files: making one, noticing one from outside, and making one again or in reverse.
 
+mod erasure;
 mod outside;
-mod purge;
-mod review;
+mod replay;
 mod write;
 
-pub(crate) use write::Writing;
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
+
+pub(crate) use self::erasure::{Erasure, erase_ended_memories};
+pub(crate) use self::replay::Direction;
+pub(crate) use self::write::{describe, with_index};
+use crate::catalog::Catalog;
+use crate::context::Context;
+
+pub(crate) struct History {
+    context: Arc<Context>,
+    catalog: Arc<Catalog>,
+    lock: Mutex<()>,
+}
+
+/// Proof that no other change to memory is under way.
+pub(crate) struct Writing<'a> {
+    context: &'a Context,
+    catalog: &'a Catalog,
+    _lock: MutexGuard<'a, ()>,
+}
+
+impl History {
+    pub fn new(context: &Arc<Context>, catalog: &Arc<Catalog>) -> Self {
+        Self { context: context.clone(), catalog: catalog.clone(), lock: Mutex::default() }
+    }
+
+    pub fn writing(&self) -> Writing<'_> {
+        Writing { context: &self.context, catalog: &self.catalog, _lock: self.lock.lock() }
+    }
+}

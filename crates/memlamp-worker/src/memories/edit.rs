@@ -1,144 +1,128 @@
 //! Remember, update, forget and share.
 
-use memlamp_core::history::{Origin, RunSource};
-use memlamp_core::memory::{self, Document, Layer, Memory, MemoryName, Place, Priority, scope};
-use memlamp_core::pause::Part;
+use std::sync::Arc;
+
+use memlamp_core::history::{RunKind, RunState};
+use memlamp_core::memory::{Document, Layer, Memory, MemoryName, Place, scope};
 use memlamp_core::project::Workspace;
 use memlamp_core::{clock, text};
-use memlamp_ipc::{Agent, Forget, MemoryFields, MemoryRef, Remember, Saved, UpdateMemory};
-use memlamp_store::folder::Folder;
-use memlamp_store::{Change, NewEntry};
+use memlamp_folders::Folder;
+use memlamp_ipc::{Forget, MemoryRef, Remember, Saved, Share, UpdateMemory};
+use memlamp_store::{Change, Identity, NewEntry};
+use memlamp_writer::AgentEdit;
 
-use super::{git, origin};
-use crate::state::Worker;
-use crate::{Result, refuse};
+use super::fields::FieldWriter;
+use super::{Finder, new_name};
+use crate::catalog::{self, Catalog};
+use crate::context::Context;
+use crate::history::{self, History, Writing};
+use crate::sessions::{Caller, Sessions};
+use crate::{Error, Result, refuse};
 
-const WHY: &str = "**Why:**";
+/// How many of the session's latest events of each sort an agent's words are traced to.
+const EVENTS_SEARCHED: u32 = 400;
 
-impl Worker {
-    /// The session that an agent's write comes from, if that is known. Refuses the write during a pause.
-    fn admit(&self, workspace: &Workspace, agent: Option<&Agent>) -> Result<Option<String>> {
-        let Some(agent) = agent else { return Ok(None) };
-        let caller = self.sessions.lock().caller(agent);
-        let pauses = self.pauses_on(workspace, caller.as_ref().map(|caller| caller.session.as_str()));
-        if caller.as_ref().is_some_and(|caller| caller.is_paused) || pauses.iter().any(|p| p.part == Part::Everything) {
-            return refuse(memlamp_core::pause::NOT_SAVED);
-        }
-        Ok(caller.map(|caller| caller.session))
-    }
+pub(crate) struct Editor {
+    pub context: Arc<Context>,
+    pub catalog: Arc<Catalog>,
+    pub finder: Arc<Finder>,
+    pub history: Arc<History>,
+    pub sessions: Arc<Sessions>,
+}
 
-    pub fn remember(&self, request: Remember) -> Result<Saved> {
-        let Remember { workspace, place, mut fields, agent } = request;
-        let session = self.admit(&workspace, agent.as_ref())?;
-        let usual = if self.settings(&workspace).default_shared { Place::Shared } else { Place::Personal };
+/// One request that is about to be saved.
+struct Edit<'a> {
+    workspace: &'a Workspace,
+    kind: RunKind,
+    /// `None` for the user.
+    agent: Option<&'a Caller>,
+    /// The first is the memory that the request was about.
+    changes: Vec<Change>,
+    /// Whether the user insists on writing a secret in the repository.
+    force: bool,
+}
 
-        let folder = Folder::of(place.unwrap_or(usual), &workspace, &self.paths);
-        let text = self.checked_text(fields.text.as_deref().unwrap_or_default())?;
-        let name = MemoryName::from_text(&text, None);
+impl Editor {
+    pub fn remember(&self, request: Remember, agent: Option<&Caller>) -> Result<Saved> {
+        let Remember { workspace, place, mut fields, force } = request;
+        let (configuration, settings) = (self.context.configuration(), self.context.settings(&workspace));
+        let usual = if settings.default_shared { Place::Shared } else { Place::Personal };
+        let folder = Folder::of(place.unwrap_or(usual), &workspace, &self.context.paths);
         let is_scoped = !scope::checked(fields.scope.as_deref().unwrap_or_default())?.is_empty();
         fields.layer.get_or_insert(if is_scoped { Layer::AreaContext } else { Layer::Technical });
+        let head = text::head_and_tail(fields.text.get_or_insert_default(), memlamp_core::limits::MEMORY_FILE);
+        let name = MemoryName::from_text(&configuration.redactor.redact(&head), None);
         let mut document = Document::default();
         document.set_text("name", Some(name.stem()));
-        self.apply(&fields, &mut document)?;
+        FieldWriter { redactor: &configuration.redactor, is_agent: agent.is_some() }.apply(&fields, &mut document)?;
 
-        let writing = self.writing();
+        let writing = self.history.writing();
         let draft = Memory::parse(&folder.path, folder.place, 0, document.render().as_bytes());
-        let says_the_same = |own: &&std::sync::Arc<Memory>| {
+        let says_the_same = |own: &&Arc<Memory>| {
             let fields = |m: &Memory| (m.layer, m.priority, m.scope.clone(), m.tags.clone());
             own.body == draft.body && fields(own) == fields(&draft)
         };
-        self.attend(&workspace);
-        if let Some(same) = self.library.shelf(&folder).memories().iter().find(says_the_same) {
+        self.catalog.watcher.watch_memory_folders(&workspace);
+        if let Some(same) = self.catalog.index.folder_index(&folder).memories().iter().find(says_the_same) {
             return Ok(Saved { memory: Memory::clone(same), run: None });
         }
-        let name = self.new_name(&workspace, &folder, &name, &mut document)?;
-        let change = self.change(&workspace, &folder, name.as_str(), &document)?;
-        let entry = NewEntry { workspace: &workspace, session: session.as_deref(), source: RunSource::Remember };
-        self.save(&writing, &entry, vec![change], "Remembered")
+        let name = new_name(&settings, &workspace, &folder, &name, &mut document)?;
+        let changes = vec![change(&workspace, &folder, name.as_str(), &document)?];
+        self.save(&writing, Edit { workspace: &workspace, kind: RunKind::Remember, agent, changes, force })
     }
 
-    /// A free name for a new file in `folder`, which the document takes too. A shared one is signed, and gets a suffix
-    /// of its own so that two people who save the same first words do not conflict in git.
-    pub(crate) fn new_name(
-        &self,
-        workspace: &Workspace,
-        folder: &Folder,
-        wanted: &MemoryName,
-        document: &mut Document,
-    ) -> Result<MemoryName> {
-        let is_shared = folder.place == Place::Shared;
-        if is_shared && document.text("contributor").is_none() {
-            let own = Some(self.settings(workspace).contributor).filter(|name| !name.is_empty());
-            document.set_text("contributor", own.or_else(|| git::user_name(&workspace.worktree)).as_deref());
-        }
-        let suffixes = (1..).map(|number: u32| match (is_shared, number) {
-            (true, _) => format!("-{}", &text::digest(format!("{}{number}", document.render()))[..4]),
-            (false, 1) => String::new(),
-            (false, _) => format!("-{number}"),
-        });
-        let mut names = suffixes.map(|suffix| format!("{}{suffix}.md", wanted.stem()));
-        let name = MemoryName::new(
-            &names.find(|name| folder.path.join(name).symlink_metadata().is_err()).unwrap_or_default(),
-        )?;
-        if !is_shared {
-            document.set_text("name", Some(name.stem()));
-        }
-        Ok(name)
-    }
-
-    pub fn update_memory(&self, request: &UpdateMemory) -> Result<Saved> {
-        let writing = self.writing();
+    pub fn update(&self, request: &UpdateMemory, agent: Option<&Caller>) -> Result<Saved> {
+        let writing = self.history.writing();
         let (workspace, memory, folder) = self.find_to_change(&request.memory)?;
-        let session = self.admit(&workspace, request.agent.as_ref())?;
         if request.unchanged_since.is_some_and(|modified| modified != memory.modified) {
             return Err(memlamp_core::Error::Changed(memory.path.clone()).into());
         }
         let before = folder.bytes(&memory.file_name())?;
         let mut document = Document::parse(&text::decode_whole(&memory.path, before.as_deref().unwrap_or_default())?);
-        self.apply(&request.fields, &mut document)?;
-        let mut change = self.change(&workspace, &folder, &memory.file_name(), &document)?;
+        let writer = FieldWriter { redactor: &self.context.configuration().redactor, is_agent: agent.is_some() };
+        writer.apply(&request.fields, &mut document)?;
+        let mut change = change(&workspace, &folder, &memory.file_name(), &document)?;
         change.file.before = before;
-        let entry = NewEntry { workspace: &workspace, session: session.as_deref(), source: RunSource::Update };
-        self.save(&writing, &entry, vec![change], "Updated")
+        let (changes, force) = (vec![change], request.force);
+        self.save(&writing, Edit { workspace: &workspace, kind: RunKind::Update, agent, changes, force })
     }
 
-    pub fn forget(&self, request: &Forget) -> Result<Saved> {
-        let writing = self.writing();
+    pub fn forget(&self, request: &Forget, agent: Option<&Caller>) -> Result<Saved> {
+        let writing = self.history.writing();
         let (workspace, memory, folder) = self.find_to_change(&request.memory)?;
-        let session = self.admit(&workspace, request.agent.as_ref())?;
-        let entry = NewEntry { workspace: &workspace, session: session.as_deref(), source: RunSource::Forget };
-        self.save(&writing, &entry, vec![deletion(&folder, &memory)?], "Forgot")
+        let changes = vec![Change::new(folder.change(&memory.file_name(), None)?, folder.place)];
+        self.save(&writing, Edit { workspace: &workspace, kind: RunKind::Forget, agent, changes, force: false })
     }
 
-    pub fn share(&self, wanted: &MemoryRef) -> Result<Saved> {
-        let writing = self.writing();
-        let (workspace, memory, folder) = self.find_to_change(wanted)?;
+    pub fn share(&self, request: &Share, agent: Option<&Caller>) -> Result<Saved> {
+        let writing = self.history.writing();
+        let (workspace, memory, folder) = self.find_to_change(&request.memory)?;
         if memory.place != Place::Personal {
             return refuse(format!("{} is {}; only a personal memory can be shared", memory.name, memory.place));
         }
         if !workspace.worktree.is_dir() {
-            return refuse(format!(
-                "{} is gone; if it has moved, `memlamp relink` follows it",
-                workspace.worktree.display()
-            ));
+            let worktree = workspace.worktree.display();
+            return refuse(format!("{worktree} is gone; if it has moved, `memlamp relink` follows it"));
         }
-        let (deletion, shared) = (deletion(&folder, &memory)?, Folder::of(Place::Shared, &workspace, &self.paths));
-        let mut document = Document::parse(
-            &self.redact(&text::decode_whole(&memory.path, deletion.file.before.as_deref().unwrap_or_default())?),
-        );
+        let deletion = Change::new(folder.change(&memory.file_name(), None)?, folder.place);
+        let bytes = deletion.file.before.as_deref().unwrap_or_default();
+        let mut document = Document::parse(&text::decode_whole(&memory.path, bytes)?);
         if document.text("name").is_none() {
             document.set_text("name", Some(&memory.name));
         }
+        let shared = Folder::of(Place::Shared, &workspace, &self.context.paths);
         let wanted = MemoryName::new(&memory.file_name()).unwrap_or_else(|_| MemoryName::from_text(&memory.name, None));
-        let name = self.new_name(&workspace, &shared, &wanted, &mut document)?;
-        let mut addition = self.change(&workspace, &shared, name.as_str(), &document)?;
-        addition.origin.quote = self.store().origins(&memory.path)?.into_iter().find_map(|origin| origin.quote);
-        let entry = NewEntry { workspace: &workspace, session: None, source: RunSource::Share };
-        self.save(&writing, &entry, vec![addition, deletion], "Shared")
+        let name = new_name(&self.context.settings(&workspace), &workspace, &shared, &wanted, &mut document)?;
+        let mut addition = change(&workspace, &shared, name.as_str(), &document)?;
+        addition.identity = Identity::MovedFrom(memory.path.clone());
+        addition.origin.quote =
+            self.context.db.writer().origins(&memory.path)?.into_iter().find_map(|origin| origin.quote);
+        let (changes, force) = (vec![addition, deletion], request.force);
+        self.save(&writing, Edit { workspace: &workspace, kind: RunKind::Share, agent, changes, force })
     }
 
-    fn find_to_change(&self, wanted: &MemoryRef) -> Result<(Workspace, std::sync::Arc<Memory>, Folder)> {
-        let (workspace, memory) = self.find(wanted)?;
+    fn find_to_change(&self, wanted: &MemoryRef) -> Result<(Workspace, Arc<Memory>, Folder)> {
+        let (workspace, memory) = self.finder.find(wanted)?;
         if memory.is_index() {
             return refuse(format!(
                 "memlamp does not change your own text in the index; edit {}",
@@ -149,82 +133,90 @@ impl Worker {
         Ok((workspace, memory, folder))
     }
 
-    fn checked_text(&self, text: &str) -> Result<String> {
-        if text.len() > memlamp_core::limits::MEMORY_FILE {
-            return refuse(format!(
-                "the text is over the limit of {} MB for a memory",
-                memlamp_core::limits::MEMORY_FILE >> 20
-            ));
+    fn save(&self, writing: &Writing, mut edit: Edit) -> Result<Saved> {
+        let Change { file, place, .. } = &edit.changes[0];
+        let parse = |bytes: &Option<Vec<u8>>| Some(Memory::parse(&file.path, *place, clock::now(), bytes.as_ref()?));
+        let (old, new) = (parse(&file.before), parse(&file.after));
+        let Some(mut memory) = new.clone().or(old.clone()) else { return refuse("the memory is gone") };
+        if *place == Place::Shared && !edit.force {
+            self.ensure_no_new_secret(&edit.changes[0], &memory)?;
         }
-        let text = self.redact(text).trim().to_owned();
-        if text.is_empty() { refuse("there is nothing to remember: the text is empty") } else { Ok(text) }
-    }
+        let concern =
+            edit.agent.map(|agent| self.concern(&edit, agent, old.as_ref(), new.as_ref())).transpose()?.flatten();
+        let session = edit.agent.and_then(|agent| agent.session.as_deref());
+        edit.changes[0].origin.agent = edit.agent.map(|_| session.unwrap_or_default().to_owned());
 
-    fn apply(&self, fields: &MemoryFields, document: &mut Document) -> Result<()> {
-        if let Some(text) = &fields.text {
-            // A description that its author wrote outlives a small edit, but not one that it would contradict.
-            let (text, old) = (self.checked_text(text)?, memory::describe(document.body()));
-            if document.text("description").is_none() || memory::describe(&text) != old {
-                document.set_text("description", Some(&memory::describe(&text)));
+        let entry = NewEntry { workspace: Some(edit.workspace), session, kind: edit.kind };
+        let changes = history::with_index(edit.changes)?;
+        let run = match concern {
+            _ if changes.is_empty() => None,
+            Some(concern) => {
+                writing.take_in_before(entry.workspace, &changes)?;
+                Some(writing.hold(&changes, &concern, |store| store.add_entry(&entry))?)
             }
-            document.set_body(&text);
-        }
-        if let Some(description) = fields.description.as_deref().map(|text| self.redact(text)) {
-            document.set_text("description", Some(description.trim()).filter(|text| !text.is_empty()));
-        }
-        if let Some(why) = fields.why.as_deref().map(|why| self.redact(why)).filter(|why| !why.trim().is_empty()) {
-            let (fact, old) = document.body().split_once(WHY).unwrap_or((document.body(), ""));
-            let end = [old.find("**How"), old.find("\n\n")].into_iter().flatten().min().unwrap_or(old.len());
-            let rest = old[end..].strip_prefix('\n').unwrap_or(&old[end..]);
-            document.set_body(&format!("{}\n\n{WHY} {}\n{rest}", fact.trim(), why.trim()));
-        }
-        if let Some(layer) = fields.layer {
-            if document.text("type").is_none_or(|kind| kind != "reference" || layer.is_rule()) {
-                document.set_text("type", Some(layer.client_type()));
+            None => {
+                let reason = format!("{}: {}", past_tense(edit.kind), self.context.redact(&memory.description));
+                Some(writing.write_entry(&entry, changes, &reason)?)
             }
-            document.set_text("layer", Some(&layer.to_string()));
+        };
+        if run.as_ref().is_none_or(|run| run.state != RunState::Held) {
+            let modified = memory.path.metadata().and_then(|file| file.modified());
+            memory.modified = modified.map_or(memory.modified, clock::from_system);
         }
-        if let Some(globs) = &fields.scope {
-            document.set_list("scope", &scope::checked(globs)?);
-        }
-        if let Some(tags) = &fields.tags {
-            let tags = tags.iter().map(|tag| text::one_line(&self.redact(tag), 60)).filter(|tag| !tag.is_empty());
-            document.set_list("tags", &tags.collect::<Vec<_>>());
-        }
-        if let Some(priority) = fields.priority {
-            document.set_text("priority", (priority == Priority::Always).then_some("always"));
-        }
-        Ok(())
-    }
-
-    fn change(&self, workspace: &Workspace, folder: &Folder, name: &str, document: &Document) -> Result<Change> {
-        let file = folder.change(name, Some(document.render().into_bytes()))?;
-        Ok(Change { file, place: folder.place, origin: origin(workspace, document.body(), None) })
-    }
-
-    /// Writes the changes, the first of which is the memory that the request was about.
-    fn save(
-        &self,
-        writing: &crate::history::Writing,
-        entry: &NewEntry,
-        changes: Vec<Change>,
-        verb: &str,
-    ) -> Result<Saved> {
-        let Change { file, place, .. } = &changes[0];
-        let bytes = file.after.as_ref().or(file.before.as_ref()).map_or(&[][..], Vec::as_slice);
-        let mut memory = Memory::parse(&file.path, *place, clock::now(), bytes);
-        let changes = writing.with_index(changes)?;
-        let reason = format!("{verb}: {}", memory.description);
-        let run = if changes.is_empty() { None } else { Some(writing.write_entry(entry, &changes, &reason)?) };
-        memory.modified =
-            memory.path.metadata().and_then(|file| file.modified()).map_or(memory.modified, clock::from_system);
-        if let Some(session) = entry.session {
+        if let Some(session) = session {
             self.sessions.lock().agent_saved(session, &memory);
         }
         Ok(Saved { memory, run })
     }
+
+    /// Git carries a shared memory to other people, and does not forget it.
+    fn ensure_no_new_secret(&self, change: &Change, memory: &Memory) -> Result<()> {
+        let [before, after] =
+            [&change.file.before, &change.file.after].map(|b| text::decode(b.as_deref().unwrap_or_default()));
+        let known: std::collections::HashSet<&str> = before.lines().collect();
+        let added: Vec<&str> = after.lines().filter(|line| !known.contains(line)).collect();
+        if self.context.configuration().redactor.finds_secret(&added.join("\n")) {
+            let name = &memory.name;
+            return Err(Error::Unconfirmed(format!(
+                "{name} seems to hold a secret or private text, so it was not shared"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Why the user must see what an agent asks for before it is done, if they must.
+    fn concern(
+        &self,
+        edit: &Edit,
+        agent: &Caller,
+        old: Option<&Memory>,
+        new: Option<&Memory>,
+    ) -> Result<Option<String>> {
+        let hold_all = self.context.settings(edit.workspace).hold_all.then(|| "runs.hold_all is on".to_owned());
+        // Sharing moves text that is there already.
+        if edit.kind == RunKind::Share {
+            return Ok(hold_all);
+        }
+        let (reader, own) = (self.context.db.reader(), Some(agent.session.clone().unwrap_or_default()));
+        let turn = agent.session.as_ref().map(|session| reader.latest_turn_of(edit.workspace, session)).transpose()?;
+        let events = turn.flatten().map(|turn| reader.said_in_session(turn, EVENTS_SEARCHED)).transpose()?;
+        let is_own = reader.creation_origin(&edit.changes[0].file.path)?.is_some_and(|origin| origin.agent == own);
+        let concern =
+            memlamp_writer::vet_agent_edit(&AgentEdit { old, new, is_own, session_events: events.as_deref() });
+        Ok(concern.or(hold_all))
+    }
 }
 
-fn deletion(folder: &Folder, memory: &Memory) -> Result<Change> {
-    Ok(Change { file: folder.change(&memory.file_name(), None)?, place: folder.place, origin: Origin::default() })
+fn change(workspace: &Workspace, folder: &Folder, name: &str, document: &Document) -> Result<Change> {
+    let file = folder.change(name, Some(document.render().into_bytes()))?;
+    Ok(Change { origin: catalog::origin(workspace, document.body(), None), ..Change::new(file, folder.place) })
+}
+
+fn past_tense(kind: RunKind) -> &'static str {
+    match kind {
+        RunKind::Update => "Updated",
+        RunKind::Forget => "Forgot",
+        RunKind::Share => "Shared",
+        _ => "Remembered",
+    }
 }

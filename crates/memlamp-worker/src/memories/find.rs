@@ -6,32 +6,31 @@ use std::sync::Arc;
 
 use memlamp_core::limits;
 use memlamp_core::memory::{Memory, Place};
-use memlamp_core::pause::Cause;
 use memlamp_core::project::Workspace;
 use memlamp_ipc::{ListMemories, MemoryDetail, MemoryRef, MemoryView, Recall};
-use memlamp_recall::{Library, Shelf};
-use memlamp_store::folder::Folder;
-use tokio::task::block_in_place;
+use memlamp_recall::FolderIndex;
 
-use crate::state::Worker;
+use crate::catalog::{Catalog, scoped_to};
+use crate::context::Context;
+use crate::sessions::{Caller, Sessions};
 use crate::{Result, refuse};
 
 const USUAL_LIMIT: usize = 10;
 
 /// Memory folders, each with the project that it was reached through.
-pub(super) struct Shelves {
-    shelves: Vec<Arc<Shelf>>,
+struct Scanned {
+    indexes: Vec<Arc<FolderIndex>>,
     workspaces: Vec<Workspace>,
 }
 
-impl Shelves {
+impl Scanned {
     fn all(&self) -> impl Iterator<Item = (&Workspace, &Arc<Memory>)> {
-        let with_workspace = self.workspaces.iter().zip(&self.shelves);
-        with_workspace.flat_map(|(workspace, shelf)| shelf.memories().iter().map(move |memory| (workspace, memory)))
+        let with_workspace = self.workspaces.iter().zip(&self.indexes);
+        with_workspace.flat_map(|(workspace, index)| index.memories().iter().map(move |memory| (workspace, memory)))
     }
 
     fn workspace_of(&self, memory: &Memory) -> &Workspace {
-        let position = self.shelves.iter().position(|shelf| Some(&*shelf.folder().path) == memory.path.parent());
+        let position = self.indexes.iter().position(|index| Some(&*index.folder().path) == memory.path.parent());
         &self.workspaces[position.unwrap_or(0)]
     }
 
@@ -60,37 +59,29 @@ impl Shelves {
     }
 }
 
-impl Worker {
-    /// A project's three shelves, as the watcher has kept them.
-    pub fn shelves(&self, workspace: &Workspace) -> Vec<Arc<Shelf>> {
-        self.shelves_by(workspace, Library::unchanged_shelf)
-    }
+pub(crate) struct Finder {
+    pub context: Arc<Context>,
+    pub catalog: Arc<Catalog>,
+    pub sessions: Arc<Sessions>,
+}
 
-    /// The same for a hook, which does not wait for a large folder to be scanned again.
-    pub fn shelves_at_once(&self, workspace: &Workspace) -> Vec<Arc<Shelf>> {
-        self.shelves_by(workspace, Library::shelf_at_once)
-    }
-
-    fn shelves_by(
-        &self,
-        workspace: &Workspace,
-        at_hand: fn(&Library, &Folder) -> Option<Arc<Shelf>>,
-    ) -> Vec<Arc<Shelf>> {
-        let shelf =
-            |folder| at_hand(&self.library, folder).unwrap_or_else(|| block_in_place(|| self.library.shelf(folder)));
-        self.attend(workspace).iter().map(shelf).collect()
-    }
-
-    /// The shelves of one project or of all, checked against the disk.
-    pub(super) fn fresh_shelves(&self, workspace: Option<&Workspace>) -> Result<Shelves> {
+impl Finder {
+    /// The folders of one project or of all, checked against the disk.
+    fn scan(&self, workspace: Option<&Workspace>) -> Result<Scanned> {
         let projects = match workspace {
             Some(workspace) => vec![workspace.clone()],
-            None => self.reader().projects()?.into_iter().map(|(workspace, _)| workspace).collect(),
+            None => self.context.db.reader().workspaces()?.into_iter().map(|(workspace, _)| workspace).collect(),
         };
-        let (mut all, mut seen) = (Shelves { shelves: Vec::new(), workspaces: Vec::new() }, HashSet::new());
+        let (mut all, mut seen) = (Scanned { indexes: Vec::new(), workspaces: Vec::new() }, HashSet::new());
         for workspace in projects {
-            for folder in self.attend(&workspace).into_iter().filter(|folder| seen.insert(folder.path.clone())) {
-                all.shelves.push(self.library.rescan(&folder));
+            for folder in self
+                .catalog
+                .watcher
+                .watch_memory_folders(&workspace)
+                .into_iter()
+                .filter(|folder| seen.insert(folder.path.clone()))
+            {
+                all.indexes.push(self.catalog.index.rescan(&folder));
                 all.workspaces.push(workspace.clone());
             }
         }
@@ -98,89 +89,64 @@ impl Worker {
     }
 
     pub(super) fn find(&self, wanted: &MemoryRef) -> Result<(Workspace, Arc<Memory>)> {
-        let shelves = self.fresh_shelves(wanted.workspace.as_ref())?;
-        shelves.named(&wanted.name).map(|(workspace, memory)| (workspace.clone(), memory.clone()))
+        let scanned = self.scan(wanted.workspace.as_ref())?;
+        scanned.named(&wanted.name).map(|(workspace, memory)| (workspace.clone(), memory.clone()))
     }
 
     fn view(&self, workspace: &Workspace, memory: &Memory, with_labels: bool) -> MemoryView {
         MemoryView {
             project: (memory.place != Place::Global).then(|| workspace.root.clone()),
-            labels: if with_labels { self.labels(workspace, memory) } else { Vec::new() },
+            labels: if with_labels { self.catalog.labeller.labels(workspace, memory) } else { Vec::new() },
             memory: memory.clone(),
         }
     }
 
-    pub fn list_memories(&self, request: &ListMemories) -> Result<Vec<MemoryView>> {
-        let shelves = self.fresh_shelves(request.workspace.as_ref())?;
+    pub fn list(&self, request: &ListMemories) -> Result<Vec<MemoryView>> {
+        let scanned = self.scan(request.workspace.as_ref())?;
         let without_body = |(workspace, memory): (&Workspace, &Arc<Memory>)| {
             let mut view = self.view(workspace, memory, request.labels);
             view.memory.body = String::new();
             view
         };
-        let mut views: Vec<_> = shelves.all().map(without_body).collect();
+        let mut views: Vec<_> = scanned.all().map(without_body).collect();
         views.sort_by_key(|view| std::cmp::Reverse(view.memory.modified));
         Ok(views)
     }
 
-    pub fn show_memory(&self, wanted: &MemoryRef) -> Result<MemoryDetail> {
+    pub fn show(&self, wanted: &MemoryRef) -> Result<MemoryDetail> {
         let (workspace, memory) = self.find(wanted)?;
-        self.flush_uses()?;
+        self.catalog.record_uses()?;
         let (origins, last_use) =
-            self.store_step(|store| Ok((store.origins(&memory.path)?, store.last_use(&memory.path)?)))?;
+            self.context.db.step(|store| Ok((store.origins(&memory.path)?, store.last_use(&memory.path)?)))?;
         let (last_used, last_used_why) = last_use.unzip();
         let quote = origins.into_iter().find_map(|origin| origin.quote);
         Ok(MemoryDetail { view: self.view(&workspace, &memory, true), quote, last_used, last_used_why })
     }
 
-    pub fn recall(&self, request: &Recall) -> Result<Vec<MemoryView>> {
+    pub fn recall(&self, request: &Recall, agent: Option<&Caller>) -> Result<Vec<MemoryView>> {
         let workspace = request.workspace.as_ref();
-        let caller = request.agent.as_ref().and_then(|agent| self.sessions.lock().caller(agent));
-        let session = caller.as_ref().map(|caller| caller.session.as_str());
-        let pauses = workspace.filter(|_| request.agent.is_some()).map(|workspace| self.pauses_on(workspace, session));
-        if let Some(quit) = pauses.iter().flatten().find(|pause| pause.cause == Cause::Quit) {
-            return refuse(format!("{}. {}", quit.describe(), quit.remedy()));
-        }
-        let all = self.fresh_shelves(workspace)?;
+        let all = self.scan(workspace)?;
         let limit = request.limit.map(|limit| limit as usize);
         let mut found: Vec<Arc<Memory>> = Vec::new();
         for name in &request.names {
             found.push(all.named(name)?.1.clone());
         }
         let paths: Vec<_> = request.paths.iter().filter_map(|path| workspace?.relative(path)).collect();
-        found.extend(scoped_to(&all.shelves, &paths));
+        found.extend(scoped_to(&all.indexes, &paths));
         if let Some(query) = &request.query {
             limits::check_query(query)?;
-            found.extend(self.library.search(&all.shelves, query, limit.unwrap_or(USUAL_LIMIT)));
+            found.extend(self.catalog.index.search(&all.indexes, query, limit.unwrap_or(USUAL_LIMIT)));
         }
         let mut seen = HashSet::new();
         found.retain(|memory| seen.insert(memory.path.clone()));
         found.truncate(limit.unwrap_or(usize::MAX));
 
-        if let Some(caller) = &caller {
-            self.sessions.lock().reader(&caller.session, caller.agent.as_deref()).give(&found);
+        if let Some(Caller { session: Some(session), subagent, .. }) = agent {
+            self.sessions.lock().injected(session, subagent.as_deref()).give(&found);
         }
-        if pauses.is_some_and(|pauses| pauses.is_empty()) && caller.is_none_or(|caller| !caller.is_paused) {
-            found.iter().for_each(|memory| self.chores.memory_used(memory.path.clone(), "the agent called recall"));
+        if agent.is_some_and(|agent| !agent.withheld.any()) {
+            self.catalog.note_use(&found, "the agent called recall");
         }
         Ok(found.iter().map(|memory| self.view(all.workspace_of(memory), memory, true)).collect())
     }
-}
-
-/// The memories whose scope covers any of the paths: pinned ones first, then the narrowest scope, then the newest.
-pub(crate) fn scoped_to(shelves: &[Arc<Shelf>], paths: &[String]) -> Vec<Arc<Memory>> {
-    // `src/auth/**` does not match the folder `src/auth` itself, but someone who names the folder means what is in it.
-    let forms = paths
-        .iter()
-        .flat_map(|path| [path.clone(), format!("{path}/-")].into_iter().take(if has_extension(path) { 1 } else { 2 }));
-    let mut found: Vec<_> =
-        forms.flat_map(|path| shelves.iter().flat_map(move |shelf| shelf.scoped_to(&path))).collect();
-    let narrowness =
-        |memory: &Memory| memory.scope.iter().map(|glob| glob.find(['*', '?']).unwrap_or(glob.len() + 1)).max();
-    found.sort_by_cached_key(|m| (std::cmp::Reverse((m.priority as u8, narrowness(m), m.modified)), Arc::as_ptr(m)));
-    found.dedup_by(|a, b| Arc::ptr_eq(a, b));
-    found
-}
-
-fn has_extension(path: &str) -> bool {
-    Path::new(path).extension().is_some()
 }

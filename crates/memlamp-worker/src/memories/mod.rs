@@ -1,11 +1,12 @@
 //! Memories as commands, the MCP server and the window see and change them.
 
 mod edit;
+mod fields;
 mod find;
-mod git;
-mod labels;
-mod moving;
+mod import;
+mod naming;
 
-pub(crate) use find::scoped_to;
-pub(crate) use git::Ancestry;
-pub(crate) use labels::origin;
+pub(crate) use self::edit::Editor;
+pub(crate) use self::find::Finder;
+pub(crate) use self::import::Importer;
+pub(crate) use self::naming::new_name;

@@ -1,17 +1,13 @@
-//! Runs: judge, draft, check, write.
+//! Runs: background work that asks a model. Each kind is a module here, which `runner` calls.
 
-mod check;
+mod case;
 mod fork;
-mod memories;
+mod job;
 mod model;
-mod obstacles;
-mod pipeline;
-mod provenance;
-mod replies;
-mod request;
+mod plan;
+mod runner;
 mod scheduler;
-pub(crate) mod signals;
+mod turn;
 
-pub(crate) use model::hide_window;
-pub(crate) use obstacles::{over_cap, remedy};
-pub(crate) use scheduler::Scheduler;
+pub(crate) use self::job::Services;
+pub(crate) use self::scheduler::Scheduler;

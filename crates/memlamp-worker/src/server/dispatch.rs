@@ -1,60 +1,70 @@
 //! Which part of the worker answers each request.
 
-use std::sync::Arc;
-
+use memlamp_core::actor::Actor;
 use memlamp_core::clock::{self, DAY};
 use memlamp_core::event::{EventBody, ToolKind};
 use memlamp_core::history::DailyUsage;
 use memlamp_core::log::{LogQuery, LogRow};
+use memlamp_core::pause::{Cause, Subject};
+use memlamp_core::project::Workspace;
 use memlamp_core::{limits, settings};
-use memlamp_ipc::{Call, Failure, Notice, Project, Request, SetSetting, Stop};
+use memlamp_ipc::{Call, Failure, Notice, Project, Request, SetNeverRecorded, SetSetting, Stop};
+use memlamp_store::recovery;
 
-use super::encode;
-use crate::lifecycle::{Ending, Exit, Host};
-use crate::state::Worker;
-use crate::{Error, Result, pausing, refuse, setup};
+use super::{encode, gate};
+use crate::context::{Context, Ending, Exit};
+use crate::worker::{Mode, Worker};
+use crate::{Error, Result, chores, pausing, refuse, setup};
 
-pub(super) fn answer(worker: &Arc<Worker>, request: Request) -> Vec<u8> {
+pub(super) fn answer(worker: &Worker, actor: &Actor, request: Request) -> Vec<u8> {
+    let Worker { context, editor, finder, review, .. } = worker;
     // Spooled events are older than any request. What comes back for a file need not wait for them.
     if !matches!(&request, Request::Hook(hook) if only_recalls(&hook.event.body)) {
-        worker.drain_spool();
+        worker.intake.drain_spool();
     }
-    let paths = &worker.paths;
+    let agent = match gate::admit(context, &worker.sessions, actor, &request) {
+        Ok(agent) => agent,
+        Err(error) => return encode(&Err::<(), _>(failure(context, error))),
+    };
+    let (paths, agent) = (&context.paths, agent.as_ref());
     match request {
-        Request::Hook(call) => reply(worker, call, |call| worker.answer_hook(call)),
-        Request::Watch(call) => reply(worker, call, |_| refuse("a watch has no single reply")),
-        Request::Stop(call) => reply(worker, call, |call| Ok(stop(worker, &call))),
-        Request::Refresh(call) => reply(worker, call, |_| {
+        Request::Hook(call) => reply(context, call, |call| worker.hooks.answer(call)),
+        Request::Watch(call) => reply(context, call, |_| refuse("a watch has no single reply")),
+        Request::Stop(call) => reply(context, call, |call| Ok(stop(worker, &call))),
+        Request::Refresh(call) => reply(context, call, |_| {
             // Autostart is a setting that the desktop keeps, so no file of ours shows that it changed.
-            worker.announce(Notice::Settings);
+            context.announce(Notice::Settings);
             then_refresh(worker, Ok(()))
         }),
-        Request::CheckDatabase(call) => reply(worker, call, |_| Ok(worker.reader().check()?)),
-        Request::ImportMemories(call) => reply(worker, call, |call| worker.import_memories(call)),
-        Request::ImportLog(call) => reply(worker, call, |call| worker.import_log(call)),
-        Request::Relink(call) => reply(worker, call, |call| worker.relink(&call)),
-        Request::GetStatus(call) => reply(worker, call, |call| Ok(worker.status(&call))),
-        Request::Resume(call) => reply(worker, call, |call| then_refresh(worker, pausing::write_resume(paths, &call))),
-        Request::Switch(call) => reply(worker, call, |_| then_refresh(worker, pausing::write_switch(paths))),
-        Request::ListProjects(call) => reply(worker, call, |_| projects(worker)),
-        Request::ListRuns(call) => reply(worker, call, |query| worker.list_runs(&query)),
-        Request::GetRun(call) => reply(worker, call, |call| Ok(worker.reader().run_with_diffs(call.id)?)),
-        Request::Undo(call) => reply(worker, call, |call| worker.undo(&call)),
-        Request::Approve(call) => reply(worker, call, |call| worker.approve(call.id)),
-        Request::Reject(call) => reply(worker, call, |call| worker.reject(call.id)),
-        Request::Retry(call) => reply(worker, call, |call| worker.retry(call.id)),
-        Request::Purge(call) => reply(worker, call, |call| worker.purge(call)),
-        Request::ListMemories(call) => reply(worker, call, |call| worker.list_memories(&call)),
-        Request::ShowMemory(call) => reply(worker, call, |call| worker.show_memory(&call.memory)),
-        Request::Recall(call) => reply(worker, call, |call| worker.recall(&call)),
-        Request::Remember(call) => reply(worker, call, |call| worker.remember(call)),
-        Request::UpdateMemory(call) => reply(worker, call, |call| worker.update_memory(&call)),
-        Request::Forget(call) => reply(worker, call, |call| worker.forget(&call)),
-        Request::Share(call) => reply(worker, call, |call| worker.share(&call.memory)),
-        Request::SearchLog(call) => reply(worker, call, |query| search_log(worker, &query)),
-        Request::GetSpend(call) => reply(worker, call, |call| spend(worker, call.days)),
-        Request::ListSettings(call) => reply(worker, call, |call| Ok(setup::list_settings(paths, &call))),
-        Request::SetSetting(call) => reply(worker, call, |call| then_refresh(worker, set_setting(worker, &call))),
+        Request::CheckDatabase(call) => reply(context, call, |_| Ok(recovery::check(&paths.database())?)),
+        Request::ImportMemories(call) => reply(context, call, |call| worker.importer.import(call, agent)),
+        Request::ImportLog(call) => reply(context, call, |call| worker.intake.import_log(call)),
+        Request::Relink(call) => reply(context, call, |call| worker.relinker.relink(&call)),
+        Request::GetStatus(call) => reply(context, call, |call| Ok(worker.status.status(&call))),
+        Request::Resume(call) => reply(context, call, |call| then_refresh(worker, pausing::write_resume(paths, &call))),
+        Request::Switch(call) => reply(context, call, |_| then_refresh(worker, pausing::write_switch(paths))),
+        Request::ListProjects(call) => reply(context, call, |_| projects(context)),
+        Request::ListRuns(call) => reply(context, call, |query| review.list(&query)),
+        Request::GetRun(call) => reply(context, call, |call| Ok(context.db.reader().run_in_full(call.id)?)),
+        Request::Undo(call) => reply(context, call, |call| review.undo(&call)),
+        Request::Approve(call) => reply(context, call, |call| review.approve(call.id)),
+        Request::Reject(call) => reply(context, call, |call| review.reject(call.id)),
+        Request::Retry(call) => reply(context, call, |call| review.retry(call.id)),
+        Request::Purge(call) => reply(context, call, |call| worker.purger.purge(call)),
+        Request::ListMemories(call) => reply(context, call, |call| finder.list(&call)),
+        Request::ShowMemory(call) => reply(context, call, |call| finder.show(&call.memory)),
+        Request::Recall(call) => reply(context, call, |call| finder.recall(&call, agent)),
+        Request::Remember(call) => reply(context, call, |call| editor.remember(call, agent)),
+        Request::UpdateMemory(call) => reply(context, call, |call| editor.update(&call, agent)),
+        Request::Forget(call) => reply(context, call, |call| editor.forget(&call, agent)),
+        Request::Share(call) => reply(context, call, |call| editor.share(&call, agent)),
+        Request::SearchLog(call) => reply(context, call, |query| search_log(context, &query)),
+        Request::GetSpend(call) => reply(context, call, |call| spend(context, call.days)),
+        Request::ListSettings(call) => reply(context, call, |call| Ok(setup::list_settings(paths, &call))),
+        Request::SetSetting(call) => reply(context, call, |call| then_refresh(worker, set_setting(context, &call))),
+        Request::SetNeverRecorded(call) => reply(context, call, |SetNeverRecorded { project, never }| {
+            then_refresh(worker, Ok(settings::set_never_recorded(paths, &project, never)?))
+        }),
     }
 }
 
@@ -63,57 +73,71 @@ fn only_recalls(body: &EventBody) -> bool {
 }
 
 /// Ties each answer's type to its request's.
-fn reply<C: Call>(worker: &Worker, call: C, answer: impl FnOnce(C) -> Result<C::Reply>) -> Vec<u8> {
-    encode(&answer(call).map_err(|error| {
-        worker.report(&error);
-        match error {
-            // The client asks again, and the next worker has a new database.
-            Error::Store(memlamp_store::Error::Damaged(_)) => Failure::Stopping,
-            error => Failure::Refused(error.to_string()),
-        }
-    }))
+fn reply<C: Call>(context: &Context, call: C, answer: impl FnOnce(C) -> Result<C::Reply>) -> Vec<u8> {
+    encode(&crate::catch_panic(|| answer(call)).map_err(|error| failure(context, error)))
+}
+
+fn failure(context: &Context, error: Error) -> Failure {
+    context.report(&error);
+    match error {
+        // The client asks again, and the next worker has checked or mended the database.
+        Error::Store(memlamp_store::Error::Damaged(_)) => Failure::Stopping,
+        Error::Unconfirmed(message) => Failure::Unconfirmed(message),
+        error => Failure::Refused(error.to_string()),
+    }
 }
 
 fn then_refresh<T>(worker: &Worker, outcome: Result<T>) -> Result<T> {
-    worker.cancel_paused_runs();
-    worker.scheduler.wake();
+    worker.scheduler.cancel_paused_runs();
+    worker.context.wakeups.tick();
     outcome
 }
 
 fn stop(worker: &Worker, request: &Stop) -> bool {
-    let declines = request.for_tray && worker.host == Host::Tray;
+    let declines = request.for_tray && worker.mode == Mode::Tray;
     if !declines {
-        worker.end(Ending::Exit(if request.for_tray { Exit::Superseded } else { Exit::Stopped }));
+        worker.context.end(Ending::Exit(if request.for_tray { Exit::Superseded } else { Exit::Stopped }));
     }
     !declines
 }
 
-fn projects(worker: &Worker) -> Result<Vec<Project>> {
-    let projects = worker.reader().projects()?.into_iter();
-    Ok(projects.map(|(workspace, last_seen)| Project { name: workspace.name(), workspace, last_seen }).collect())
+fn projects(context: &Context) -> Result<Vec<Project>> {
+    let (mut workspaces, settings) = (context.db.reader().workspaces()?, &context.configuration().file);
+    for root in settings.never_recorded() {
+        if !workspaces.iter().any(|(known, _)| known.root == root) {
+            let found = memlamp_hosts::primary().locate(&root, settings).workspace;
+            workspaces.push((Workspace { worktree: root.clone(), root, ..found }, 0));
+        }
+    }
+    let project = |(workspace, last_seen)| {
+        let ruling = context.ruling(&Subject::new(&workspace, None));
+        let never_recorded = ruling.pauses.iter().any(|pause| pause.cause == Cause::NeverRecord);
+        Project { name: workspace.name(), workspace, last_seen, never_recorded }
+    };
+    Ok(workspaces.into_iter().map(project).collect())
 }
 
-fn search_log(worker: &Worker, query: &LogQuery) -> Result<Vec<LogRow>> {
+fn search_log(context: &Context, query: &LogQuery) -> Result<Vec<LogRow>> {
     if let Some(words) = &query.words {
         limits::check_query(words)?;
-        worker.index_log()?;
+        chores::index_log(context)?;
     }
-    Ok(worker.reader().search(query)?)
+    Ok(context.db.reader().search(query)?)
 }
 
-fn spend(worker: &Worker, days: u32) -> Result<Vec<DailyUsage>> {
+fn spend(context: &Context, days: u32) -> Result<Vec<DailyUsage>> {
     // Noon is on the same date whether or not the clocks changed in between.
     let noon = clock::next_midnight(clock::now()) - DAY / 2;
     let days = (0..i64::from(days.min(366))).rev().map(|ago| clock::day(noon - ago * DAY));
-    days.map(|day| Ok(DailyUsage { usage: worker.reader().spend(&day)?, day })).collect()
+    days.map(|day| Ok(DailyUsage { usage: context.db.reader().spend(&day)?, day })).collect()
 }
 
-fn set_setting(worker: &Worker, request: &SetSetting) -> Result<()> {
+fn set_setting(context: &Context, request: &SetSetting) -> Result<()> {
     let SetSetting { key, value, project, dry_run } = request;
     match project {
         _ if *dry_run => settings::check(key, value, project.as_deref()).map(drop)?,
-        Some(project) if value.is_null() => settings::unset(&worker.paths, key, project)?,
-        _ => settings::set(&worker.paths, key, value, project.as_deref())?,
+        Some(project) if value.is_null() => settings::unset(&context.paths, key, project)?,
+        _ => settings::set(&context.paths, key, value, project.as_deref())?,
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The socket: accepting connections, and reading and writing their lines.
 
 mod dispatch;
+mod gate;
 
 use std::io;
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use std::time::Duration;
 
 use interprocess::local_socket::tokio::prelude::*;
 use interprocess::local_socket::tokio::{Listener, Stream};
+use memlamp_core::actor::Actor;
 use memlamp_core::event::EventBody;
 use memlamp_core::limits;
 use memlamp_ipc::{Envelope, Failure, Notice, Request, VERSION, Watch, is_newer};
@@ -17,11 +19,12 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::broadcast::error::RecvError;
 use tokio::task::block_in_place;
 
-use crate::lifecycle::{Ending, Exit};
-use crate::state::Worker;
+use crate::context::{Broadcast, Ending, Exit};
+use crate::sessions::Showing;
+use crate::worker::Worker;
 
 /// A client that takes longer than this to send its request or take its reply is dropped.
-const CLIENT_PATIENCE: Duration = Duration::from_secs(5);
+const CLIENT_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) async fn accept(worker: Arc<Worker>, listener: Listener) {
     loop {
@@ -37,15 +40,15 @@ pub(crate) async fn accept(worker: Arc<Worker>, listener: Listener) {
 
 async fn converse(worker: Arc<Worker>, stream: Stream) -> io::Result<()> {
     // The worker waits for every holder of this before it exits.
-    let ending = worker.ending.subscribe();
+    let ending = worker.context.ending.subscribe();
     let mut line = Vec::new();
     let mut reader = BufReader::new(&stream).take(limits::REQUEST as u64);
-    tokio::time::timeout(CLIENT_PATIENCE, reader.read_until(b'\n', &mut line)).await??;
+    tokio::time::timeout(CLIENT_TIMEOUT, reader.read_until(b'\n', &mut line)).await??;
     let reply = match read_request(&worker, &line) {
         _ if ending.borrow().is_some() => encode(&Err::<(), _>(Failure::Stopping)),
-        Ok(Request::Watch(watch)) => return keep_informed(&worker, &stream, watch).await,
-        Ok(request) if is_brief(&request) => dispatch::answer(&worker, request),
-        Ok(request) => block_in_place(|| dispatch::answer(&worker, request)),
+        Ok((_, Request::Watch(watch))) => return keep_informed(&worker, &stream, watch).await,
+        Ok((actor, request)) if is_brief(&request) => dispatch::answer(&worker, &actor, request),
+        Ok((actor, request)) => block_in_place(|| dispatch::answer(&worker, &actor, request)),
         Err(message) => encode(&Err::<(), _>(Failure::Refused(message))),
     };
     send(&stream, &reply).await
@@ -62,16 +65,16 @@ fn is_brief(request: &Request) -> bool {
     }
 }
 
-fn read_request(worker: &Worker, line: &[u8]) -> Result<Request, String> {
+fn read_request(worker: &Worker, line: &[u8]) -> Result<(Actor, Request), String> {
     if line.len() >= limits::REQUEST {
         return Err(format!("the request is over the limit of {} MB", limits::REQUEST >> 20));
     }
     let unreadable = |error| format!("memlamp {VERSION} cannot read the request: {error}");
     let envelope: Envelope<&RawValue> = serde_json::from_slice(line).map_err(unreadable)?;
     if is_newer(&envelope.version, VERSION) {
-        worker.end(Ending::Exit(Exit::Superseded));
+        worker.context.end(Ending::Exit(Exit::Superseded));
     }
-    serde_json::from_str(envelope.request.get()).map_err(unreadable)
+    Ok((envelope.actor, serde_json::from_str(envelope.request.get()).map_err(unreadable)?))
 }
 
 fn encode(reply: &Result<impl Serialize, Failure>) -> Vec<u8> {
@@ -82,19 +85,20 @@ fn encode(reply: &Result<impl Serialize, Failure>) -> Vec<u8> {
 }
 
 async fn send(mut stream: &Stream, line: &[u8]) -> io::Result<()> {
-    tokio::time::timeout(CLIENT_PATIENCE, stream.write_all(line)).await?
+    tokio::time::timeout(CLIENT_TIMEOUT, stream.write_all(line)).await?
 }
 
 async fn keep_informed(worker: &Worker, mut stream: &Stream, watch: Watch) -> io::Result<()> {
-    let (mut notices, mut ending) = (worker.notices.subscribe(), worker.ending.subscribe());
-    let _showing = watch.status.session.as_deref().filter(|_| watch.shows_runs).map(|s| worker.runs_are_shown(s));
-    let (mut notice, mut last_status) = (None, None);
+    let (mut notices, mut ending) = (worker.context.broadcasts.subscribe(), worker.context.ending.subscribe());
+    let _showing =
+        watch.status.session.as_deref().filter(|_| watch.shows_runs).map(|s| Showing::begin(&worker.sessions, s));
+    let (mut notice, mut last_status) = (Broadcast::StatusMayDiffer, None);
     loop {
         match notice {
-            Some(Notice::Log) if !watch.log => {}
-            Some(notice) => send(stream, &encode(&Ok(notice))).await?,
-            None => {
-                let status = Notice::Status(block_in_place(|| worker.status(&watch.status)));
+            Broadcast::Notice(Notice::Log) if !watch.log => {}
+            Broadcast::Notice(notice) => send(stream, &encode(&Ok(notice))).await?,
+            Broadcast::StatusMayDiffer => {
+                let status = Notice::Status(block_in_place(|| worker.status.status(&watch.status)));
                 if last_status.as_ref() != Some(&status) {
                     send(stream, &encode(&Ok(last_status.insert(status)))).await?;
                 }
@@ -105,7 +109,7 @@ async fn keep_informed(worker: &Worker, mut stream: &Stream, watch: Watch) -> io
                 Ok(notice) => notice,
                 Err(RecvError::Lagged(_)) => {
                     send(stream, &encode(&Ok(Notice::Everything))).await?;
-                    None
+                    Broadcast::StatusMayDiffer
                 }
                 Err(RecvError::Closed) => return Ok(()),
             },

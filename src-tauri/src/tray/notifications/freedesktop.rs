@@ -22,7 +22,7 @@ const ICON: &[u8] = include_bytes!("../../../../icons/rendered/recording.png");
 const CLICK: &str = "default";
 const USUAL_TIMEOUT: i32 = -1;
 const BUTTON: &str = "button";
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What each key does, for our notifications that are on the screen. The server's signals are about everyone's.
 type Offers = Arc<Mutex<HashMap<u32, Vec<(&'static str, Action)>>>>;
@@ -67,7 +67,7 @@ impl Notifier {
 }
 
 async fn connect(offers: Offers, events: Sender<Event>) -> zbus::Result<Proxy<'static>> {
-    let bus = zbus::connection::Builder::session()?.method_timeout(PATIENCE).build().await?;
+    let bus = zbus::connection::Builder::session()?.method_timeout(TIMEOUT).build().await?;
     let server = Proxy::new(&bus, SERVICE, "/org/freedesktop/Notifications", SERVICE).await?;
     let mut signals = server.receive_all_signals().await?;
     std::thread::spawn(move || {

@@ -8,7 +8,7 @@ mod wording;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
-use memlamp_core::history::{Run, RunSource, RunState};
+use memlamp_core::history::{Run, RunKind, RunState};
 use memlamp_core::paths::Paths;
 use memlamp_core::settings::{Settings, SettingsFile};
 use memlamp_ipc::{Notice, ProblemKind};
@@ -108,7 +108,7 @@ impl Announcer {
 
 /// An edit, an import or a forgetting by the user's own hand needs no announcement.
 fn is_news(run: &Run) -> bool {
-    let is_unprompted = matches!(run.source, RunSource::Turn | RunSource::Remember) || run.session.is_some();
+    let is_unprompted = matches!(run.kind, RunKind::Turn | RunKind::Remember) || run.session.is_some();
     run.state == RunState::Updated && is_unprompted
 }
 

@@ -6,7 +6,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use memlamp_tests::desktop::{Desktop, Window};
-use memlamp_tests::{PATIENCE, Reply, Sandbox};
+use memlamp_tests::{Reply, Sandbox, TIMEOUT};
 
 use crate::footprint::{megabytes, resident_megabytes};
 use crate::samples::{Samples, against};
@@ -119,7 +119,7 @@ fn time_to_first_row(desktop: &Desktop) -> f64 {
     let start = Instant::now();
     let mut window = desktop.launch(&["--window"]);
     while !shows_a_run() {
-        assert!(start.elapsed() < PATIENCE, "the window showed no run");
+        assert!(start.elapsed() < TIMEOUT, "the window showed no run");
         sleep(Duration::from_millis(5));
     }
     let elapsed = start.elapsed();

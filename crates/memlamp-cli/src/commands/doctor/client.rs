@@ -5,9 +5,10 @@ use std::process::Command;
 
 use anyhow::Result;
 use memlamp_core::launch::Launch;
+use memlamp_hosts::PluginState;
 use memlamp_hosts::claude_code::health;
 use memlamp_hosts::claude_code::launch::{self, TESTED_VERSION};
-use memlamp_hosts::claude_code::plugin::{self, State};
+use memlamp_hosts::claude_code::plugin;
 use memlamp_ipc::{Problem, ProblemKind, is_newer};
 use memlamp_worker::setup;
 
@@ -73,12 +74,14 @@ fn plugin_in(config_dir: &Path, own: &Path, environment: &str) -> Check {
     let folder = plugin::folder(config_dir).display().to_string();
     let remedy = |command: &str| format!("Run `memlamp {command}`{environment}, and restart Claude Code.");
     match plugin::state(config_dir, own) {
-        State::Current => Check::ok(NAME, folder),
-        State::Missing => Check::failed(NAME, format!("{folder} is missing"), remedy("init")),
-        State::Different { program: Some(other), .. } if plugin::state(config_dir, &other) == State::Current => {
+        PluginState::Current => Check::ok(NAME, folder),
+        PluginState::Missing => Check::failed(NAME, format!("{folder} is missing"), remedy("init")),
+        PluginState::Different { program: Some(other), .. }
+            if plugin::state(config_dir, &other) == PluginState::Current =>
+        {
             Check::warning(NAME, format!("{folder} runs another copy of memlamp, {}", other.display()), remedy("init"))
         }
-        State::Different { .. } => {
+        PluginState::Different { .. } => {
             Check::failed(NAME, format!("{folder} is damaged, or from another version"), remedy("init --force"))
         }
     }

@@ -1,12 +1,12 @@
 //! The project's memory folder, and the models that write and recall memories.
 
-use memlamp_core::memory::{INDEX_NAME, Place, index};
+use memlamp_core::memory::{INDEX_NAME, Place};
 use memlamp_core::project::Workspace;
 use memlamp_core::settings::Writer;
 use memlamp_core::text;
+use memlamp_folders::{Folder, index};
 use memlamp_hosts::claude_code::folders;
 use memlamp_recall::model;
-use memlamp_store::folder::Folder;
 
 use super::Check;
 use crate::here::Here;

@@ -20,7 +20,7 @@ use serde_json::json;
 use crate::here::Here;
 use crate::style::{AMBER, GREEN, RED, paint, printable};
 
-const PROGRAM_PATIENCE: Duration = Duration::from_secs(30);
+const PROGRAM_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Serialize)]
 struct Check {
@@ -68,7 +68,7 @@ pub fn run(here: &Here) -> Result<String> {
     let store = here.store();
     let config_dirs = setup::config_dirs(&here.paths, store.as_ref());
     let launches = store.as_ref().and_then(|store| store.latest_launches().ok()).unwrap_or_default();
-    let known = store.and_then(|store| store.projects().ok()).into_iter().flatten();
+    let known = store.and_then(|store| store.workspaces().ok()).into_iter().flatten();
     let known: Vec<_> = known.map(|(workspace, _)| workspace).collect();
 
     let mut checks = vec![client::program(&launches)];
@@ -103,6 +103,7 @@ fn from_status(Problem { kind, message, remedy }: Problem) -> Option<Check> {
             Some(Check::failed("log", message, remedy))
         }
         ProblemKind::Damage => Some(Check::warning("database", message, remedy)),
+        ProblemKind::Background => Some(Check::warning("worker", message, "Remove the cause that it names.")),
         ProblemKind::Settings => Some(Check::failed("settings", message, remedy)),
         ProblemKind::Runs => Some(Check::failed("runs", message, remedy)),
         ProblemKind::OverCap | ProblemKind::Held => Some(Check::warning("runs", message, remedy)),
@@ -119,7 +120,7 @@ fn output_of(mut command: Command, input: &str) -> Result<String> {
     let status = loop {
         match child.try_wait()? {
             Some(status) => break status,
-            None if start.elapsed() < PROGRAM_PATIENCE => std::thread::sleep(Duration::from_millis(1)),
+            None if start.elapsed() < PROGRAM_TIMEOUT => std::thread::sleep(Duration::from_millis(1)),
             None => {
                 child.kill().and_then(|()| child.wait())?;
                 bail!("it hangs");

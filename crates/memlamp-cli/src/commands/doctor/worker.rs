@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use memlamp_core::pause::PauseFile;
 use memlamp_core::text;
-use memlamp_hosts::claude_code::{as_model, plugin};
+use memlamp_hosts::claude_code::plugin;
 use memlamp_ipc::{CheckDatabase, Client, ClientError, GetStatus, spool};
 use memlamp_worker::setup;
 
 use super::{Check, output_of};
 use crate::here::Here;
 
-const PATIENCE: Duration = Duration::from_secs(12);
+const TIMEOUT: Duration = Duration::from_secs(12);
 const RESTART: &str = "If you use the lamp, start memlamp-tray again afterwards.";
 /// A busy machine can make one hook miss its deadline.
 const HOOK_TRIES: u32 = 10;
@@ -25,7 +25,7 @@ pub(super) fn checks(here: &Here) -> Result<Vec<Check>> {
         return Ok(vec![Check::warning(NAME, finding, "Start memlamp-tray, or run `memlamp resume`.")]);
     }
     let client = Client::starting(&here.paths);
-    let pid = match client.clone().within(PATIENCE).call(GetStatus::default()) {
+    let pid = match client.clone().within(TIMEOUT).call(GetStatus::default()) {
         Ok(status) => status.worker_pid.unwrap_or_default(),
         Err(ClientError::TimedOut) => {
             let remedy = "End the `memlamp worker` or memlamp-tray process. The next hook starts another.";
@@ -72,7 +72,7 @@ fn hook(here: &Here) -> Result<Check> {
 fn round_trip(here: &Here, session: &str) -> Result<Duration> {
     let installed = plugin::hook_program(&here.workspace.config_dir);
     let mut command = Command::new(installed.map_or_else(setup::program, Ok)?);
-    command.arg("hook").env_remove(as_model::CHILD_VARIABLE);
+    command.arg("hook").env_remove(memlamp_hosts::CHILD_VARIABLE);
     // The worker has just answered, so there is no reason to pass it by.
     spool::mark_worker_back(&here.paths);
     let start = Instant::now();

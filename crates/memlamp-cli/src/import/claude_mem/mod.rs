@@ -11,7 +11,8 @@ use memlamp_core::event::EventBody;
 use memlamp_core::log::{ImportedRow, LogKind};
 use memlamp_core::redact::Redactor;
 use memlamp_core::{limits, text};
-use memlamp_hosts::claude_code::hook::Payload;
+use memlamp_hosts::claude_code::ClaudeCode;
+use memlamp_hosts::{Guarded, Hooks};
 use serde_json::{Value, json};
 
 use self::database::{Database, Record, Table};
@@ -110,7 +111,14 @@ fn fit(text: &str, limit: usize, redactor: &Redactor) -> String {
 /// Records that came from a hook are read as a hook's payload is, which leaves out secret files, images and private text.
 fn as_hook(payload: &Value) -> Option<EventBody> {
     let json = payload.to_string();
-    Some(Payload::parse(json.as_bytes()).ok()?.happening(&[]).filter(|event| !event.wholly_private)?.body)
+    Some(
+        ClaudeCode
+            .payload(json.as_bytes())
+            .ok()?
+            .parse(&Guarded::default())
+            .filter(|event| !event.wholly_private)?
+            .body,
+    )
 }
 
 fn prompt(record: &Record, column: &str) -> Option<Content> {
@@ -131,9 +139,14 @@ fn tool_use(record: &Record, redactor: &Redactor) -> Option<Content> {
     });
     let EventBody::AfterTool { call, output, .. } = as_hook(&payload)? else { return None };
     let parts = [call.input, output].into_iter().filter(|part| !part.is_empty());
-    let parts =
-        parts.map(|part| if part.len() > limits::TOOL_TEXT { fit(&part, limits::TOOL_TEXT, redactor) } else { part });
-    let text = parts.collect::<Vec<_>>().join(memlamp_store::OUTPUT_MARK);
+    let parts = parts.map(|part| {
+        if part.len() > limits::TOOL_TEXT {
+            fit(&redactor.redact_tool_text(&part), limits::TOOL_TEXT, redactor)
+        } else {
+            part
+        }
+    });
+    let text = parts.collect::<Vec<_>>().join(memlamp_core::log::OUTPUT_MARK);
     let [read, changed] =
         [call.read, call.changed].map(|paths| paths.iter().map(|path| path.to_string_lossy().into_owned()).collect());
     Some(Content { kind: LogKind::Tool, label: Some(call.name), text, read, changed })

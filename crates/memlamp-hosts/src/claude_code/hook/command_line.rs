@@ -2,8 +2,12 @@
 
 use std::path::Path;
 
-use memlamp_shell::{Dialect, Effects, Environment, Line};
+use memlamp_core::actor::Action;
+use memlamp_core::event::ToolKind;
+use memlamp_core::log::Author;
+use memlamp_shell::{Command, Dialect, Effects, Environment, Line};
 
+use crate::Guarded;
 use crate::claude_code::folders::CONFIG_VARIABLE;
 
 pub(super) fn parse<'a>(tool: &str, source: &'a str) -> Line<'a> {
@@ -15,13 +19,29 @@ pub(super) fn effects(line: &Line, cwd: &Path) -> Effects {
     line.effects(Environment::inherit(cwd, &[CONFIG_VARIABLE]))
 }
 
-pub(super) fn runs_memlamp_write(line: &Line) -> bool {
-    line.commands().iter().any(|command| {
-        let verb = command.arguments.iter().find(|word| !word.starts_with('-'));
-        command.program.eq_ignore_ascii_case("memlamp")
-            && verb.is_some_and(|verb| ["remember", "update", "forget"].contains(&verb.as_str()))
-            && !command.arguments.iter().any(|word| word == "--help" || word == "-h")
-    })
+/// What kind of call the line is, by what it asks of memlamp and by the files that it writes.
+pub(super) fn kind(line: &Line, effects: &Effects, guarded: &Guarded) -> ToolKind {
+    let actions: Vec<Action> = line.commands().iter().filter_map(action).collect();
+    match actions.iter().find(|action| action.refusal().is_some()) {
+        Some(action) => ToolKind::UserOnly(*action),
+        None => (guarded.kind_of_write(&effects.may_write))
+            .or((!actions.is_empty()).then_some(ToolKind::MemoryFileWrite))
+            .unwrap_or(ToolKind::Shell),
+    }
+}
+
+/// The command itself also knows an agent, by the session's variable. This catches a line that takes that away.
+fn action(command: &Command) -> Option<Action> {
+    match command.program.to_ascii_lowercase().as_str() {
+        "memlamp" => Action::of_command(&command.arguments),
+        "memlamp-hook" => Some(Action::SpeakAsUser),
+        _ => None,
+    }
+}
+
+pub(super) fn output_author(line: &Line, source: &str) -> Author {
+    let fetches = |command: &Command| ["curl", "wget", "gh", "glab"].contains(&command.program.as_str());
+    if source.contains("://") || line.commands().iter().any(fetches) { Author::Outside } else { Author::Local }
 }
 
 #[cfg(test)]
@@ -29,14 +49,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_write_through_the_command_is_seen_inside_any_wrapper() {
-        for source in
-            ["memlamp remember x", "env -u A timeout 5 /bin/memlamp --json forget x", "sh -c 'memlamp update x'"]
-        {
-            assert!(runs_memlamp_write(&parse("Bash", source)), "{source}");
-        }
-        for source in ["memlamp recall remember", "memlamp remember --help", "echo memlamp forget x"] {
-            assert!(!runs_memlamp_write(&parse("Bash", source)), "{source}");
+    fn what_a_line_asks_of_memlamp_is_seen_inside_any_wrapper() {
+        for (source, expected) in [
+            ("memlamp remember x", ToolKind::MemoryFileWrite),
+            ("env -u A timeout 5 /bin/memlamp --json forget x", ToolKind::MemoryFileWrite),
+            ("memlamp remember x; env -i sh -c 'memlamp resume'", ToolKind::UserOnly(Action::EndPause)),
+            ("memlamp recall remember", ToolKind::Shell),
+            ("memlamp remember --help", ToolKind::Shell),
+            ("echo memlamp purge --all", ToolKind::Shell),
+        ] {
+            assert_eq!(kind(&parse("Bash", source), &Effects::default(), &Guarded::default()), expected, "{source}");
         }
     }
 }

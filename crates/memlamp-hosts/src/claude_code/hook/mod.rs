@@ -7,12 +7,13 @@ mod wire;
 
 use std::path::{Path, PathBuf};
 
-use memlamp_core::event::{Ending, EventBody, StartSource, TurnEnd};
+use memlamp_core::event::{Ending, EventBody, HookAnswer, StartSource, TurnEnd};
+use memlamp_core::pause::Work;
 use memlamp_core::redact::{NOT_KEPT, is_secret_file, private};
 use memlamp_core::{limits, paths, text};
-pub use output::{command_output, output};
-pub use tool::{QUESTION_TOOL, reaches_outside};
-use wire::Wire;
+pub(super) use wire::Wire;
+
+use crate::{Guarded, ParsedHook, Payload};
 
 /// Text that the client sends in the user's place begins with one of these tags.
 const MACHINE_TAGS: &[&str] = &[
@@ -28,71 +29,44 @@ const MACHINE_TAGS: &[&str] = &[
     "<tick>",
 ];
 
-/// One hook payload.
-pub struct Payload<'a>(Wire<'a>);
-
-/// An event as far as the payload tells it. Private text is gone and long text is cut, but nothing is redacted yet.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Happening {
-    pub body: EventBody,
-    /// Private text was dropped, or a secret file's contents were.
-    pub sensitive: bool,
-    /// A prompt with nothing but private text.
-    pub wholly_private: bool,
-    /// The ids of the turn, the subagent and the task that this comes from.
-    pub belongs_to: Vec<String>,
-    /// The ids of tasks that go on afterwards.
-    pub leaves_running: Vec<String>,
-}
-
-impl<'a> Payload<'a> {
-    pub fn parse(json: &'a [u8]) -> memlamp_core::Result<Self> {
-        Wire::parse(json).map(Self)
+impl Payload for Wire<'_> {
+    fn session(&self) -> Option<&str> {
+        self.session_id.as_deref().filter(|id| !id.is_empty())
     }
 
-    pub fn event_name(&self) -> &str {
-        self.0.hook_event_name.as_deref().unwrap_or_default()
+    fn subagent(&self) -> Option<&str> {
+        self.agent_id.as_deref()
     }
 
-    pub fn session(&self) -> Option<&str> {
-        self.0.session_id.as_deref().filter(|id| !id.is_empty())
+    fn transcript(&self) -> Option<PathBuf> {
+        self.transcript_path.as_deref().map(PathBuf::from)
     }
 
-    pub fn prompt_id(&self) -> Option<&str> {
-        self.0.prompt_id.as_deref()
-    }
-
-    pub fn agent(&self) -> Option<&str> {
-        self.0.agent_id.as_deref()
-    }
-
-    pub fn transcript(&self) -> Option<PathBuf> {
-        self.0.transcript_path.as_deref().map(PathBuf::from)
-    }
-
-    /// The folder that the agent is in now. It follows `cd`.
-    pub fn cwd(&self) -> PathBuf {
-        let given = self.0.cwd.as_deref().and_then(|cwd| std::path::absolute(cwd).ok());
+    fn cwd(&self) -> PathBuf {
+        let given = self.cwd.as_deref().and_then(|cwd| std::path::absolute(cwd).ok());
         given.or_else(|| std::env::current_dir().ok()).unwrap_or_default()
     }
 
-    /// The folder that the session was launched in.
-    pub fn launch_folder(&self) -> PathBuf {
+    fn launch_folder(&self) -> PathBuf {
         paths::path_variable("CLAUDE_PROJECT_DIR").unwrap_or_else(|| self.cwd())
     }
 
-    /// What follows `/memlamp`, if this is that command.
-    pub fn own_command(&self) -> Option<&str> {
-        let is_ours = matches!(self.0.command_name.as_deref(), Some("memlamp" | "memlamp:memlamp"));
-        (is_ours && self.event_name() == "UserPromptExpansion").then(|| self.0.command_args.as_deref().unwrap_or(""))
+    fn own_command(&self) -> Option<&str> {
+        let is_ours = matches!(self.command_name.as_deref(), Some("memlamp" | "memlamp:memlamp"));
+        (is_ours && self.event_name() == "UserPromptExpansion").then(|| self.command_args.as_deref().unwrap_or(""))
     }
 
-    /// `None` for an event that memlamp has no use for. A write to one of `memory_folders` is marked as such.
-    pub fn happening(&self, memory_folders: &[&Path]) -> Option<Happening> {
-        let wire = &self.0;
-        let mut trimmer = Trimmer::default();
-        let mut belongs_to: Vec<String> =
-            [self.prompt_id(), self.agent()].into_iter().flatten().map(Into::into).collect();
+    fn output(&self, answer: &HookAnswer) -> Option<String> {
+        output::output(self.event_name(), answer)
+    }
+
+    fn command_output(&self, text: &str) -> String {
+        output::command_output(text)
+    }
+
+    fn parse(&self, guarded: &Guarded) -> Option<ParsedHook> {
+        let (wire, mut trimmer, mut searched) = (self, Trimmer::default(), Vec::new());
+        let mut belongs_to = Vec::from_iter(wire.agent_id.clone());
         let mut leaves_running = wire.background_task_ids();
         let mut turn_end = |ending| {
             let answer = trimmer.trim(wire.last_assistant_message.as_deref().unwrap_or_default(), limits::MESSAGE);
@@ -123,10 +97,16 @@ impl<'a> Payload<'a> {
                 trimmer.dropped_something |= mentioned_files(prompt, &self.cwd()).iter().any(is_secret);
                 EventBody::Prompt { text: trimmer.trim(prompt, limits::MESSAGE), typed }
             }
-            "PreToolUse" => EventBody::BeforeTool(tool::call(wire, &self.cwd(), memory_folders, &mut trimmer)?.0),
+            "PreToolUse" => {
+                let parsed = tool::call(wire, &self.cwd(), guarded, &mut trimmer)?;
+                searched = parsed.searched;
+                EventBody::BeforeTool(parsed.call)
+            }
             "PostToolUse" | "PostToolUseFailure" => {
-                let (call, is_secret) = tool::call(wire, &self.cwd(), memory_folders, &mut trimmer)?;
-                let output = if is_secret { NOT_KEPT.to_owned() } else { tool::output(wire, &call) };
+                let tool::ParsedCall { call, hides_output, searched: folders } =
+                    tool::call(wire, &self.cwd(), guarded, &mut trimmer)?;
+                let output = if hides_output { NOT_KEPT.to_owned() } else { tool::output(wire, &call) };
+                searched = folders;
                 leaves_running.extend(wire.starts_background_work().then(|| call.id.clone()));
                 let output = trimmer.trim(output.trim(), limits::TOOL_TEXT);
                 EventBody::AfterTool { call, output, failed: self.event_name() == "PostToolUseFailure" }
@@ -135,7 +115,8 @@ impl<'a> Payload<'a> {
         };
         let is_blank = matches!(&body, EventBody::Prompt { text, .. } if !text.contains(char::is_alphanumeric));
         let sensitive = trimmer.dropped_something;
-        Some(Happening { body, sensitive, wholly_private: sensitive && is_blank, belongs_to, leaves_running })
+        let work = Work { prompt: wire.prompt_id.clone(), belongs_to, leaves_running };
+        Some(ParsedHook { body, sensitive, wholly_private: sensitive && is_blank, work, searched })
     }
 }
 

@@ -3,34 +3,32 @@
 use std::path::{Path, PathBuf};
 
 use memlamp_core::event::{ToolCall, ToolKind};
+use memlamp_core::log::Author;
 use memlamp_core::redact::Exposure;
 use memlamp_core::{limits, paths};
 
 use super::wire::Wire;
 use super::{Trimmer, command_line};
+use crate::Guarded;
 use crate::claude_code::plugin::TOOL_PREFIXES;
 use crate::json::{IMAGE, Json, flatten};
 
 /// The tool through which the agent asks the user something.
-pub const QUESTION_TOOL: &str = "AskUserQuestion";
+const QUESTION_TOOL: &str = "AskUserQuestion";
 const EDITORS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
 /// An unbroken run of base64 this long is a file, not text.
 const SHORTEST_BLOB: usize = 1_000;
 
-/// Whether a tool of this name brings in text from outside the machine.
-pub fn reaches_outside(tool: &str) -> bool {
-    tool.starts_with("Web") || tool.starts_with("mcp__")
+pub(super) struct ParsedCall {
+    pub call: ToolCall,
+    /// Its output may show secrets.
+    pub hides_output: bool,
+    /// Folders below which it may read files that it does not name.
+    pub searched: Vec<PathBuf>,
 }
 
-/// The call, and whether its output may show secrets.
-pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trimmer) -> Option<(ToolCall, bool)> {
-    let (name, input) = (wire.tool_name.clone()?, wire.tool_input());
-    let (folders, resolved) = (std::cell::OnceCell::new(), || Vec::from_iter(memory.iter().map(|f| paths::resolve(f))));
-    let in_memory = |path: &Path| {
-        let path = paths::resolve(path);
-        !path.ends_with(".memlamp/memories/README.md")
-            && folders.get_or_init(resolved).iter().any(|folder| path.starts_with(folder))
-    };
+pub(super) fn call(wire: &Wire, cwd: &Path, guarded: &Guarded, trimmer: &mut Trimmer) -> Option<ParsedCall> {
+    let (name, input, mut searched) = (wire.tool_name.clone()?, wire.tool_input(), Vec::new());
     let [file_path, notebook_path, other_path, glob, pattern, command] =
         input.fields(["file_path", "notebook_path", "path", "glob", "pattern", "command"]).map(Json::text);
     let file = file_path.or(notebook_path).or(other_path);
@@ -38,23 +36,25 @@ pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trim
     let is_path = |text: &&str| text.len() <= limits::PATH;
     let path: Option<PathBuf> = file.filter(is_path).map(|file| cwd.join(paths::expand_home(file)));
     let mut exposure = Exposure::default();
-    let mut call = ToolCall { id: wire.tool_use_id.clone().unwrap_or_default(), ..ToolCall::default() };
+    let output_author = match name.as_str() {
+        QUESTION_TOOL => Author::User,
+        name if name.starts_with("Web") || name.starts_with("mcp__") => Author::Outside,
+        _ => Author::Local,
+    };
+    let mut call = ToolCall { id: wire.tool_use_id.clone().unwrap_or_default(), output_author, ..ToolCall::default() };
     let own_tool = TOOL_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix));
     let text = match (name.as_str(), command.as_deref()) {
         ("Bash" | "PowerShell", Some(command)) => {
             let line = command_line::parse(&name, command);
             let effects = command_line::effects(&line, cwd);
-            let writes_memory =
-                command_line::runs_memlamp_write(&line) || effects.may_write.iter().any(|path| in_memory(path));
-            call.kind = if writes_memory { ToolKind::MemoryFileWrite } else { ToolKind::Shell };
-            (call.changed, call.read) = (effects.written(), effects.named);
+            call.kind = command_line::kind(&line, &effects, guarded);
+            call.output_author = command_line::output_author(&line, command);
+            (call.changed, call.read, searched) = (effects.written(), effects.named, effects.searched);
             exposure = Exposure::of_command(&line);
             command.to_owned()
         }
         (editor, _) if EDITORS.contains(&editor) => {
-            if path.as_deref().is_some_and(in_memory) {
-                call.kind = ToolKind::MemoryFileWrite;
-            }
+            call.kind = guarded.kind_of_write(path.as_slice()).unwrap_or_default();
             call.changed.extend(path);
             [file.unwrap_or_default(), &flatten(input, &["file_path", "notebook_path"])].join("\n")
         }
@@ -72,6 +72,9 @@ pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trim
             let pattern = pattern.as_deref().filter(|_| name == "Glob").filter(is_path).map(memlamp_shell::glob_folder);
             let folder =
                 pattern.filter(|folder| !folder.is_empty()).map(|folder| path.as_deref().unwrap_or(cwd).join(folder));
+            // Any tool that is given a folder may read all that is below it.
+            let is_search = matches!(name.as_str(), "Grep" | "Glob");
+            searched.extend(folder.clone().or(path.clone()).or(is_search.then(|| cwd.to_owned())));
             call.read.extend(path.into_iter().chain(folder));
             flatten(input, &[])
         }
@@ -86,7 +89,7 @@ pub(super) fn call(wire: &Wire, cwd: &Path, memory: &[&Path], trimmer: &mut Trim
         _ => trimmer.trim(&without_blobs(text), limits::TOOL_TEXT),
     };
     trimmer.dropped_something |= exposure.any();
-    Some((ToolCall { name, ..call }, exposure.hides_output))
+    Some(ParsedCall { call: ToolCall { name, ..call }, hides_output: exposure.hides_output, searched })
 }
 
 /// Servers have names of their own for the fields that hold files, or a command to run.

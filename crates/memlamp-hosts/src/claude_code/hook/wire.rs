@@ -8,7 +8,7 @@ use crate::json::Json;
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-pub(super) struct Wire<'a> {
+pub(crate) struct Wire<'a> {
     pub hook_event_name: Option<String>,
     pub session_id: Option<String>,
     pub transcript_path: Option<String>,
@@ -61,6 +61,10 @@ impl<'a> Wire<'a> {
             }
         }
         Ok(wire)
+    }
+
+    pub fn event_name(&self) -> &str {
+        self.hook_event_name.as_deref().unwrap_or_default()
     }
 
     pub fn tool_input(&self) -> Json<'a> {

@@ -1,0 +1,119 @@
+//! Who asks for a change, and what only the user may ask for.
+
+use serde::{Deserialize, Serialize};
+
+use crate::pause::SessionEnvironment;
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Actor {
+    #[default]
+    User,
+    /// Through MCP, or through a command that has a host's session variable.
+    Agent(Agent),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Agent {
+    /// Ties an MCP call to the session whose hook saw the same id.
+    pub tool_use_id: Option<String>,
+    /// The session, where the caller knows it.
+    pub session: Option<String>,
+    pub environment: SessionEnvironment,
+}
+
+/// What a request or a command would change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    /// An agent may do this, though not during a pause.
+    WriteMemory,
+    DecideRun,
+    EndPause,
+    ChangeSettings,
+    Purge,
+    Uninstall,
+    /// Go on although memlamp has warned of a secret.
+    Insist,
+    /// Use the ways in which a host passes on what the user typed.
+    SpeakAsUser,
+}
+
+impl Actor {
+    pub fn is_agent(&self) -> bool {
+        matches!(self, Self::Agent(_))
+    }
+
+    pub fn permit(&self, action: Action) -> Result<()> {
+        match action.refusal() {
+            Some(refusal) if self.is_agent() => Err(Error::Invalid(refusal)),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Action {
+    /// What an agent is told if only the user may do this. It does not say how the user would.
+    pub fn refusal(self) -> Option<String> {
+        let what = match self {
+            Self::WriteMemory => return None,
+            Self::DecideRun => "approve, reject, retry or undo a change to memory",
+            Self::EndPause => "end a pause",
+            Self::ChangeSettings => "change memlamp's settings and data",
+            Self::Purge => "purge",
+            Self::Uninstall => "uninstall memlamp",
+            Self::Insist => "share what may be a secret",
+            Self::SpeakAsUser => "use that command",
+        };
+        Some(format!("only the user can {what}, so nothing was changed. An agent must not try this in another way."))
+    }
+
+    /// What `memlamp` would change if it were run with these arguments.
+    pub fn of_command(arguments: &[String]) -> Option<Self> {
+        let options = || arguments.iter().take_while(|word| *word != "--");
+        let has = |option: &str| options().any(|word| word == option);
+        let mut operands = arguments.iter().filter(|word| !word.starts_with("--"));
+        if has("--help") || has("-h") {
+            return None;
+        }
+        Some(match operands.next()?.as_str() {
+            "remember" | "update" | "share" if has("--force") => Self::Insist,
+            "import" if has("--dry-run") => return None,
+            "remember" | "update" | "forget" | "share" | "import" => Self::WriteMemory,
+            "approve" | "reject" | "retry" | "undo" => Self::DecideRun,
+            "resume" => Self::EndPause,
+            "config" if has("--unset") || operands.count() > 1 => Self::ChangeSettings,
+            "never-record" | "relink" => Self::ChangeSettings,
+            "purge" => Self::Purge,
+            "uninstall" => Self::Uninstall,
+            "band" | "hook" => Self::SpeakAsUser,
+            _ => return None,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_is_told_by_its_verb_wherever_its_options_stand() {
+        for (line, action) in [
+            ("--json approve 3", Some(Action::DecideRun)),
+            ("config --project writer agent", Some(Action::ChangeSettings)),
+            ("config budget.daily_usd -1", Some(Action::ChangeSettings)),
+            ("config --unset --project writer", Some(Action::ChangeSettings)),
+            ("config privacy.patterns -- -h", Some(Action::ChangeSettings)),
+            ("share notes --force", Some(Action::Insist)),
+            ("remember resume the job", Some(Action::WriteMemory)),
+            ("config --project writer", None),
+            ("search purge", None),
+            ("resume --help", None),
+            ("pause", None),
+        ] {
+            let words: Vec<String> = line.split(' ').map(Into::into).collect();
+            assert_eq!(Action::of_command(&words), action, "{line}");
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! All of memlamp's HTTP: calls to an OpenAI-compatible model endpoint, and the download of the embedding model.
+
+mod http;
+mod openai;
+
+pub use http::download;
+pub use openai::OpenAiCompatible;

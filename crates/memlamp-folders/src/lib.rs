@@ -1,0 +1,13 @@
+//! Folders of memory files: reading them, keeping their index in step, and working with versions of a file.
+//!
+//! It is given paths, and knows nothing of the database or of sessions.
+
+pub mod diff;
+pub mod erase;
+mod folder;
+pub mod index;
+mod link;
+pub mod rebase;
+
+pub use folder::{Folder, Listed, Stamp, is_index};
+pub use link::{apply_with_link, link_target};

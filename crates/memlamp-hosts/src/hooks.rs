@@ -1,0 +1,91 @@
+//! What the hook program needs of a coding agent. It is apart from [`crate::Host`], so that the program stays small.
+
+use std::path::{Path, PathBuf};
+
+use memlamp_core::Result;
+use memlamp_core::event::{EventBody, HookAnswer};
+use memlamp_core::launch::{Launch, Secrets};
+use memlamp_core::pause::{Pause, Work};
+use memlamp_core::project::Workspace;
+use memlamp_core::settings::SettingsFile;
+
+use crate::Guarded;
+
+pub trait Hooks: Sync {
+    /// Stored with each session, so it never changes.
+    fn id(&self) -> &'static str;
+
+    /// Reads what the host sent to a hook.
+    fn payload<'a>(&self, json: &'a [u8]) -> Result<Box<dyn Payload + 'a>>;
+
+    /// The project of a session that was launched in `folder`.
+    fn locate(&self, folder: &Path, settings: &SettingsFile) -> Located;
+
+    /// The pause that a switch in the host's own settings amounts to.
+    fn switch_pause(&self, config_dir: &Path) -> Option<Pause>;
+
+    /// The files that a prompt names and that the host reads without a tool call.
+    fn mentioned_files(&self, prompt: &str, cwd: &Path) -> Vec<PathBuf>;
+
+    // What this process's environment says, if the host started it.
+
+    /// The session whose agent runs this command.
+    fn calling_session(&self) -> Option<String>;
+
+    /// The host's own process, which outlives a session that is cleared.
+    fn process(&self) -> Option<u32>;
+
+    fn is_unattended(&self) -> bool;
+
+    /// How to reach the session's account. `provider_key` names one more secret to pass along, if it is not empty.
+    fn launch(&self, config_dir: &Path, provider_key: &str) -> (Launch, Secrets);
+}
+
+/// One call of a hook.
+pub trait Payload {
+    fn session(&self) -> Option<&str>;
+
+    fn subagent(&self) -> Option<&str>;
+
+    fn transcript(&self) -> Option<PathBuf>;
+
+    /// The folder that the agent is in now.
+    fn cwd(&self) -> PathBuf;
+
+    /// The folder that the session was launched in.
+    fn launch_folder(&self) -> PathBuf;
+
+    /// The arguments, if the user typed memlamp's own command.
+    fn own_command(&self) -> Option<&str>;
+
+    /// `None` for an event that memlamp has no use for.
+    fn parse(&self, guarded: &Guarded) -> Option<ParsedHook>;
+
+    /// What the hook prints, if anything.
+    fn output(&self, answer: &HookAnswer) -> Option<String>;
+
+    /// What it prints to answer memlamp's own command with this text, so that no model is called.
+    fn command_output(&self, text: &str) -> String;
+}
+
+/// An event as far as the payload tells it. Private text is gone and long text is cut, but nothing is redacted yet.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ParsedHook {
+    pub body: EventBody,
+    /// Private text was dropped, or a secret file's contents were.
+    pub sensitive: bool,
+    /// A prompt with nothing but private text.
+    pub wholly_private: bool,
+    pub work: Work,
+    /// Folders below which a tool may read files that it does not name.
+    pub searched: Vec<PathBuf>,
+}
+
+/// A project's workspace, and what a repository asked for and did not get.
+#[derive(Debug, Clone)]
+pub struct Located {
+    pub workspace: Workspace,
+    /// The host's memory folder, where the repository's own settings put it outside the repository. A repository is
+    /// not trusted to choose where memlamp writes.
+    pub untrusted_memory_dir: Option<PathBuf>,
+}

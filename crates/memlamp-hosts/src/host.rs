@@ -1,0 +1,123 @@
+//! What memlamp needs of a coding agent.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use memlamp_core::Result;
+use memlamp_core::clock::Millis;
+use memlamp_core::launch::{Launch, Secrets, Variables};
+use memlamp_core::model::{Answer, Question};
+use memlamp_core::paths::Paths;
+use memlamp_core::project::Workspace;
+
+use crate::Hooks;
+
+pub trait Host: Hooks {
+    /// What people call it.
+    fn name(&self) -> &'static str;
+
+    /// The config folder that the host would use if it were started from this environment.
+    fn config_dir(&self) -> PathBuf;
+
+    // Installing, and health.
+
+    /// The program that the user would get by typing the host's name.
+    fn installed_program(&self) -> Option<PathBuf>;
+
+    fn plugin_folder(&self, config_dir: &Path) -> PathBuf;
+
+    /// Whether all of the plugin's files are there.
+    fn has_plugin(&self, config_dir: &Path) -> bool;
+
+    /// How the plugin compares with the one that `program` would install.
+    fn plugin_state(&self, config_dir: &Path, program: &Path) -> PluginState;
+
+    /// The program that the installed plugin's hooks run, if it is there.
+    fn hook_program(&self, config_dir: &Path) -> Option<PathBuf>;
+
+    /// Installs or repairs the plugin, and says whether anything changed. Only `force` writes in a folder that is not ours.
+    fn install_plugin(&self, paths: &Paths, config_dir: &Path, program: &Path, force: bool) -> Result<bool>;
+
+    /// Says whether there was one.
+    fn remove_plugin(&self, config_dir: &Path) -> Result<bool>;
+
+    /// Why the host would not run our hooks, for a session that is launched in `folder` if one is given.
+    fn plugin_problem(&self, config_dir: &Path, folder: Option<&Path>) -> Option<PluginProblem>;
+
+    /// The folders whose files decide that.
+    fn settings_folders(&self, config_dir: &Path, folder: Option<&Path>) -> Vec<PathBuf>;
+
+    /// Whether a change to this path, in one of those folders, may switch our hooks or our pause on or off.
+    fn is_settings_path(&self, path: &Path) -> bool;
+
+    /// Turns the switch of [`Hooks::switch_pause`] back on, in the file that its pause names.
+    fn switch_on(&self, file: &Path) -> Result<()>;
+
+    // What a session has without memlamp.
+
+    /// The text of the instruction files that the host loads for this project.
+    fn instructions(&self, workspace: &Workspace) -> String;
+
+    /// Whether the host loads the personal folder's index by itself. `variables` is the session's environment.
+    fn loads_index(&self, workspace: &Workspace, variables: &Variables) -> bool;
+
+    // Running as a model.
+
+    /// The program of the session that `launch` describes, if it can be found.
+    fn program(&self, launch: &Launch) -> Option<PathBuf>;
+
+    /// A call of that program as the session's account. The question's text goes on its standard input.
+    fn model_command(&self, program: &Path, call: &ModelCall<'_>) -> Command;
+
+    /// Reads what such a call printed.
+    fn model_answer(&self, output: &str, errors: &str) -> Answer;
+
+    /// Where in a transcript a turn ends. `None` until its final answer is there.
+    fn fork_point(&self, transcript: &Path, prompt_id: &str) -> Option<ForkPoint>;
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum PluginState {
+    Missing,
+    Current,
+    /// Installed for another program or version, or damaged.
+    Different {
+        program: Option<PathBuf>,
+        version: Option<String>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PluginProblem {
+    pub message: String,
+    pub remedy: String,
+}
+
+pub struct ModelCall<'a> {
+    pub launch: &'a Launch,
+    pub secrets: &'a Secrets,
+    pub question: Question<'a>,
+    /// Without it, the call sees nothing but the question.
+    pub fork: Option<&'a Fork>,
+}
+
+/// A session, up to one of its answers.
+#[derive(Debug, Clone)]
+pub struct Fork {
+    pub session: String,
+    /// The transcript's id for the answer.
+    pub answer: String,
+    pub model: String,
+    pub effort: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ForkPoint {
+    /// The id of the turn's last answer.
+    pub answer: String,
+    pub context_tokens: i64,
+    /// How long after that answer the prompt cache stays warm.
+    pub cache_life: Millis,
+    /// Whether anything up to there, an attached file included, has a private tag.
+    pub has_private_text: bool,
+}

@@ -1,0 +1,248 @@
+//! Every folder that has been asked about, and the questions that can be put to them.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use memlamp_core::limits;
+use memlamp_core::memory::Memory;
+use memlamp_folders::{Folder, Stamp};
+use parking_lot::Mutex;
+
+use crate::embedder::{Embedder, VectorCache};
+use crate::encoder::{Encoder, Keep, Lane};
+use crate::folder_index::FolderIndex;
+use crate::{failures, ranking};
+
+const PROMPT_BYTES: usize = 800;
+const ERROR_BYTES: usize = 1_600;
+const EMBEDDED_INLINE: usize = 4;
+/// A folder of this many memories is scanned in about a millisecond.
+const LARGE_FOLDER: usize = 500;
+/// A folder that took longer than this to read is never released, since a hook could not wait for it again.
+const SLOW_READ: Duration = Duration::from_millis(100);
+
+pub struct MemoryIndex {
+    /// Each with when it was last asked about.
+    slots: Mutex<HashMap<Folder, (Arc<Slot>, Instant)>>,
+    embedder: Embedder,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Release {
+    pub freed_something: bool,
+    /// The time until more will have gone unused. `None` if nothing is left to release.
+    pub next: Option<Duration>,
+}
+
+/// A folder has a lock of its own, so that scanning one delays no other.
+#[derive(Default)]
+struct Slot {
+    is_stale: AtomicBool,
+    is_slow: AtomicBool,
+    scanning: Mutex<()>,
+    /// The index, and the folder's stamp before it was scanned.
+    scanned: Mutex<Option<(Arc<FolderIndex>, Option<Stamp>)>>,
+}
+
+fn stamp_of(folder: &Folder) -> Option<Stamp> {
+    folder.path.metadata().ok().map(|metadata| Stamp::of(&metadata))
+}
+
+impl Slot {
+    fn published(&self) -> Option<(Arc<FolderIndex>, Option<Stamp>)> {
+        self.scanned.lock().clone()
+    }
+
+    fn current(&self, folder: &Folder, must_scan: bool) -> Arc<FolderIndex> {
+        let _scanning = self.scanning.lock();
+        // Both are read before the scan, so that a change during it brings another.
+        let (is_stale, stamp) = (self.is_stale.swap(false, Ordering::SeqCst), stamp_of(folder));
+        let (start, published) = (Instant::now(), self.published());
+        let is_first = published.is_none();
+        let folder_index = match published {
+            Some((folder_index, seen)) if seen == stamp && !is_stale && !must_scan => return folder_index,
+            previous => FolderIndex::scan(folder, previous.as_ref().map(|(folder_index, _)| folder_index)),
+        };
+        self.is_slow.fetch_or(is_first && start.elapsed() > SLOW_READ, Ordering::SeqCst);
+        // Hooks do not wait for a large folder's scan, so they must not have to build these when they first use it.
+        if folder_index.entries.len() > LARGE_FOLDER && !folder_index.lacks_any_word_index() {
+            folder_index.words();
+            folder_index.scopes();
+        }
+        *self.scanned.lock() = Some((folder_index.clone(), stamp));
+        folder_index
+    }
+}
+
+impl MemoryIndex {
+    pub fn new(models: PathBuf, vectors: Arc<dyn VectorCache>) -> Self {
+        Self { slots: Mutex::default(), embedder: Embedder::new(models, vectors) }
+    }
+
+    /// The folder's memories, for the price of one `stat`. A file that is edited in place leaves its folder's stamp
+    /// alone, and is seen only after [`Self::invalidate`] or by [`Self::rescan`].
+    pub fn folder_index(&self, folder: &Folder) -> Arc<FolderIndex> {
+        self.slot(folder).current(folder, false)
+    }
+
+    /// The same if that takes no scan.
+    pub fn unchanged_index(&self, folder: &Folder) -> Option<Arc<FolderIndex>> {
+        let slot = self.slot(folder);
+        let _no_scan = slot.scanning.try_lock()?;
+        let (folder_index, seen) = slot.published()?;
+        (seen == stamp_of(folder) && !slot.is_stale.load(Ordering::SeqCst)).then_some(folder_index)
+    }
+
+    /// The same, or a large folder as it was a moment ago while it is scanned on a thread of its own.
+    pub fn index_or_stale(&self, folder: &Folder) -> Option<Arc<FolderIndex>> {
+        self.unchanged_index(folder).or_else(|| {
+            let (slot, folder) = (self.slot(folder), folder.clone());
+            let (folder_index, _) =
+                slot.published().filter(|(folder_index, _)| folder_index.entries.len() > LARGE_FOLDER)?;
+            if !slot.scanning.is_locked() {
+                std::thread::Builder::new().spawn(move || slot.current(&folder, false)).ok();
+            }
+            Some(folder_index)
+        })
+    }
+
+    /// The folder's memories, after a `stat` of every file.
+    pub fn rescan(&self, folder: &Folder) -> Arc<FolderIndex> {
+        self.slot(folder).current(folder, true)
+    }
+
+    fn slot(&self, folder: &Folder) -> Arc<Slot> {
+        let mut slots = self.slots.lock();
+        let (slot, used) = slots.entry(folder.clone()).or_insert_with(|| (Arc::default(), Instant::now()));
+        *used = Instant::now();
+        slot.clone()
+    }
+
+    fn slots_at(&self, folder: &Path) -> Vec<(Folder, Arc<Slot>)> {
+        let slots = self.slots.lock();
+        slots
+            .iter()
+            .filter(|(known, _)| known.path == folder)
+            .map(|(known, (slot, _))| (known.clone(), slot.clone()))
+            .collect()
+    }
+
+    /// Has the next [`Self::folder_index`] of this folder scan it.
+    pub fn invalidate(&self, folder: &Path) {
+        self.slots_at(folder).iter().for_each(|(_, slot)| slot.is_stale.store(true, Ordering::SeqCst));
+    }
+
+    /// Scans a folder now if it has been asked about, so that even [`Self::index_or_stale`] has what was just written.
+    pub fn refresh(&self, folder: &Path) {
+        self.slots_at(folder).iter().for_each(|(folder, slot)| drop(slot.current(folder, true)));
+    }
+
+    /// Does ahead of time what a query would otherwise wait for or go without. It blocks, but only its caller.
+    pub fn prepare(&self, folder_indexes: &[Arc<FolderIndex>]) {
+        for folder_index in folder_indexes {
+            folder_index.scopes();
+            folder_index.words();
+        }
+        self.embed_all(folder_indexes);
+    }
+
+    /// The model, once every memory has its embedding.
+    fn embed_all(&self, folder_indexes: &[Arc<FolderIndex>]) -> Option<Arc<Encoder>> {
+        let encoder = self.restore(folder_indexes)?;
+        self.embedder.embed(
+            &encoder,
+            folder_indexes.iter().flat_map(|folder_index| folder_index.unembedded()),
+            Lane::Bulk,
+        );
+        Some(encoder)
+    }
+
+    /// The model, once memories have the embeddings that were computed before. No memories need no model.
+    fn restore(&self, folder_indexes: &[Arc<FolderIndex>]) -> Option<Arc<Encoder>> {
+        let encoder = std::thread::scope(|scope| {
+            // A cold worker has both to do, and they take about as long. If no thread starts, the query builds it.
+            for folder_index in folder_indexes.iter().filter(|folder_index| folder_index.lacks_any_word_index()) {
+                std::thread::Builder::new().spawn_scoped(scope, || folder_index.words()).ok();
+            }
+            folder_indexes
+                .iter()
+                .any(|folder_index| !folder_index.entries.is_empty())
+                .then(|| self.embedder.encoder())?
+        })?;
+        folder_indexes.iter().for_each(|folder_index| self.embedder.restore(folder_index));
+        Some(encoder)
+    }
+
+    /// Up to three memories that bear on a prompt, best first.
+    pub fn for_prompt(&self, folder_indexes: &[Arc<FolderIndex>], prompt: &str) -> Vec<Arc<Memory>> {
+        let prompt = both_ends(prompt, PROMPT_BYTES);
+        let encoder = self.restore(folder_indexes).inspect(|encoder| {
+            // A memory that was just written is worth the wait. A backlog is left to `prepare`.
+            let missing: Vec<_> = folder_indexes
+                .iter()
+                .flat_map(|folder_index| folder_index.unembedded())
+                .take(EMBEDDED_INLINE + 1)
+                .collect();
+            if missing.len() <= EMBEDDED_INLINE {
+                self.embedder.embed(encoder, missing.into_iter(), Lane::Query);
+            }
+        });
+        ranking::for_prompt(folder_indexes, &prompt, || encoder?.encode(&prompt, Keep::Gist, Lane::Query))
+    }
+
+    /// The memory that speaks of the error in a failed command's output. Keywords alone decide.
+    pub fn for_error(&self, folder_indexes: &[Arc<FolderIndex>], output: &str) -> Option<Arc<Memory>> {
+        failures::explain(folder_indexes, &both_ends(output, ERROR_BYTES))
+    }
+
+    /// The best `limit` memories for a deliberate search. It waits for any embeddings that are missing.
+    pub fn search(&self, folder_indexes: &[Arc<FolderIndex>], query: &str, limit: usize) -> Vec<Arc<Memory>> {
+        let query = both_ends(query, limits::QUERY);
+        let meaning =
+            self.embed_all(folder_indexes).and_then(|encoder| encoder.encode(&query, Keep::Start, Lane::Query));
+        ranking::search(folder_indexes, &query, meaning.as_ref(), limit)
+    }
+
+    /// The same for work in the background, which makes do with the embeddings that there are.
+    pub fn search_as_is(&self, folder_indexes: &[Arc<FolderIndex>], query: &str, limit: usize) -> Vec<Arc<Memory>> {
+        let query = both_ends(query, limits::QUERY);
+        let meaning = self.restore(folder_indexes).and_then(|encoder| encoder.encode(&query, Keep::Start, Lane::Bulk));
+        ranking::search(folder_indexes, &query, meaning.as_ref(), limit)
+    }
+
+    /// Drops the model and the embeddings if they have gone unused for `idle`, and each folder that has.
+    pub fn release_if_idle(&self, idle: Duration) -> Release {
+        let model_left = self.embedder.release_if_idle(idle);
+        let mut slots = self.slots.lock();
+        let may_go = |slot: &Slot| !slot.is_slow.load(Ordering::SeqCst);
+        let unused: Vec<_> = slots.extract_if(|_, (slot, used)| may_go(slot) && used.elapsed() >= idle).collect();
+        let kept: Vec<_> = slots.values().cloned().collect();
+        drop(slots);
+        let is_model_released = model_left.is_some_and(|left| left.is_zero());
+        for (folder_index, _) in kept.iter().filter(|_| is_model_released).filter_map(|(slot, _)| slot.published()) {
+            folder_index.drop_embeddings();
+        }
+        let folders_left =
+            kept.iter().filter(|(slot, _)| may_go(slot)).map(|(_, used)| idle.saturating_sub(used.elapsed()));
+        let left = folders_left.chain(model_left.filter(|_| !is_model_released)).min();
+        Release { freed_something: is_model_released || !unused.is_empty(), next: left }
+    }
+
+    /// Forgets every folder's text and embeddings.
+    pub fn clear(&self) {
+        self.slots.lock().clear();
+    }
+}
+
+/// `text` in `limit` bytes, without its middle if need be.
+fn both_ends(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return Cow::Borrowed(text);
+    }
+    let (head, tail) = (text.floor_char_boundary(limit / 2), text.ceil_char_boundary(text.len() - limit / 2));
+    Cow::Owned(format!("{}\n{}", &text[..head], &text[tail..]))
+}

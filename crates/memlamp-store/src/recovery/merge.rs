@@ -1,0 +1,122 @@
+//! Puts the rows of an older database before those of the current one.
+
+use std::path::Path;
+
+use crate::database::path_text;
+use crate::{Result, Store};
+
+/// A table whose ids give the order of its rows. The older rows keep theirs, and the newer ones move up past them.
+struct Ordered {
+    table: &'static str,
+    id: &'static str,
+    /// The tables and columns that hold its ids.
+    references: &'static [(&'static str, &'static str)],
+}
+
+const ORDERED: [Ordered; 5] = [
+    Ordered { table: "turns", id: "id", references: &[("events", "turn")] },
+    Ordered { table: "events", id: "id", references: &[] },
+    Ordered { table: "runs", id: "id", references: &[("turns", "run"), ("changes", "run"), ("replies", "run")] },
+    Ordered { table: "changes", id: "sequence", references: &[] },
+    Ordered { table: "replies", id: "id", references: &[] },
+];
+
+/// A table whose rows are the same in both databases when their keys are. The older rows take the newer ones' ids.
+struct Keyed {
+    table: &'static str,
+    key: &'static [&'static str],
+    references: &'static [(&'static str, &'static str)],
+}
+
+const KEYED: [Keyed; 4] = [
+    Keyed {
+        table: "projects",
+        key: &["root"],
+        references: &[("workspaces", "project"), ("events", "project"), ("runs", "project")],
+    },
+    Keyed {
+        table: "workspaces",
+        key: &["project", "config_dir"],
+        references: &[("sessions", "workspace"), ("runs", "workspace")],
+    },
+    Keyed {
+        table: "sessions",
+        key: &["key", "workspace"],
+        references: &[("turns", "session"), ("events", "session"), ("runs", "session"), ("agent_writes", "session")],
+    },
+    Keyed {
+        table: "contents",
+        key: &["digest"],
+        references: &[("changes", "before"), ("changes", "after"), ("memories", "content")],
+    },
+];
+
+/// `older` is a scratch copy in the current format, and is changed. `finish` is part of the same commit.
+pub(super) fn put_before(store: &Store, older: &Path, finish: impl FnOnce() -> Result<()>) -> Result<()> {
+    store.execute("ATTACH ? AS older", [path_text(older)])?;
+    let merged = store.atomically(|| {
+        KEYED.iter().try_for_each(|keyed| merge_keyed(store, keyed))?;
+        merge_memories(store)?;
+        // Release 0.1.0 named a note after its run's number, which each database counted from 1.
+        store.batch("UPDATE older.events SET uid = uid || '-' || at WHERE uid GLOB 'note-*'")?;
+        ORDERED.iter().try_for_each(|ordered| make_room(store, ordered))?;
+        for table in ORDERED.map(|ordered| ordered.table).into_iter().chain(["agent_writes", "seen_folders", "uses"]) {
+            store.batch(&format!("INSERT OR IGNORE INTO main.{table} SELECT * FROM older.{table}"))?;
+        }
+        store.batch(
+            "INSERT INTO main.spend SELECT * FROM older.spend WHERE true ON CONFLICT DO UPDATE SET
+                calls = calls + excluded.calls, input_tokens = input_tokens + excluded.input_tokens,
+                output_tokens = output_tokens + excluded.output_tokens, cost = cost + excluded.cost;
+             INSERT OR IGNORE INTO main.counters SELECT * FROM older.counters;",
+        )?;
+        store.rebuild_file_index()?;
+        store.reset_word_index()?;
+        finish()
+    });
+    store.batch("DETACH older")?;
+    merged
+}
+
+fn merge_keyed(store: &Store, Keyed { table, key, references }: &Keyed) -> Result<()> {
+    let sql = "SELECT group_concat(name) FROM pragma_table_info(?) WHERE name != 'id'";
+    let (columns, key): (String, _) = (store.value(sql, [table])?, key.join(", "));
+    store.batch(&format!(
+        "INSERT OR IGNORE INTO main.{table} ({columns}) SELECT {columns} FROM older.{table} ORDER BY id;
+         CREATE TABLE older.new_ids (old INTEGER PRIMARY KEY, new INTEGER);
+         INSERT INTO older.new_ids SELECT o.id, m.id FROM older.{table} o JOIN main.{table} m USING ({key});"
+    ))?;
+    for (table, column) in *references {
+        // By way of negative ids, so that no row meets another's key on the way. An id that leads nowhere stays negative.
+        store.batch(&format!(
+            "UPDATE older.{table} SET {column} = -{column};
+             UPDATE older.{table} SET {column} = new FROM older.new_ids WHERE old = -{column};"
+        ))?;
+    }
+    store.batch("DROP TABLE older.new_ids")
+}
+
+/// A memory that both databases know is one memory. The newer one first saw it at the path where the older last did.
+fn merge_memories(store: &Store) -> Result<()> {
+    let sql = "SELECT max((SELECT coalesce(max(id), 0) FROM main.memories), (SELECT coalesce(max(memory), 0) FROM main.changes))";
+    let offset: i64 = store.value(sql, [])?;
+    let separator = std::path::MAIN_SEPARATOR;
+    store.batch(&format!(
+        "CREATE TABLE older.first_paths (path TEXT PRIMARY KEY, memory INTEGER);
+         INSERT OR IGNORE INTO older.first_paths SELECT path, memory FROM main.changes WHERE before IS NOT NULL
+            AND sequence IN (SELECT min(sequence) FROM main.changes GROUP BY memory) ORDER BY sequence;
+         INSERT OR IGNORE INTO older.first_paths SELECT folder || '{separator}' || name, id FROM main.memories;
+         UPDATE older.changes SET memory = coalesce((SELECT f.memory FROM older.memories m
+            JOIN older.first_paths f ON f.path = m.folder || '{separator}' || m.name WHERE m.id = changes.memory), memory + {offset});
+         INSERT OR IGNORE INTO main.memories SELECT id + {offset}, folder, name, place, content, stamp, file_id, link
+            FROM older.memories WHERE folder NOT IN (SELECT folder FROM main.seen_folders);"
+    ))
+}
+
+fn make_room(store: &Store, Ordered { table, id, references }: &Ordered) -> Result<()> {
+    let offset: i64 = store.value(&format!("SELECT coalesce(max({id}), 0) FROM older.{table}"), [])?;
+    store.batch(&format!("UPDATE main.{table} SET {id} = -{id} - {offset}; UPDATE main.{table} SET {id} = -{id};"))?;
+    for (table, column) in *references {
+        store.batch(&format!("UPDATE main.{table} SET {column} = {column} + {offset}"))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! Why a memory may be out of date: a file that it names is gone or has changed, or its branch is not merged here.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use memlamp_core::history::Origin;
+use memlamp_core::memory::{Layer, Memory, Place};
+use memlamp_core::project::{Checkout, Workspace};
+use memlamp_core::{clock, text};
+
+use super::git::Ancestry;
+use crate::context::Context;
+
+const MOST_NAMED_FILES: usize = 8;
+/// Larger files are compared by their time alone.
+const LARGEST_COMPARED_FILE: u64 = 1 << 20;
+/// What was learned on these is not work in progress, even on a branch that is behind them.
+const TRUNKS: [&str; 3] = ["main", "master", "trunk"];
+
+/// Where the project stands as a memory with this text is written.
+pub(crate) fn origin(workspace: &Workspace, text: &str, quote: Option<String>) -> Origin {
+    let checkout = Checkout::containing(&workspace.worktree);
+    let with_digest = |(name, _): (&str, bool)| Some((name.to_owned(), digest(&workspace.worktree.join(name))?));
+    Origin {
+        quote,
+        agent: None,
+        branch: checkout.branch(),
+        commit: checkout.head(),
+        files: named_files(text).filter_map(with_digest).collect(),
+    }
+}
+
+fn digest(file: &Path) -> Option<String> {
+    file.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= LARGEST_COMPARED_FILE)?;
+    std::fs::read(file).ok().map(text::digest)
+}
+
+/// The words that look like a file inside the project, each with whether it stands in backticks.
+fn named_files(text: &str) -> impl Iterator<Item = (&str, bool)> {
+    let mut seen = HashSet::new();
+    let words = text.split(|c: char| c.is_whitespace() || "()[],;\"'".contains(c)).filter(|word| word.contains('.'));
+    let files = words.filter_map(|word| {
+        let bare = word.trim_end_matches(['.', ':', '*', '`', '!', '?']).trim_start_matches(['*', '`', '@']);
+        let name = bare.split_once(':').map_or(bare, |(name, _line)| name).trim_start_matches("./");
+        let (stem, extension) = name.rsplit_once('.')?;
+        let is_file = (1..=8).contains(&extension.len())
+            && extension.starts_with(|c: char| c.is_ascii_alphabetic())
+            && extension.chars().all(|c| c.is_ascii_alphanumeric())
+            && !stem.is_empty()
+            && !name.starts_with(['/', '~'])
+            && !name.contains(['*', '{', '<', '$', '\\', '`'])
+            && !name.contains("..");
+        is_file.then_some((name, word.starts_with('`')))
+    });
+    files.filter(move |(name, _)| seen.insert(*name)).take(MOST_NAMED_FILES)
+}
+
+pub(crate) struct Labeller {
+    context: Arc<Context>,
+    ancestry: Ancestry,
+}
+
+impl Labeller {
+    pub fn new(context: Arc<Context>) -> Self {
+        Self { context, ancestry: Ancestry::default() }
+    }
+
+    pub fn labels(&self, workspace: &Workspace, memory: &Memory) -> Vec<String> {
+        if memory.place == Place::Global || memory.is_index() {
+            return Vec::new();
+        }
+        // An edit from outside has no origin, and makes the one before it obsolete.
+        let origins = self.context.db.look_up(|store| store.origins(&memory.path)).unwrap_or_default();
+        let origin = origins.into_iter().next().unwrap_or_default();
+        let file_label = |(name, in_backticks): (&str, bool)| {
+            let (file, then) = (workspace.worktree.join(name), origin.files.iter().find(|(own, _)| own == name));
+            let Ok(metadata) = file.metadata() else {
+                // `Next.js/Node.js` is not a file that went missing.
+                let top = name.split_once('/').map(|(top, _)| top);
+                let was_there =
+                    then.is_some() || top.is_some_and(|top| in_backticks || workspace.worktree.join(top).is_dir());
+                return was_there.then(|| format!("{name} is gone"));
+            };
+            let is_newer = metadata.modified().is_ok_and(|time| clock::from_system(time) > memory.modified);
+            // A checkout writes a shared memory and the files around it in no particular order.
+            let by_time_alone = || {
+                memory.place != Place::Shared
+                    || metadata
+                        .modified()
+                        .is_ok_and(|time| clock::from_system(time) > memory.modified + 10 * clock::SECOND)
+            };
+            let has_changed =
+                is_newer && then.map_or_else(by_time_alone, |(_, then)| digest(&file).as_ref() != Some(then));
+            (metadata.is_file() && has_changed).then(|| format!("{name} has changed since"))
+        };
+        let mut labels: Vec<_> = named_files(&memory.body).filter_map(file_label).collect();
+        // A shared memory travels with its branch, and a preference belongs to none.
+        if memory.place == Place::Personal && memory.layer != Layer::Preferences {
+            labels.extend(self.branch_label(workspace, &origin));
+        }
+        labels
+    }
+
+    fn branch_label(&self, workspace: &Workspace, origin: &Origin) -> Option<String> {
+        let branch = origin.branch.as_deref().filter(|branch| !TRUNKS.contains(branch))?;
+        let here = Checkout::containing(&workspace.worktree);
+        if here.branch().as_deref() == Some(branch) {
+            return None;
+        }
+        let (head, work) = (here.head()?, here.tip(branch).or_else(|| origin.commit.clone())?);
+        let is_merged = head == work || self.ancestry.contains(&workspace.worktree, &head, &work)?;
+        (!is_merged).then(|| format!("learned on branch {branch}, which is not merged here"))
+    }
+}

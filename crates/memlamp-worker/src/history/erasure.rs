@@ -1,0 +1,256 @@
+//! Works out the memory files, and the later history, as they would have been without the changes that a purge erases.
+//!
+//! Each memory is followed by its identity through every later write, with an [`Eraser`] that knows its purged lines.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use memlamp_core::file_change::FileChange;
+use memlamp_core::history::{MemoryId, RunId, RunKind};
+use memlamp_core::memory::{Memory, Place};
+use memlamp_core::{project, text};
+use memlamp_folders::erase::{Cause, Eraser, Related};
+use memlamp_folders::{Folder, index, is_index};
+use memlamp_store::{Change, Identity, Store, StoredChange, Write};
+
+use super::replay::Transition;
+use super::with_index;
+use crate::Result;
+
+#[derive(Default)]
+pub(crate) struct Erasure {
+    /// What happens to the files.
+    pub files: Vec<Change>,
+    rewritten: Vec<(RunId, Vec<StoredChange>)>,
+}
+
+impl Erasure {
+    /// `purged` holds the sequence numbers of the changes that go.
+    pub fn plan(store: &Store, purged: &HashSet<i64>) -> Result<Self> {
+        let Some(first) = purged.iter().min() else { return Ok(Self::default()) };
+        let mut tracer = Tracer::new(purged);
+        let mut rewritten = Vec::new();
+        for write in store.writes_from(*first)? {
+            if tracer.may_touch(&write) {
+                rewritten.push((write.run, tracer.follow(&write, &store.changes_in(&write)?)));
+            }
+        }
+        rewritten.retain(|(_, changes)| !changes.is_empty());
+        Ok(Self { files: tracer.file_changes(store)?, rewritten })
+    }
+
+    /// Replaces the later entries' copies of the files.
+    pub fn rewrite_history(&self, store: &Store) -> memlamp_store::Result<()> {
+        for (run, changes) in &self.rewritten {
+            store.rewrite_changes(*run, changes)?;
+            if changes.iter().any(|stored| !is_index(&stored.change.file.path)) {
+                store.forget_reason(*run)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A memory that has held purged text.
+#[derive(Clone)]
+struct Traced {
+    eraser: Eraser,
+    /// Where it last was.
+    path: PathBuf,
+    place: Place,
+    link: Option<PathBuf>,
+    /// The name that a purged change gave it, without its extension.
+    purged_stem: Option<String>,
+}
+
+impl Traced {
+    /// What others added to it stays, but not under a name that came from the purged turns.
+    fn clean_path(&self, id: MemoryId, path: &Path) -> PathBuf {
+        let has_purged_name = self.purged_stem.as_ref().is_some_and(|stem| project::name_of(path).starts_with(stem));
+        if has_purged_name { neutral_path(id, path) } else { path.to_owned() }
+    }
+}
+
+fn neutral_path(id: MemoryId, path: &Path) -> PathBuf {
+    path.with_file_name(format!("memory-{id}.md"))
+}
+
+struct Tracer<'a> {
+    purged: &'a HashSet<i64>,
+    traced: HashMap<MemoryId, Traced>,
+    /// Each version that held purged text, by its digest, since a copy of the file is a new memory with the same text.
+    versions: HashMap<String, Traced>,
+    quotes: HashSet<String>,
+    related: Related,
+}
+
+impl<'a> Tracer<'a> {
+    fn new(purged: &'a HashSet<i64>) -> Self {
+        Self {
+            purged,
+            traced: HashMap::new(),
+            versions: HashMap::new(),
+            quotes: HashSet::new(),
+            related: Related::default(),
+        }
+    }
+
+    fn may_touch(&self, write: &Write) -> bool {
+        let is_known = |memory: &Option<MemoryId>| memory.is_some_and(|memory| self.traced.contains_key(&memory));
+        (copies_files(write.kind) && !self.versions.is_empty())
+            || write.changes.iter().any(|(sequence, memory)| self.purged.contains(sequence) || is_known(memory))
+    }
+
+    /// Takes in one write, and returns those of its changes that are different without the purged text.
+    fn follow(&mut self, write: &Write, changes: &[StoredChange]) -> Vec<StoredChange> {
+        let mut transitions = Transition::all(changes);
+        // An index's lines are made from the memories, so it comes last.
+        transitions.sort_by_key(|transition| transition.last().is_some_and(|last| is_index(&last.change.file.path)));
+        let states: Vec<_> = transitions.iter().map(|transition| self.state_before(write, transition)).collect();
+        let leaving = transitions
+            .iter()
+            .zip(&states)
+            .filter_map(|(t, state)| Some(state.as_ref()?.eraser.lines_leaving(t.after())));
+        self.related.moved = leaving.flatten().collect();
+
+        let mut rewritten = Vec::new();
+        for (transition, traced) in transitions.iter().zip(states) {
+            let (Some(mut traced), Some(last)) = (traced, transition.last()) else { continue };
+            let is_purged = transition.from.iter().chain(&transition.to).any(|own| self.purged.contains(&own.sequence));
+            let Change { file, origin, place, link, .. } = &last.change;
+            let cause = match write.kind {
+                _ if is_purged => Cause::Purged,
+                RunKind::Turn => Cause::Model { quote: origin.quote.as_deref().unwrap_or_default() },
+                RunKind::Outside => Cause::Outside,
+                _ => Cause::Command,
+            };
+            self.quotes.extend(origin.quote.clone().filter(|_| is_purged));
+            let clean_before = transition.before().and(traced.eraser.clean());
+            traced.eraser.advance(transition.after(), cause, &self.related);
+            let clean_after = traced.eraser.clean();
+            (traced.path, traced.place, traced.link) = (file.path.clone(), *place, link.clone());
+            if is_purged && transition.from.is_none() && !is_index(&file.path) {
+                traced.purged_stem = file.path.file_stem().map(|stem| stem.to_string_lossy().into_owned());
+            }
+
+            let id = transition.memory.unwrap_or_default();
+            let is_move = transition.from.zip(transition.to).is_some_and(|(from, to)| from.sequence != to.sequence);
+            for stored in transition.last().into_iter().chain(transition.from.filter(|_| is_move)) {
+                let mut change = stored.change.clone();
+                change.file.path = traced.clean_path(id, &change.file.path);
+                // Each half of a move keeps its empty side.
+                let keeps = |side: &Option<Vec<u8>>| !is_purged && (side.is_some() || !is_move);
+                change.file.before = clean_before.clone().filter(|_| keeps(&change.file.before));
+                change.file.after = clean_after.clone().filter(|_| keeps(&change.file.after));
+                if change.file != stored.change.file {
+                    change.origin.files.clear();
+                }
+                // Sharing and relinking take the quotation along.
+                change.origin.quote.take_if(|quote| write.kind != RunKind::Turn && self.quotes.contains(quote));
+                rewritten
+                    .extend((change != stored.change).then_some(StoredChange { sequence: stored.sequence, change }));
+            }
+
+            let has_purged_text = traced.eraser.has_purged_text() || traced.purged_stem.is_some();
+            if let Some(after) = transition.after().filter(|_| has_purged_text && !is_index(&file.path)) {
+                let line = |path: &Path, bytes: &[u8]| index::line_for(&Memory::parse(path, *place, 0, bytes));
+                let clean_line = clean_after.as_ref().map(|bytes| line(&traced.clean_path(id, &file.path), bytes));
+                let real_line = line(&file.path, after);
+                if clean_line.as_ref() != Some(&real_line) {
+                    self.related.index_lines.insert(real_line, clean_line);
+                }
+                self.versions.insert(text::digest(after), traced.clone());
+            }
+            // A draft never reached the files.
+            if let Some(id) = transition.memory.filter(|_| write.number > 0)
+                && (is_purged || has_purged_text || self.traced.contains_key(&id))
+            {
+                self.traced.insert(id, traced);
+            }
+        }
+        rewritten
+    }
+
+    fn state_before(&self, write: &Write, transition: &Transition) -> Option<Traced> {
+        let Change { file, place, link, .. } = &transition.last()?.change;
+        if let Some(known) = transition.memory.and_then(|memory| self.traced.get(&memory)) {
+            // An undo leaves no change of its own, so the file may have moved on since the last one.
+            let mut traced = known.clone();
+            traced.eraser.advance(transition.before(), Cause::Outside, &self.related);
+            return Some(traced);
+        }
+        let copied = transition.after().filter(|_| transition.from.is_none() && copies_files(write.kind));
+        let original = copied.and_then(|bytes| self.versions.get(&text::digest(bytes))).cloned();
+        let (path, eraser) = (file.path.clone(), Eraser::new(transition.before()));
+        Some(original.unwrap_or(Traced { eraser, path, place: *place, link: link.clone(), purged_stem: None }))
+    }
+
+    fn file_changes(self, store: &Store) -> Result<Vec<Change>> {
+        let mut traced: Vec<_> = self.traced.into_iter().collect();
+        traced.sort_by_key(|(id, _)| *id);
+        let (mut changes, mut stale) = (Vec::new(), Vec::new());
+        for (id, mut traced) in traced {
+            let known = store.memory(id)?;
+            let (path, place) =
+                known.as_ref().map_or((traced.path.clone(), traced.place), |k| (k.path.clone(), k.place));
+            let on_disk = Folder::holding(&path, place).bytes(&project::name_of(&path))?;
+            let current = on_disk.clone().filter(|_| known.is_some());
+            traced.eraser.advance(current.as_deref(), Cause::Outside, &self.related);
+            let clean = traced.eraser.clean();
+            // A memory that a purged change deleted comes back, even if another has taken its name.
+            let is_taken = known.is_none() && on_disk.is_some();
+            let clean_path = if is_taken { neutral_path(id, &path) } else { traced.clean_path(id, &path) };
+            let change = |path, before, after| Change {
+                identity: Identity::Known(id),
+                link: traced.link.clone(),
+                ..Change::new(FileChange { path, before, after }, place)
+            };
+            if clean_path != path && clean.is_some() {
+                changes.extend(current.map(|current| change(path, Some(current), None)));
+                changes.push(change(clean_path, None, clean));
+            } else if current != clean {
+                changes.push(change(path, current, clean));
+            } else if known.is_some_and(|known| Some(known.bytes) != clean) {
+                // The file is clean already, but our own copy of it is from before that.
+                stale.push(change(path, current, clean));
+            }
+        }
+        let mut changes = with_index(changes)?;
+        stale.retain(|stale| !changes.iter().any(|change| change.file.path == stale.file.path));
+        changes.extend(stale);
+        Ok(changes)
+    }
+}
+
+fn copies_files(kind: RunKind) -> bool {
+    matches!(kind, RunKind::Outside | RunKind::Relink)
+}
+
+/// Takes every memory that no longer exists out of the history, which is the last place that holds its text.
+pub(crate) fn erase_ended_memories(store: &Store) -> memlamp_store::Result<()> {
+    let writes = store.writes_from(0)?;
+    let live: HashMap<MemoryId, PathBuf> =
+        store.all_memories()?.into_iter().map(|known| (known.id, known.path)).collect();
+    let live_paths: HashSet<&PathBuf> = live.values().collect();
+    for write in writes.iter().filter(|write| write.number > 0) {
+        let mut rewritten = Vec::new();
+        for StoredChange { sequence, change: stored } in store.changes_in(write)? {
+            let (mut change, folder) = (stored.clone(), Folder::holding(&stored.file.path, stored.place));
+            let stays =
+                |line: &&str| index::pointer(line).is_none_or(|name| live_paths.contains(&folder.path.join(name)));
+            if stored.memory().is_none_or(|memory| !live.contains_key(&memory)) {
+                (change.file.before, change.file.after) = (None, None);
+                store.forget_reason(write.run)?;
+            } else if is_index(&stored.file.path) {
+                for bytes in [&mut change.file.before, &mut change.file.after].into_iter().flatten() {
+                    if let Ok(text) = str::from_utf8(bytes) {
+                        *bytes = text.split_inclusive('\n').filter(stays).collect::<String>().into_bytes();
+                    }
+                }
+            }
+            rewritten.extend((change != stored).then_some(StoredChange { sequence, change }));
+        }
+        store.rewrite_changes(write.run, &rewritten)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,116 @@
+//! For the user who forgot to pause: takes back the runs of a stretch of time and erases all of its text.
+
+use std::sync::Arc;
+
+use memlamp_core::clock::Millis;
+use memlamp_core::pause::MarkerFile;
+use memlamp_folders::Folder;
+use memlamp_ipc::{Notice, Purge, Purged, spool};
+use memlamp_store::{PurgeFilter, Store};
+
+use crate::Result;
+use crate::catalog::Catalog;
+use crate::context::{Context, Task};
+use crate::history::{Erasure, History, Writing, erase_ended_memories};
+use crate::intake::{Intake, Turns};
+use crate::runs::Scheduler;
+use crate::sessions::Sessions;
+
+pub(crate) struct Purger {
+    pub context: Arc<Context>,
+    pub catalog: Arc<Catalog>,
+    pub history: Arc<History>,
+    pub intake: Arc<Intake>,
+    pub scheduler: Arc<Scheduler>,
+    pub sessions: Arc<Sessions>,
+}
+
+impl Purger {
+    pub fn purge(&self, Purge { since, session, project, dry_run }: Purge) -> Result<Purged> {
+        let (context, filter) = (&self.context, PurgeFilter { since, session, project });
+        let _schedule = self.scheduler.hold();
+        if dry_run {
+            // A user who is told that nothing is left to purge asks no further.
+            context.log_on_error(Task::Scrub, || self.scrub());
+        } else {
+            self.scheduler.cancel_and_wait(|_| true);
+        }
+        // Why a memory was last used can name a file of the stretch, so those notes go too.
+        self.catalog.record_uses()?;
+        let writing = self.history.writing();
+        if !dry_run {
+            self.withhold_current_work(&filter)?;
+        }
+        self.take_in_all_edits(&writing)?;
+        let plan = context.db.reader().plan_purge(&filter)?;
+        let mut erasure = Erasure::plan(&context.db.reader(), &plan.changes)?;
+        let changed = erasure.files.iter().filter(|change| change.file.before != change.file.after);
+        let purged = Purged {
+            log_rows: plan.rows.len() as u32,
+            sessions: plan.sessions.len() as u32,
+            runs: plan.runs.len() as u32,
+            files: changed.map(|change| change.file.path.clone()).collect(),
+        };
+        if dry_run {
+            return Ok(purged);
+        }
+        let configuration = context.configuration();
+        context.long_job(|| {
+            writing.commit(std::mem::take(&mut erasure.files), |store, _| {
+                erasure.rewrite_history(store)?;
+                if filter.is_everything() {
+                    erase_ended_memories(store)?;
+                }
+                let turns = Turns { store, configuration: &configuration };
+                for (turn, started) in store.erase(&plan)? {
+                    turns.end_after_purge(turn, started)?;
+                }
+                delete_vectors_of_old_text(store)
+            })?;
+            spool::remove_leftovers(&context.paths, Millis::MAX);
+            self.sessions.lock().forget_reports();
+            self.scrub()
+        })?;
+        context.note_outcome(Task::Scrub, None);
+        context.announce(Notice::Everything);
+        context.wakeups.tick();
+        Ok(purged)
+    }
+
+    /// Takes erased text out of the database's files. A kill or a full disk may have kept the last purge from that.
+    pub fn scrub(&self) -> Result<()> {
+        let (context, reader) = (&self.context, self.context.db.reader());
+        if reader.needs_scrub()? { context.long_job(|| Ok(context.db.writer().scrub()?)) } else { Ok(()) }
+    }
+
+    /// The rest of a turn, and work that it left running, would repeat what is being erased. Once those are withheld,
+    /// no more of it can arrive.
+    fn withhold_current_work(&self, filter: &PurgeFilter) -> Result<()> {
+        let paths = &self.context.paths;
+        let sessions = self.context.db.reader().plan_purge(filter)?.sessions;
+        for session in sessions.iter().filter(|session| paths.marker(session).exists()) {
+            let mut file = MarkerFile::open(paths, session)?;
+            file.marker.withhold_current_work();
+            file.save()?;
+        }
+        self.intake.drain_spool();
+        Ok(())
+    }
+
+    /// A purged memory may have been renamed, or written by the agent, in a folder that nothing has watched since.
+    fn take_in_all_edits(&self, writing: &Writing) -> Result<()> {
+        writing.take_in_edits();
+        let workspaces = self.context.db.reader().workspaces()?;
+        for (workspace, _) in &workspaces {
+            self.context.log_on_error(Task::TakeInEdits, || writing.take_in_project(workspace));
+        }
+        Ok(())
+    }
+}
+
+/// An embedding says something of its text, so only those of the memories that are left stay.
+fn delete_vectors_of_old_text(store: &Store) -> memlamp_store::Result<()> {
+    let known = store.all_memories()?;
+    let memories = known.iter().filter_map(|k| Folder::holding(&k.path, k.place).parse(&k.path, 0, &k.bytes));
+    store.delete_vectors_except(&memories.map(|memory| memlamp_recall::vector_key(&memory)).collect::<Vec<_>>())
+}

@@ -1,0 +1,112 @@
+//! What the user does with entries of the history: list, undo, approve, reject and retry.
+
+use std::sync::Arc;
+
+use memlamp_core::history::{Run, RunId, RunKind, RunQuery, RunState};
+use memlamp_ipc::{RunPage, Undo};
+use memlamp_store::{Outcome, Store};
+
+use crate::catalog::Catalog;
+use crate::context::Context;
+use crate::history::{self, Direction, History, Writing};
+use crate::runs::Scheduler;
+use crate::{Result, refuse};
+
+pub(crate) struct Review {
+    pub context: Arc<Context>,
+    pub catalog: Arc<Catalog>,
+    pub history: Arc<History>,
+    pub scheduler: Arc<Scheduler>,
+}
+
+impl Review {
+    pub fn list(&self, query: &RunQuery) -> Result<RunPage> {
+        if let Some(workspace) = &query.workspace {
+            self.catalog.watcher.watch_memory_folders(workspace);
+        }
+        self.history.writing().take_in_edits();
+        let reader = self.context.db.reader();
+        Ok(RunPage { runs: reader.runs(query)?, totals: reader.run_totals(query)? })
+    }
+
+    pub fn undo(&self, request: &Undo) -> Result<Run> {
+        let writing = self.history.writing();
+        let run = self.context.db.step(|store| match request.id {
+            Some(id) => store.run(id).map(Some),
+            None => store.latest_in(RunState::Updated, request.workspace.as_ref()),
+        })?;
+        let Some(Run { id, state, reason, .. }) = run else { return refuse("there is no change to memory to undo") };
+        match state {
+            RunState::Updated => {}
+            RunState::Undone => {
+                return refuse(format!("run {id} is undone already; `memlamp approve {id}` writes it again"));
+            }
+            other => return refuse(format!("run {id} is {other} and wrote nothing, so there is nothing to undo")),
+        }
+        self.catch_up(&writing, id)?;
+        let run = writing.commit(writing.replay(id, Direction::Undo)?, |store, _| {
+            store.set_outcome(id, &Outcome::new(RunState::Undone, reason))?;
+            store.run(id)
+        })?;
+        self.context.announce_run(id);
+        Ok(run)
+    }
+
+    pub fn approve(&self, id: RunId) -> Result<Run> {
+        let writing = self.history.writing();
+        let (run, finding) = self.context.db.step(|store| Ok((store.run(id)?, store.finding(id)?)))?;
+        let direction = match run.state {
+            RunState::Undone => Direction::Restore,
+            RunState::Held => Direction::Approve,
+            other => return refuse(format!("run {id} is {other}; only a held or an undone run can be approved")),
+        };
+        self.catch_up(&writing, id)?;
+        let changes = writing.replay(id, direction)?;
+        if changes.is_empty() {
+            return refuse(format!("memory already says what run {id} would write, so nothing was changed"));
+        }
+        let reason = match direction {
+            Direction::Approve => finding.and_then(|found| found.words).unwrap_or_else(|| history::describe(&changes)),
+            _ => run.reason,
+        };
+        writing.write_run(id, changes, &reason)
+    }
+
+    /// The entry's memories may have been edited or renamed since the watcher last reported.
+    fn catch_up(&self, writing: &Writing, id: RunId) -> Result<()> {
+        writing.take_in_edits();
+        let workspace = self.context.db.writer().workspace_of(id)?;
+        workspace.map_or(Ok(()), |workspace| writing.take_in_project(&workspace))
+    }
+
+    pub fn reject(&self, id: RunId) -> Result<Run> {
+        let is_possible = |run: &Run| matches!(run.state, RunState::Held | RunState::Waiting | RunState::Failed);
+        let reject = |store: &Store| store.set_outcome(id, &Outcome::new(RunState::Rejected, "rejected"));
+        self.change_state(id, "rejected", is_possible, reject)
+    }
+
+    pub fn retry(&self, id: RunId) -> Result<Run> {
+        use RunState::{Failed, Held, Rejected, Skipped, Waiting};
+        let is_possible =
+            |run: &Run| run.kind == RunKind::Turn && matches!(run.state, Held | Waiting | Failed | Skipped | Rejected);
+        self.change_state(id, "retried", is_possible, |store| store.requeue(id))
+    }
+
+    fn change_state(
+        &self,
+        id: RunId,
+        verb: &str,
+        is_possible: impl FnOnce(&Run) -> bool,
+        change: impl FnOnce(&Store) -> memlamp_store::Result<()>,
+    ) -> Result<Run> {
+        let (_schedule, _writing, store) = (self.scheduler.hold(), self.history.writing(), self.context.db.writer());
+        let run = store.run(id)?;
+        if !is_possible(&run) {
+            return refuse(format!("run {id} is {}, and cannot be {verb}", run.state));
+        }
+        let run = change(&store).and_then(|()| store.run(id))?;
+        drop(store);
+        self.context.announce_run(id);
+        Ok(run)
+    }
+}

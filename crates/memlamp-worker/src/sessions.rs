@@ -1,0 +1,190 @@
+//! What each open session has been given. It is kept in memory only, so a restart costs at most a repeat.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use memlamp_core::actor::Agent;
+use memlamp_core::clock::Millis;
+use memlamp_core::event::{Event, Withheld};
+use memlamp_core::history::Run;
+use memlamp_core::memory::Memory;
+use memlamp_core::project::Workspace;
+use parking_lot::Mutex;
+
+use crate::wording;
+
+const FORGOTTEN_AFTER: Duration = Duration::from_secs(2 * 24 * 60 * 60);
+const CALLS_KEPT: usize = 256;
+
+pub(crate) type Sessions = Mutex<OpenSessions>;
+
+#[derive(Default)]
+pub(crate) struct OpenSessions {
+    open: HashMap<String, Session>,
+    /// Our own tools' latest calls by their id, which is all that the MCP server knows of its caller.
+    calls: VecDeque<(String, Caller)>,
+    /// Sessions whose runs a band is showing, once for each band.
+    shown: Vec<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Session {
+    memory_dir: Option<PathBuf>,
+    last_seen: Option<Instant>,
+    /// The session itself under "", and each subagent under its id.
+    injected: HashMap<String, InjectedSet>,
+    report: Option<String>,
+    pub refused_reads: HashSet<String>,
+    /// The user corrected the agent in this turn, and nothing has been saved since.
+    pub owes_a_memory: bool,
+    /// The agent has saved something in this turn, or has been asked to.
+    pub is_settled: bool,
+}
+
+/// What one context window has been given.
+#[derive(Default)]
+pub(crate) struct InjectedSet {
+    given: HashMap<PathBuf, Millis>,
+    /// Memories of a file that there was no room for.
+    passed_over: HashSet<PathBuf>,
+    files: HashSet<String>,
+    rows: HashSet<i64>,
+}
+
+/// An agent that has made a request.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Caller {
+    /// `None` for an MCP client that has no hooks.
+    pub session: Option<String>,
+    pub subagent: Option<String>,
+    /// What a pause withholds from its turn.
+    pub withheld: Withheld,
+}
+
+pub(crate) struct TurnStart {
+    /// This worker has not seen the session before.
+    pub is_new_session: bool,
+    /// A line about the session's last run.
+    pub report: Option<String>,
+}
+
+impl InjectedSet {
+    /// Whether it has this memory's current text.
+    pub fn has(&self, memory: &Memory) -> bool {
+        self.given.get(&memory.path) == Some(&memory.modified)
+    }
+
+    pub fn give(&mut self, memories: &[Arc<Memory>]) {
+        self.given.extend(memories.iter().map(|memory| (memory.path.clone(), memory.modified)));
+    }
+
+    pub fn pass_over(&mut self, memories: &[Arc<Memory>]) {
+        self.passed_over.extend(memories.iter().map(|memory| memory.path.clone()));
+    }
+
+    pub fn was_offered(&self, memory: &Memory) -> bool {
+        self.has(memory) || self.passed_over.contains(&memory.path)
+    }
+
+    pub fn is_new_file(&mut self, file: &str) -> bool {
+        self.files.insert(file.to_owned())
+    }
+
+    pub fn is_new_row(&mut self, id: i64) -> bool {
+        self.rows.insert(id)
+    }
+}
+
+impl OpenSessions {
+    pub fn session(&mut self, key: &str) -> &mut Session {
+        let session = self.open.entry(key.to_owned()).or_default();
+        session.last_seen = Some(Instant::now());
+        session
+    }
+
+    pub fn injected(&mut self, session: &str, subagent: Option<&str>) -> &mut InjectedSet {
+        self.session(session).injected.entry(subagent.unwrap_or_default().to_owned()).or_default()
+    }
+
+    /// `afresh` is for a context window that has just been emptied.
+    pub fn open(&mut self, event: &Event, afresh: bool) {
+        let session = self.session(&event.session);
+        session.memory_dir = Some(event.workspace.memory_dir.clone());
+        if afresh {
+            session.injected.remove("");
+            session.refused_reads.clear();
+        }
+    }
+
+    pub fn begin_turn(&mut self, event: &Event) -> TurnStart {
+        let session = self.session(&event.session);
+        (session.owes_a_memory, session.is_settled) = (false, false);
+        let is_new_session = session.memory_dir.replace(event.workspace.memory_dir.clone()).is_none();
+        TurnStart { is_new_session, report: session.report.take() }
+    }
+
+    pub fn close(&mut self, session: &str) {
+        self.open.remove(session);
+    }
+
+    pub fn is_open_in(&self, workspace: &Workspace) -> bool {
+        self.open.values().any(|session| session.memory_dir.as_ref() == Some(&workspace.memory_dir))
+    }
+
+    pub fn expect_call(&mut self, id: &str, event: &Event) {
+        let caller =
+            Caller { session: Some(event.session.clone()), subagent: event.subagent.clone(), withheld: event.withheld };
+        self.calls.truncate(CALLS_KEPT);
+        self.calls.push_front((id.to_owned(), caller));
+    }
+
+    pub fn caller(&self, agent: &Agent) -> Caller {
+        let announced = self.calls.iter().find(|(id, _)| Some(id) == agent.tool_use_id.as_ref());
+        announced.map_or_else(|| Caller { session: agent.session.clone(), ..Caller::default() }, |(_, own)| own.clone())
+    }
+
+    pub fn agent_saved(&mut self, session: &str, memory: &Memory) {
+        self.injected(session, None).given.insert(memory.path.clone(), memory.modified);
+        let session = self.session(session);
+        (session.owes_a_memory, session.is_settled) = (false, true);
+    }
+
+    /// Keeps one line about a finished run for the session's next prompt, unless a band shows it.
+    pub fn report(&mut self, run: &Run) {
+        let key = run.session.as_ref().filter(|key| !self.shown.contains(key));
+        if let Some((session, line)) = key.and_then(|key| self.open.get_mut(key)).zip(wording::report(run)) {
+            session.report = Some(line);
+        }
+    }
+
+    pub fn forget_reports(&mut self) {
+        for session in self.open.values_mut() {
+            session.report = None;
+        }
+    }
+
+    pub fn forget_idle(&mut self) {
+        self.open.retain(|_, session| session.last_seen.is_some_and(|seen| seen.elapsed() < FORGOTTEN_AFTER));
+    }
+}
+
+/// While this lives, a band shows the session's runs.
+pub(crate) struct Showing<'a>(&'a Sessions, &'a str);
+
+impl<'a> Showing<'a> {
+    pub fn begin(sessions: &'a Sessions, session: &'a str) -> Self {
+        sessions.lock().shown.push(session.to_owned());
+        Self(sessions, session)
+    }
+}
+
+impl Drop for Showing<'_> {
+    fn drop(&mut self) {
+        let shown = &mut self.0.lock().shown;
+        if let Some(position) = shown.iter().position(|session| session == self.1) {
+            shown.swap_remove(position);
+        }
+    }
+}

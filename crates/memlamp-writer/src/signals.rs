@@ -1,0 +1,142 @@
+//! What can be told from a turn without a model.
+
+use std::sync::LazyLock;
+
+use memlamp_core::log::LogKind;
+use memlamp_core::text;
+use memlamp_core::turn::{LoggedEvent, Turn};
+use regex::Regex;
+
+fn pattern(source: &str) -> Regex {
+    // ASCII word boundaries keep the fast engine in use on any text.
+    Regex::new(&format!("(?ix){}", source.replace(r"\b", r"(?-u:\b)"))).expect("the built-in patterns are valid")
+}
+
+const REQUEST: &str = r"\b(?: remember | memori[sz]e | (?:don['’]?t|do\ not|never)\ forget | forget\ (?:that|about|the|what|my)
+            | (?:keep|bear)\ (?:this\ |that\ |it\ )?in\ mind | (?:make|take)\ (?:a\ )?note | note\ (?:this|that|for)
+            | from\ now\ on | going\ forward | (?:in|for)\ (?:the\ )?future | for\ next\ time
+            | (?:save|add|put|store|commit|write|keep|remove|delete)\ [^.\n]{0,60}(?:to|in|into|as|from)\ (?:a\ |your\ )?memory
+            | recuerda | lembre | ricorda | merke?\ dir | souviens-toi | retiens | onthoud )\b
+        | 记住 | 記住 | 记下 | 别忘 | 不要忘 | 覚えて | 忘れないで | 기억해 | запомни";
+
+/// The word is there, and nobody is asking for anything to be kept.
+const RECOLLECTION: &str = r"\b(?: (?:i|do\ you|did\ you|can['’]?t|cannot|don['’]?t)\ remember | remember[\ -]me )\b";
+
+const CORRECTION: &str = r"^(?:no|nope|wrong|wait)\ ?[,.!:—-] | ^no\ (?:use|don|do|not|we|i)\b | ,\ not\ [a-z]
+        | \b(?: actually | instead | never | always | rather\ than | i\ (?:prefer|told\ you|said) | stop\ [a-z]+ing
+            | (?:don['’]?t|do\ not)\ (?:use|add|do|run|put|write|change|touch|make|ever|mock|commit)
+            | that(?:['’]s|\ is)\ (?:wrong|incorrect|not) | you\ should(?:n['’]t|\ not|\ have) )\b
+        | 不对 | 不要 | 而不是 | 違う | ではなく";
+
+fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    text.split_inclusive(['\n', '。']).flat_map(|line| line.split_inclusive(". ")).map(str::trim)
+}
+
+/// What the user typed.
+pub fn prompts<'a>(events: impl Iterator<Item = &'a LoggedEvent>) -> impl Iterator<Item = &'a str> {
+    events.filter(|event| event.kind == LogKind::Prompt).map(|event| event.text.words.as_str())
+}
+
+/// The patterns, each compiled at its first use.
+pub struct Signals {
+    request: LazyLock<Regex>,
+    recollection: LazyLock<Regex>,
+    correction: LazyLock<Regex>,
+}
+
+impl Default for Signals {
+    fn default() -> Self {
+        Self {
+            request: LazyLock::new(|| pattern(REQUEST)),
+            recollection: LazyLock::new(|| pattern(RECOLLECTION)),
+            correction: LazyLock::new(|| pattern(CORRECTION)),
+        }
+    }
+}
+
+impl Signals {
+    /// The sentences of a prompt that ask for something to be remembered or forgotten.
+    pub fn requests<'a>(&self, prompt: &'a str) -> impl Iterator<Item = &'a str> {
+        sentences(prompt).filter(|sentence| self.request.is_match(&self.recollection.replace_all(sentence, "")))
+    }
+
+    /// The sentences of a prompt that may correct the agent.
+    pub fn corrections<'a>(&self, prompt: &'a str) -> impl Iterator<Item = &'a str> {
+        sentences(prompt).filter(|sentence| self.correction.is_match(sentence))
+    }
+
+    pub fn asks_for_memory(&self, prompt: &str) -> bool {
+        self.requests(prompt).chain(self.corrections(prompt)).next().is_some()
+    }
+
+    /// Whether the events go on to a draft whatever the judge says.
+    pub fn must_be_drafted<'a>(&self, mut events: impl Iterator<Item = &'a LoggedEvent> + Clone) -> bool {
+        prompts(events.clone()).any(|prompt| self.requests(prompt).next().is_some())
+            || events.any(|event| event.kind == LogKind::Proposal)
+    }
+
+    /// Whether the turns are only slash commands and bare acknowledgements, with no work done.
+    pub fn is_trivial(&self, turns: &[Turn]) -> bool {
+        let is_empty = |turn: &Turn| {
+            let worked = turn.events.iter().any(|event| matches!(event.kind, LogKind::Tool | LogKind::ToolFailure));
+            let reported = turn.events.iter().any(|event| event.kind == LogKind::Notification);
+            let mut prompts = prompts(turn.events.iter());
+            !worked && !reported && prompts.all(|prompt| is_acknowledgement(prompt) || self.is_command(prompt))
+        };
+        turns.iter().all(is_empty) && !self.must_be_drafted(turns.iter().flat_map(|turn| &turn.events))
+    }
+
+    fn is_command(&self, prompt: &str) -> bool {
+        let name = prompt.split_whitespace().next().and_then(|word| word.strip_prefix('/'));
+        name.is_some_and(|name| name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c)))
+            && self.corrections(prompt).next().is_none()
+    }
+}
+
+fn is_acknowledgement(prompt: &str) -> bool {
+    const WORDS: &str = "ok okay k kk yes yep yeah y no nope sure thanks thank thx ty you a lot very much great good nice cool \
+        perfect awesome fine lgtm looks sounds got it done continue go on ahead proceed please hi hello hey bye cheers all \
+        right alright that s works 好 好的 谢谢 继续 はい ありがとう спасибо danke merci gracias";
+    let lowercase = text::one_line(prompt, 80).to_lowercase();
+    let mut words = lowercase.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    prompt.len() < 60 && words.all(|word| WORDS.split_whitespace().any(|known| known == word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn requests_to_remember_are_told_from_recollections() {
+        let signals = Signals::default();
+        for prompt in [
+            "Fix it. Remember that we deploy on Tuesdays",
+            "from now on, tabs",
+            "请记住：用 pnpm",
+            "save this to memory",
+        ] {
+            assert_eq!(signals.requests(prompt).count(), 1, "{prompt}");
+        }
+        for prompt in ["do you remember the bug?", "add a remember me checkbox", "fix the memory leak"] {
+            assert_eq!(signals.requests(prompt).count(), 0, "{prompt}");
+        }
+    }
+
+    #[test]
+    fn corrections_are_noticed() {
+        let signals = Signals::default();
+        for prompt in
+            ["no, use pnpm instead", "Actually it's port 81", "use tabs, not spaces", "don't mock the database"]
+        {
+            assert_eq!(signals.corrections(prompt).count(), 1, "{prompt}");
+        }
+        assert_eq!(signals.corrections("note the new route and add a test").count(), 0);
+    }
+
+    #[test]
+    fn a_path_is_not_a_command_and_an_instruction_is_not_an_acknowledgement() {
+        let signals = Signals::default();
+        assert!(signals.is_command("/review 12") && !signals.is_command("/etc/hosts is wrong"));
+        assert!(is_acknowledgement("OK, thanks! 👍") && !is_acknowledgement("no, use pnpm"));
+    }
+}
