@@ -16,6 +16,32 @@ quote: string | null,
  */
 diff?: string, };
 
+export type Check = {
+/**
+ * A digest of what the check means. Its layout in the file and `enabled` do not change it.
+ */
+id: string,
+/**
+ * Absent only if there is a `problem`.
+ */
+on: Trigger | null, match: string | null, unless: string | null,
+/**
+ * Globs from the top of the worktree, or absolute ones.
+ */
+path: Array<string>, unless_ran: string | null, unless_edited: Array<string>, unless_asked: string | null, enabled: boolean,
+/**
+ * Why it never fires.
+ */
+problem: string | null,
+/**
+ * What it does, as a sentence.
+ */
+description: string,
+/**
+ * The check as YAML that [`Check::parse`] reads. One that could not be read is here as it was typed.
+ */
+text: string, };
+
 export type DailyUsage = {
 /**
  * The local date, as `2027-01-31`.
@@ -114,7 +140,11 @@ type: string | null, layer: Layer,
 /**
  * Globs from the top of the project. None means all of it.
  */
-scope: Array<string>, priority: Priority, tags: Array<string>, contributor: string | null, modified: number, body: string, };
+scope: Array<string>, priority: Priority, tags: Array<string>, contributor: string | null,
+/**
+ * Also those that are switched off or have a problem.
+ */
+checks: Array<Check>, modified: number, body: string, };
 
 export type MemoryFields = {
 /**
@@ -148,7 +178,11 @@ type: string | null, layer: Layer,
 /**
  * Globs from the top of the project. None means all of it.
  */
-scope: Array<string>, priority: Priority, tags: Array<string>, contributor: string | null, modified: number, body: string, };
+scope: Array<string>, priority: Priority, tags: Array<string>, contributor: string | null,
+/**
+ * Also those that are switched off or have a problem.
+ */
+checks: Array<Check>, modified: number, body: string, };
 
 export type Message = { "notice": Notice } | { "show": Page };
 
@@ -302,7 +336,11 @@ type: string | null, layer: Layer,
 /**
  * Globs from the top of the project. None means all of it.
  */
-scope: Array<string>, priority: Priority, tags: Array<string>, contributor: string | null, modified: number, body: string, };
+scope: Array<string>, priority: Priority, tags: Array<string>, contributor: string | null,
+/**
+ * Also those that are switched off or have a problem.
+ */
+checks: Array<Check>, modified: number, body: string, };
 
 export type SetNeverRecorded = {
 /**
@@ -347,6 +385,8 @@ recording: boolean, lamp: Lamp, pending_runs: number, held_runs: number, worker_
 last_update: Run | null, };
 
 export type Switch = Record<symbol, never>;
+
+export type Trigger = "command" | "tool" | "edit" | "finish";
 
 export type Undo = {
 /**

@@ -24,6 +24,12 @@ pub const YAML_DEPTH: usize = 16;
 pub const GLOB: usize = 1_000;
 /// The globs with wildcards in one scope.
 pub const SCOPE_PATTERNS: usize = 100;
+/// The checks of one memory.
+pub const CHECKS: usize = 4;
+/// One pattern or glob of a check, in bytes.
+pub const CHECK_PATTERN: usize = 500;
+/// The globs under one key of a check.
+pub const CHECK_GLOBS: usize = 16;
 /// `config.toml`, or a settings file of the client, in bytes.
 pub const SETTINGS_FILE: usize = 1 << 20;
 /// What is read of an instruction file such as `CLAUDE.md`, in bytes.

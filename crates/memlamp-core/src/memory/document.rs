@@ -99,6 +99,11 @@ impl Document {
         self.field(key).map(|field| value::list(&field.raw_value())).unwrap_or_default()
     }
 
+    /// All that follows a key's colon, continuation lines included.
+    pub(super) fn raw(&self, key: &str) -> Option<String> {
+        self.field(key).map(Field::raw_value)
+    }
+
     pub fn body(&self) -> &str {
         &self.body
     }
@@ -115,6 +120,16 @@ impl Document {
 
     pub fn set_list(&mut self, key: &str, items: &[String]) {
         self.set(key, (!items.is_empty()).then(|| value::write_list(items)));
+    }
+
+    /// Sets a key to lines that stand below it. No lines remove it.
+    pub(super) fn set_block(&mut self, key: &str, lines: &[String]) {
+        self.set(key, (!lines.is_empty()).then(String::new));
+        if let Some(field) = self.top.iter_mut().chain(&mut self.nested).find(|field| field.key == key) {
+            let indent = indent(&field.lines[0]).to_owned();
+            field.lines = vec![format!("{indent}{key}:")];
+            field.lines.extend(lines.iter().map(|line| format!("{indent}  {line}")));
+        }
     }
 
     fn set(&mut self, key: &str, written: Option<String>) {

@@ -1,5 +1,6 @@
 //! A memory is one Markdown file in Claude Code's own format. Files are read as they are and never rejected.
 
+pub mod check;
 mod document;
 mod name;
 pub mod scope;
@@ -8,6 +9,7 @@ mod wording;
 
 use std::path::{Path, PathBuf};
 
+pub use check::{Check, Trigger};
 pub use document::Document;
 pub use name::{INDEX_NAME, MemoryName};
 use serde::{Deserialize, Serialize};
@@ -125,6 +127,9 @@ pub struct Memory {
     pub priority: Priority,
     pub tags: Vec<String>,
     pub contributor: Option<String>,
+    /// Also those that are switched off or have a problem.
+    #[serde(default)]
+    pub checks: Vec<Check>,
     pub modified: Millis,
     pub body: String,
 }
@@ -153,6 +158,7 @@ impl Memory {
             priority: document.text("priority").and_then(|priority| priority.parse().ok()).unwrap_or_default(),
             tags: document.list("tags"),
             contributor: document.text("contributor"),
+            checks: document.checks(),
             modified,
             body,
         }

@@ -4,6 +4,7 @@
 use yaml_rust2::parser::{MarkedEventReceiver, Parser};
 use yaml_rust2::{Event, Yaml, YamlLoader};
 
+use super::check::to_json;
 use crate::limits;
 
 /// `raw` is all that follows the key's colon, continuation lines included.
@@ -46,7 +47,11 @@ pub(super) fn flow_map_lines(raw: &str) -> Option<Vec<String>> {
     let Yaml::Hash(map) = raw.trim_start().starts_with('{').then(|| yaml(raw))?? else { return None };
     let line = |(key, value): (&Yaml, &Yaml)| {
         let written = match value {
-            Yaml::Array(items) => write_list(&items.iter().map(scalar).collect::<Option<Vec<_>>>()?),
+            Yaml::Array(items) => match items.iter().map(scalar).collect::<Option<Vec<_>>>() {
+                Some(texts) => write_list(&texts),
+                None => to_json(value)?.to_string(),
+            },
+            Yaml::Hash(_) => to_json(value)?.to_string(),
             Yaml::String(text) => write_text(text),
             Yaml::Null => String::new(),
             other => scalar(other)?,
@@ -69,7 +74,7 @@ pub(super) fn write_list(items: &[String]) -> String {
 }
 
 /// The only way into the YAML parser. `None` if the value is not YAML, is too long or too deep, or has an alias.
-fn yaml(raw: &str) -> Option<Yaml> {
+pub(super) fn yaml(raw: &str) -> Option<Yaml> {
     if raw.len() > limits::YAML_VALUE {
         return None;
     }
@@ -94,7 +99,7 @@ fn yaml(raw: &str) -> Option<Yaml> {
     }
 }
 
-fn scalar(value: &Yaml) -> Option<String> {
+pub(super) fn scalar(value: &Yaml) -> Option<String> {
     match value {
         Yaml::String(text) | Yaml::Real(text) => Some(text.clone()),
         Yaml::Integer(number) => Some(number.to_string()),

@@ -1,0 +1,191 @@
+//! How often a check may stop an agent.
+//!
+//! ```text
+//! armed ─ fires ─▶ holding ─ the batch ends ─▶ told ─ fires ─▶ quiet
+//!   ▲                                            │               │
+//!   ├─────────────── a typed prompt ─────────────┘               │
+//!   └─────────────── a compaction ───────────────────────────────┘
+//! ```
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::action::{Action, Call};
+use crate::history::History;
+use crate::set::{CheckKey, CheckSet};
+
+/// Past this many states, those of subagents, which have mostly ended, are dropped at the next prompt.
+const MOST_STATES: usize = 1_000;
+
+/// One session's history, and each check's state for each of its agents. A cleared session starts with a new one.
+///
+/// | When | Call |
+/// |---|---|
+/// | The user types a prompt | [`prompt`](Self::prompt) |
+/// | A tool is about to run | [`before_call`](Self::before_call) |
+/// | A tool ran or failed | [`after_call`](Self::after_call) |
+/// | The agent has the results of a batch of calls | [`batch_ended`](Self::batch_ended) |
+/// | The main agent is about to end its turn | [`before_finish`](Self::before_finish) |
+/// | The turn or the session has ended | [`turn_ended`](Self::turn_ended) |
+/// | The context was compacted | [`compacted`](Self::compacted) |
+/// | A pause touches the session | [`paused`](Self::paused) |
+///
+/// `subagent` is `None` for the main agent.
+#[derive(Debug, Clone, Default)]
+pub struct Session {
+    history: History,
+    /// A check that has no state is armed.
+    states: BTreeMap<Subject, State>,
+    has_held_finish: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Subject {
+    subagent: Option<String>,
+    check: CheckKey,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct State {
+    stage: Stage,
+    /// Whether the stop has yet to be reported as heeded or overruled.
+    is_open: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    /// The agent has not seen the rule yet, so the other calls of its batch are held too.
+    Holding,
+    Told,
+    Quiet,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Verdict {
+    /// The checks whose rules the agent is to be shown, in one stop. Empty if the action goes through.
+    pub held_by: Vec<CheckKey>,
+    pub events: Vec<Event>,
+}
+
+/// Something to count. Each `Stopped` is followed by at most one `Heeded` or `Overruled` for that check and agent.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Event {
+    pub kind: EventKind,
+    pub check: CheckKey,
+    pub subagent: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EventKind {
+    /// Once for a batch, however many of its calls were held.
+    Stopped,
+    /// The agent was told, and the check did not fire again in that turn.
+    Heeded,
+    /// The agent was told, and the check fired again.
+    Overruled,
+}
+
+impl Verdict {
+    pub fn holds(&self) -> bool {
+        !self.held_by.is_empty()
+    }
+}
+
+impl Subject {
+    fn event(&self, kind: EventKind) -> Event {
+        Event { kind, check: self.check.clone(), subagent: self.subagent.clone() }
+    }
+}
+
+impl Session {
+    /// Begins a turn, and ends the last one if that is still open. Text that the host sends on its own is no prompt.
+    pub fn prompt(&mut self, text: &str) -> Vec<Event> {
+        let events = self.turn_ended();
+        let is_crowded = self.states.len() > MOST_STATES;
+        self.states.retain(|subject, state| state.stage == Stage::Quiet && !(is_crowded && subject.subagent.is_some()));
+        self.has_held_finish = false;
+        self.history.prompt(text);
+        events
+    }
+
+    pub fn before_call(&mut self, checks: &CheckSet, subagent: Option<&str>, call: &Call) -> Verdict {
+        let firing = checks.firing(Action::Call(call), &self.history);
+        self.decide(firing, subagent, Some(Stage::Holding))
+    }
+
+    /// Not for a call that was held or refused.
+    pub fn after_call(&mut self, call: &Call) {
+        self.history.record(call);
+    }
+
+    /// For a host that reports no batches, call this straight after each verdict.
+    pub fn batch_ended(&mut self, subagent: Option<&str>) {
+        for (subject, state) in &mut self.states {
+            if state.stage == Stage::Holding && subject.subagent.as_deref() == subagent {
+                state.stage = Stage::Told;
+            }
+        }
+    }
+
+    /// Call it for the answer after a hold too, which shows whether the agent heeded. It holds once a turn at most.
+    /// Do not call it when nobody attends the session, or while background tasks run.
+    pub fn before_finish(&mut self, checks: &CheckSet, answer: &str) -> Verdict {
+        self.batch_ended(None);
+        let firing = checks.firing(Action::Finish { answer }, &self.history);
+        let verdict = self.decide(firing, None, (!self.has_held_finish).then_some(Stage::Told));
+        self.has_held_finish |= verdict.holds();
+        verdict
+    }
+
+    /// Reports the stops that were heeded. Checks stay told until the next prompt. While background tasks run, leave
+    /// this to that prompt.
+    pub fn turn_ended(&mut self) -> Vec<Event> {
+        let mut events = Vec::new();
+        for (subject, state) in &mut self.states {
+            if state.stage == Stage::Told && std::mem::take(&mut state.is_open) {
+                events.push(subject.event(EventKind::Heeded));
+            }
+        }
+        events
+    }
+
+    /// Arms the checks that were overruled, since the agent no longer knows their rules. The history stays.
+    pub fn compacted(&mut self) {
+        self.states.retain(|_, state| state.stage != Stage::Quiet);
+    }
+
+    /// From now on, checks that need the history or the prompt are skipped, and stops that are open get no outcome. This
+    /// also suits a session whose start the caller has missed. The caller drops the events of a paused turn.
+    pub fn paused(&mut self) {
+        self.history.lose();
+        for state in self.states.values_mut() {
+            state.is_open = false;
+        }
+    }
+
+    /// An armed check that fires goes to `after_stop`. If that is `None`, it stays armed and stops nothing.
+    fn decide(&mut self, firing: Vec<&CheckKey>, subagent: Option<&str>, after_stop: Option<Stage>) -> Verdict {
+        let mut verdict = Verdict::default();
+        for check in firing {
+            let subject = Subject { subagent: subagent.map(str::to_owned), check: check.clone() };
+            match (self.states.get_mut(&subject), after_stop) {
+                (None, None) => {}
+                (None, Some(stage)) => {
+                    verdict.held_by.push(check.clone());
+                    verdict.events.push(subject.event(EventKind::Stopped));
+                    self.states.insert(subject, State { stage, is_open: true });
+                }
+                (Some(state), _) if state.stage == Stage::Holding => verdict.held_by.push(check.clone()),
+                (Some(state), _) => {
+                    state.stage = Stage::Quiet;
+                    if std::mem::take(&mut state.is_open) {
+                        verdict.events.push(subject.event(EventKind::Overruled));
+                    }
+                }
+            }
+        }
+        verdict
+    }
+}
