@@ -4,6 +4,7 @@ import { ActivityPage } from "./activity/ActivityPage";
 import { watch } from "./api";
 import { Empty } from "./controls/Empty";
 import { HistoryPage } from "./history/HistoryPage";
+import { learnHostNames } from "./hostNames";
 import { announce, useLive } from "./live";
 import { MemoriesPage } from "./memories/MemoriesPage";
 import type { Page, Status } from "./protocol";
@@ -37,6 +38,7 @@ export function App(): JSX.Element {
     );
   }
   if (!status) return <div aria-busy="true" />;
+  learnHostNames(status.hosts);
   return (
     <div class="window">
       <Sidebar status={status} page={page} show={show} />
@@ -47,7 +49,7 @@ export function App(): JSX.Element {
         )}
         {page === "memories" && <MemoriesPage projects={projects} />}
         {page === "activity" && <ActivityPage projects={projects} status={status} show={show} />}
-        {page === "settings" && <SettingsPage projects={projects} />}
+        {page === "settings" && <SettingsPage projects={projects} hosts={status.hosts} />}
         <Toasts />
       </main>
       {forgetting && <ForgetDialog close={() => setForgetting(false)} />}

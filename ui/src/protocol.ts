@@ -62,6 +62,14 @@ export type GetStatus = {
  */
 workspace?: Workspace, session?: string, };
 
+export type HostState = "connected" | "needs_attention" | "off" | "offered" | "not_found";
+
+export type HostView = { id: string, name: string, state: HostState,
+/**
+ * Present if it needs attention.
+ */
+problem: Problem | null, };
+
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
 export type Lamp = "recording" | "working" | "partly_paused" | "warning" | "paused" | "quit";
@@ -115,6 +123,10 @@ export type LogRow = { id: number, at: number, kind: LogKind,
  * The tool's name, or the observation's type.
  */
 label: string | null, text: string, project: string, session: string,
+/**
+ * The id of the session's host. It is empty for a row that was imported, or that release 0.1.0 logged.
+ */
+host: string,
 /**
  * From the top of the project.
  */
@@ -262,7 +274,7 @@ place?: Place, fields: MemoryFields,
  */
 force?: boolean, };
 
-export type Request = { "GetStatus": GetStatus } | { "Resume": Resume } | { "Switch": Switch } | { "ListProjects": ListProjects } | { "ListRuns": RunQuery } | { "GetRun": GetRun } | { "Undo": Undo } | { "Approve": Approve } | { "Reject": Reject } | { "Retry": Retry } | { "Purge": Purge } | { "ListMemories": ListMemories } | { "ShowMemory": ShowMemory } | { "Recall": Recall } | { "Remember": Remember } | { "UpdateMemory": UpdateMemory } | { "Forget": Forget } | { "Share": Share } | { "SearchLog": LogQuery } | { "GetSpend": GetSpend } | { "ListSettings": ListSettings } | { "SetSetting": SetSetting } | { "SetNeverRecorded": SetNeverRecorded };
+export type Request = { "GetStatus": GetStatus } | { "Resume": Resume } | { "Switch": Switch } | { "ListProjects": ListProjects } | { "ListRuns": RunQuery } | { "GetRun": GetRun } | { "Undo": Undo } | { "Approve": Approve } | { "Reject": Reject } | { "Retry": Retry } | { "Purge": Purge } | { "ListMemories": ListMemories } | { "ShowMemory": ShowMemory } | { "Recall": Recall } | { "Remember": Remember } | { "UpdateMemory": UpdateMemory } | { "Forget": Forget } | { "Share": Share } | { "SearchLog": LogQuery } | { "GetSpend": GetSpend } | { "ListSettings": ListSettings } | { "SetSetting": SetSetting } | { "SetNeverRecorded": SetNeverRecorded } | { "SwitchHost": SwitchHost };
 
 export type Resume = {
 /**
@@ -284,7 +296,11 @@ reason: string, obstacle: BlockKind | null,
 /**
  * For an edit of a global memory from outside, which belongs to no project, this is the global folder.
  */
-project: string, session: string | null, at: number, duration_ms: number,
+project: string, session: string | null,
+/**
+ * The id of the session's host, where that is known.
+ */
+host: string | null, at: number, duration_ms: number,
 /**
  * The judge's model, then the drafter's.
  */
@@ -378,13 +394,19 @@ export type Status = {
 /**
  * False if everything is paused for the project and session that were asked about, or else everywhere.
  */
-recording: boolean, lamp: Lamp, pending_runs: number, held_runs: number, worker_pid: number | null, problems: Array<Problem>, pauses: Array<PauseView>, today: Usage, daily_cap_usd: number, daily_cap_calls: number,
+recording: boolean, lamp: Lamp, pending_runs: number, held_runs: number, worker_pid: number | null, problems: Array<Problem>, pauses: Array<PauseView>,
+/**
+ * Every coding agent that memlamp can serve.
+ */
+hosts: Array<HostView>, today: Usage, daily_cap_usd: number, daily_cap_calls: number,
 /**
  * The newest change to memory that memlamp made and that is not undone.
  */
 last_update: Run | null, };
 
 export type Switch = Record<symbol, never>;
+
+export type SwitchHost = { id: string, on: boolean, };
 
 export type Trigger = "command" | "tool" | "edit" | "finish";
 
@@ -456,4 +478,5 @@ export type Replies = {
   ListSettings: Array<SettingView>,
   SetSetting: null,
   SetNeverRecorded: null,
+  SwitchHost: null,
 };

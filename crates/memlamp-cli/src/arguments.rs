@@ -2,10 +2,10 @@
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{config, export, init, log, memories, pause, purge, relink, runs, uninstall, worker};
+use crate::commands::{config, export, hosts, init, log, memories, pause, purge, relink, runs, uninstall, worker};
 use crate::import;
 
-/// Memory for Claude Code that you can see, pause and undo.
+/// Memory for coding agents that you can see, pause and undo.
 ///
 /// Commands act on the project of the current folder.
 #[derive(Parser)]
@@ -20,7 +20,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Connect Claude Code, and download the embedding model
+    /// Connect the coding agents that are found, and download the embedding model
     Init(init::Init),
     /// Show whether memory is recording, what it has spent, and any problem
     Status,
@@ -72,18 +72,23 @@ pub enum Command {
     /// Follow a project whose folder was renamed or moved
     Relink(relink::Relink),
 
+    /// Show which coding agents are connected, or switch one on or off
+    Hosts(hosts::Hosts),
     /// Show or change settings
     Config(config::Config),
     /// Check everything that memlamp depends on, and say how to put right what is wrong
     Doctor,
-    /// Remove the plugin and autostart, and stop the worker. Memories stay
+    /// Remove the plugins and autostart, and stop the worker. Memories stay
     Uninstall(uninstall::Uninstall),
     /// Run the worker without a tray, or stop it
     Worker(worker::Worker),
     /// Serve memory to an MCP client, on standard input and output
     Mcp,
-    /// Answer one Claude Code hook, whose payload is on standard input
-    Hook,
+    /// Answer one hook, whose payload is on standard input
+    Hook {
+        /// The coding agent that calls. Without it, Claude Code
+        host: Option<std::ffi::OsString>,
+    },
     /// Serve the Claude Code mod
     #[command(subcommand, hide = true)]
     Band(crate::band::Band),

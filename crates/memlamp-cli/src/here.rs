@@ -104,7 +104,7 @@ impl Here {
                 Marker::all(&self.paths).filter(|marker| marker.project == project).take(50).collect();
             here.sort_by_key(|marker| marker.ended);
             let latest = here.into_iter().next().map(|marker| marker.session);
-            return latest.context("there has been no Claude Code session in this project; give --session its id");
+            return latest.context("there has been no session in this project; give --session its id");
         };
         if self.paths.marker(wanted).exists() {
             return Ok(wanted.to_owned());

@@ -17,12 +17,15 @@ use memlamp_core::actor::Action;
 
 pub fn main() -> ExitCode {
     // Building the argument parser would cost a hook more time than its round trip, and each session's server memory.
-    let is_only = |word| std::env::args_os().skip(1).eq([word]);
-    if is_only("hook") {
-        memlamp_hook::run();
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    if let [hook, host @ ..] = &words[..]
+        && hook == "hook"
+        && host.iter().all(|host| memlamp_hosts::HOOKS.iter().any(|known| host == known.id()))
+    {
+        memlamp_hook::run(host.first().map(|host| &**host));
         return ExitCode::SUCCESS;
     }
-    let output = if is_only("mcp") { mcp::run() } else { run(arguments::Arguments::parse()) };
+    let output = if words == ["mcp"] { mcp::run() } else { run(arguments::Arguments::parse()) };
     match output.and_then(|text| print(&text)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -35,7 +38,7 @@ pub fn main() -> ExitCode {
 fn run(arguments: arguments::Arguments) -> anyhow::Result<String> {
     let here = here::Here::from_environment(arguments.json)?;
     // A host starts these two with its session's variable, and they act for the user.
-    if !matches!(arguments.command, arguments::Command::Band(_) | arguments::Command::Hook) {
+    if !matches!(arguments.command, arguments::Command::Band(_) | arguments::Command::Hook { .. }) {
         let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
         Action::of_command(&words).map_or(Ok(()), |action| here.actor.permit(action))?;
     }

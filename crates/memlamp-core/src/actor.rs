@@ -83,8 +83,9 @@ impl Action {
             "remember" | "update" | "forget" | "share" | "import" => Self::WriteMemory,
             "approve" | "reject" | "retry" | "undo" => Self::DecideRun,
             "resume" => Self::EndPause,
-            "config" if has("--unset") || operands.count() > 1 => Self::ChangeSettings,
+            "config" if has("--unset") || operands.by_ref().count() > 1 => Self::ChangeSettings,
             "never-record" | "relink" => Self::ChangeSettings,
+            "hosts" if operands.next().is_some() => Self::ChangeSettings,
             "purge" => Self::Purge,
             "uninstall" => Self::Uninstall,
             "band" | "hook" => Self::SpeakAsUser,
@@ -110,6 +111,8 @@ mod tests {
             ("config --project writer", None),
             ("search purge", None),
             ("resume --help", None),
+            ("hosts off claude-code", Some(Action::ChangeSettings)),
+            ("hosts --json", None),
             ("pause", None),
         ] {
             let words: Vec<String> = line.split(' ').map(Into::into).collect();

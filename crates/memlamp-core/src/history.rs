@@ -86,6 +86,9 @@ pub struct Run {
     /// For an edit of a global memory from outside, which belongs to no project, this is the global folder.
     pub project: PathBuf,
     pub session: Option<String>,
+    /// The id of the session's host, where that is known.
+    #[serde(default)]
+    pub host: Option<String>,
     pub at: Millis,
     pub duration_ms: Millis,
     /// The judge's model, then the drafter's.

@@ -69,6 +69,9 @@ pub struct LogRow {
     pub text: String,
     pub project: PathBuf,
     pub session: String,
+    /// The id of the session's host. It is empty for a row that was imported, or that release 0.1.0 logged.
+    #[serde(default)]
+    pub host: String,
     /// From the top of the project.
     pub files_read: Vec<String>,
     pub files_changed: Vec<String>,

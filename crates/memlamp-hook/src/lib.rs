@@ -6,10 +6,12 @@ mod sender;
 mod slash;
 mod stdin;
 
+use std::ffi::OsStr;
 use std::io::Write;
 use std::time::SystemTime;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use memlamp_core::actor::Action;
 use memlamp_core::event::{Decision, Event, EventBody, HookAnswer, ToolKind};
 use memlamp_core::memory::Place;
 use memlamp_core::paths::{self, Paths};
@@ -33,7 +35,8 @@ struct Call<'a> {
     workspace: &'a Workspace,
 }
 
-pub fn run() {
+/// `host` is the id of the host that calls. Without one it is the primary host.
+pub fn run(host: Option<&OsStr>) {
     let Ok(paths) = Paths::from_environment() else { return };
     // A panic's message may quote the payload, so only its place is kept.
     let for_panic = paths.clone();
@@ -41,7 +44,7 @@ pub fn run() {
         note_error(&for_panic, &format!("a bug at {}", panic.location().map(ToString::to_string).unwrap_or_default()));
         std::process::exit(0);
     }));
-    match output(&paths, memlamp_hosts::HOOKS[0]) {
+    match output(&paths, host) {
         Ok(Some(output)) => drop(std::io::stdout().write_all((output + "\n").as_bytes())),
         Ok(None) => {}
         Err(error) => note_error(&paths, &format!("{error:#}")),
@@ -54,15 +57,23 @@ fn note_error(paths: &Paths, message: &str) {
         .map(|mut file| file.set_len(0).and_then(|()| write!(file, "{message}")));
 }
 
-fn output(paths: &Paths, host: &dyn Hooks) -> Result<Option<String>> {
+fn output(paths: &Paths, host: Option<&OsStr>) -> Result<Option<String>> {
     let input = input::read_payload(&mut Stdin::open())?;
     if input.trim_ascii().is_empty() || std::env::var_os(memlamp_hosts::CHILD_VARIABLE).is_some() {
         return Ok(None);
     }
+    let host = memlamp_hosts::HOOKS.iter().find(|known| host.is_none_or(|id| id == known.id()));
+    let host = *host.context("it was called for a host that this version does not know")?;
+    if paths.host_off(host.id()).exists() {
+        return Ok(None);
+    }
+    let is_started_by_agent = memlamp_hosts::is_started_by_agent(host);
     let payload = &*host.payload(input.as_bytes())?;
     let Some(session) = payload.session() else { return Ok(None) };
     if let Some(arguments) = payload.own_command() {
-        return Ok(Some(payload.command_output(&slash::answer(payload, session, arguments))));
+        let refusal = Action::SpeakAsUser.refusal().filter(|_| is_started_by_agent);
+        let text = refusal.unwrap_or_else(|| slash::answer(host, payload, session, arguments));
+        return Ok(Some(payload.command_output(&text)));
     }
     let settings = &SettingsFile::load_for_hook(paths);
     let located = host.locate(&payload.launch_folder(), settings);
@@ -70,9 +81,19 @@ fn output(paths: &Paths, host: &dyn Hooks) -> Result<Option<String>> {
     let memory_folders = Place::ALL.map(|place| place.folder(workspace, paths)).into_iter();
     let guarded = Guarded {
         memory_folders: memory_folders.chain(located.untrusted_memory_dir.clone()).collect(),
-        own_files: vec![paths.settings(), paths.pauses(), paths.pause_stand_in(), paths.markers(), paths.database()],
+        own_files: vec![
+            paths.settings(),
+            paths.pauses(),
+            paths.pause_stand_in(),
+            paths.markers(),
+            paths.database(),
+            paths.hosts(),
+        ],
     };
-    let Some(parsed) = payload.parse(&guarded) else { return Ok(None) };
+    let Some(mut parsed) = payload.parse(&guarded) else { return Ok(None) };
+    if let EventBody::Prompt { typed, .. } = &mut parsed.body {
+        *typed &= !is_started_by_agent;
+    }
     let answer = answer(&Call { paths, host, payload, session, settings, workspace }, parsed)?;
     Ok(payload.output(&answer))
 }

@@ -27,7 +27,7 @@ impl PauseState {
         if let (EventBody::SessionStart(StartSource::Clear | StartSource::Fork), Some(process)) =
             (&parsed.body, host.process())
         {
-            carry_over_session_pauses(paths, session, process)?;
+            carry_over_session_pauses(paths, session, process, &Marker::project_digest(&workspace.root))?;
         }
         let policy = Policy::load(paths, settings, host.switch_pause(&workspace.config_dir));
         let mut subject = Subject::new(workspace, Some(session));
@@ -38,7 +38,7 @@ impl PauseState {
         let mut file = MarkerFile::open(paths, session)?;
         let marker = &mut file.marker;
         let before = marker.clone();
-        marker.note_environment(SessionEnvironment::current(host.is_unattended()));
+        marker.note_environment(SessionEnvironment::current(host.is_unattended() || call.payload.is_unattended()));
         let ruling = policy.decide(&Subject { environment: marker.environment(), ..subject });
         let phase = match &parsed.body {
             EventBody::Prompt { typed: true, .. } => TurnPhase::TurnStart,
@@ -100,13 +100,15 @@ fn add_paths<'a>(subject: &mut Subject<'a>, call: &Call, parsed: &'a ParsedHook)
     }
 }
 
-/// `/clear` gives the session a new id. To the user it is still the terminal that they paused.
-fn carry_over_session_pauses(paths: &Paths, session: &str, process: u32) -> Result<()> {
+/// `/clear` gives the session a new id. To the user it is still the terminal that they paused. One process may
+/// serve several terminals, so the project must be the same too.
+fn carry_over_session_pauses(paths: &Paths, session: &str, process: u32, project: &str) -> Result<()> {
     let mut carried = Vec::new();
     for pause in PauseFile::load(paths).active(clock::now()) {
         if let Reach::Session(old) = &pause.reach
-            && Marker::read(&paths.marker(old))
-                .is_some_and(|marker| marker.host_process == Some(process) && marker.session != session)
+            && Marker::read(&paths.marker(old)).is_some_and(|marker| {
+                marker.host_process == Some(process) && marker.project == project && marker.session != session
+            })
         {
             carried.push((old.clone(), Pause { reach: Reach::Session(session.to_owned()), ..pause }));
         }

@@ -5,16 +5,17 @@ use std::process::{Command, Stdio};
 use anyhow::{Result, ensure};
 use memlamp_core::program::Program;
 use memlamp_core::text;
-use memlamp_hosts::Payload;
+use memlamp_hosts::{Hooks, Payload};
 
 /// What to show the user for the text that follows `/memlamp`.
-pub fn answer(payload: &dyn Payload, session: &str, arguments: &str) -> String {
-    run(payload, session, arguments).unwrap_or_else(|error| format!("Nothing changed: {error:#}"))
+pub fn answer(host: &dyn Hooks, payload: &dyn Payload, session: &str, arguments: &str) -> String {
+    run(host, payload, session, arguments).unwrap_or_else(|error| format!("Nothing changed: {error:#}"))
 }
 
-fn run(payload: &dyn Payload, session: &str, arguments: &str) -> Result<String> {
+fn run(host: &dyn Hooks, payload: &dyn Payload, session: &str, arguments: &str) -> Result<String> {
     let mut command = Command::new(Program::Command.path()?);
-    command.args(["band", "command", "--", session, arguments]).arg(payload.launch_folder()).stdin(Stdio::null());
+    command.args(["band", "command", "--typed-as", host.own_command_name(), "--", session, arguments]);
+    command.arg(payload.launch_folder()).stdin(Stdio::null());
     // A pause must work even in a folder that has been removed.
     if let Some(folder) = payload.cwd().ancestors().find(|folder| folder.is_dir()) {
         command.current_dir(folder);

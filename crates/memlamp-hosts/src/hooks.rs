@@ -9,7 +9,7 @@ use memlamp_core::pause::{Pause, Work};
 use memlamp_core::project::Workspace;
 use memlamp_core::settings::SettingsFile;
 
-use crate::Guarded;
+use crate::{Guarded, claude_code};
 
 pub trait Hooks: Sync {
     /// Stored with each session, so it never changes.
@@ -18,11 +18,24 @@ pub trait Hooks: Sync {
     /// Reads what the host sent to a hook.
     fn payload<'a>(&self, json: &'a [u8]) -> Result<Box<dyn Payload + 'a>>;
 
-    /// The project of a session that was launched in `folder`.
-    fn locate(&self, folder: &Path, settings: &SettingsFile) -> Located;
+    /// The project of a session that was launched in `folder`. All hosts share the primary one's memory folders.
+    fn locate(&self, folder: &Path, settings: &SettingsFile) -> Located {
+        claude_code::folders::locate(folder, settings)
+    }
 
-    /// The pause that a switch in the host's own settings amounts to.
-    fn switch_pause(&self, config_dir: &Path) -> Option<Pause>;
+    /// The pause that a switch in the primary host's settings amounts to. It holds in every host.
+    fn switch_pause(&self, config_dir: &Path) -> Option<Pause> {
+        claude_code::client_settings::switch_pause(config_dir)
+    }
+
+    /// What the user types in a session, before `pause`, `resume` or `status`.
+    fn own_command_name(&self) -> &'static str {
+        "/memlamp"
+    }
+
+    /// Which of its calls a request to the MCP server is, if this host made it. `field` looks in the request's `_meta`
+    /// and then in its arguments.
+    fn mcp_call(&self, field: &dyn Fn(&str) -> Option<String>) -> Option<McpCall>;
 
     /// The files that a prompt names and that the host reads without a tool call.
     fn mentioned_files(&self, prompt: &str, cwd: &Path) -> Vec<PathBuf>;
@@ -31,6 +44,11 @@ pub trait Hooks: Sync {
 
     /// The session whose agent runs this command.
     fn calling_session(&self) -> Option<String>;
+
+    /// Whether the host's hooks have that session in their environment too.
+    fn hooks_see_session(&self) -> bool {
+        false
+    }
 
     /// The host's own process, which outlives a session that is cleared.
     fn process(&self) -> Option<u32>;
@@ -43,6 +61,7 @@ pub trait Hooks: Sync {
 
 /// One call of a hook.
 pub trait Payload {
+    /// `None` if the call is from no session of the user's in this host.
     fn session(&self) -> Option<&str>;
 
     fn subagent(&self) -> Option<&str>;
@@ -55,6 +74,11 @@ pub trait Payload {
     /// The folder that the session was launched in.
     fn launch_folder(&self) -> PathBuf;
 
+    /// Whether the payload shows that nobody attends the session, where the environment does not.
+    fn is_unattended(&self) -> bool {
+        false
+    }
+
     /// The arguments, if the user typed memlamp's own command.
     fn own_command(&self) -> Option<&str>;
 
@@ -66,6 +90,13 @@ pub trait Payload {
 
     /// What it prints to answer memlamp's own command with this text, so that no model is called.
     fn command_output(&self, text: &str) -> String;
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct McpCall {
+    /// The id that the host's hooks know the call by.
+    pub id: String,
+    pub session: Option<String>,
 }
 
 /// An event as far as the payload tells it. Private text is gone and long text is cut, but nothing is redacted yet.

@@ -16,6 +16,8 @@ pub trait Host: Hooks {
     /// What people call it.
     fn name(&self) -> &'static str;
 
+    fn about(&self) -> About;
+
     /// The config folder that the host would use if it were started from this environment.
     fn config_dir(&self) -> PathBuf;
 
@@ -23,6 +25,11 @@ pub trait Host: Hooks {
 
     /// The program that the user would get by typing the host's name.
     fn installed_program(&self) -> Option<PathBuf>;
+
+    /// Whether its program or its config folder is on this machine.
+    fn is_present(&self) -> bool {
+        self.config_dir().is_dir() || self.installed_program().is_some()
+    }
 
     fn plugin_folder(&self, config_dir: &Path) -> PathBuf;
 
@@ -35,7 +42,8 @@ pub trait Host: Hooks {
     /// The program that the installed plugin's hooks run, if it is there.
     fn hook_program(&self, config_dir: &Path) -> Option<PathBuf>;
 
-    /// Installs or repairs the plugin, and says whether anything changed. Only `force` writes in a folder that is not ours.
+    /// Installs or repairs the plugin, and says whether anything changed. `force` writes it afresh, even in a folder
+    /// that is not ours.
     fn install_plugin(&self, paths: &Paths, config_dir: &Path, program: &Path, force: bool) -> Result<bool>;
 
     /// Says whether there was one.
@@ -44,22 +52,39 @@ pub trait Host: Hooks {
     /// Why the host would not run our hooks, for a session that is launched in `folder` if one is given.
     fn plugin_problem(&self, config_dir: &Path, folder: Option<&Path>) -> Option<PluginProblem>;
 
-    /// The folders whose files decide that.
+    /// What the host's own program says against the plugin, where files cannot tell everything. This is slow.
+    fn ask_about_plugin(&self, _config_dir: &Path) -> Option<PluginProblem> {
+        None
+    }
+
+    /// A hook payload that is never logged, and that only the worker answers with `"allow"`.
+    fn probe(&self, session: &str, cwd: &Path) -> String;
+
+    /// The folders whose files decide [`Self::plugin_problem`].
     fn settings_folders(&self, config_dir: &Path, folder: Option<&Path>) -> Vec<PathBuf>;
 
     /// Whether a change to this path, in one of those folders, may switch our hooks or our pause on or off.
     fn is_settings_path(&self, path: &Path) -> bool;
 
     /// Turns the switch of [`Hooks::switch_pause`] back on, in the file that its pause names.
-    fn switch_on(&self, file: &Path) -> Result<()>;
+    fn switch_on(&self, file: &Path) -> Result<()> {
+        crate::claude_code::client_settings::switch_on(file)
+    }
 
     // What a session has without memlamp.
 
     /// The text of the instruction files that the host loads for this project.
     fn instructions(&self, workspace: &Workspace) -> String;
 
+    /// Whether the personal folder's index is the host's own, to load or not. If it is not, memlamp hands it over.
+    fn knows_index(&self) -> bool {
+        false
+    }
+
     /// Whether the host loads the personal folder's index by itself. `variables` is the session's environment.
-    fn loads_index(&self, workspace: &Workspace, variables: &Variables) -> bool;
+    fn loads_index(&self, _workspace: &Workspace, _variables: &Variables) -> bool {
+        false
+    }
 
     // Running as a model.
 
@@ -74,6 +99,18 @@ pub trait Host: Hooks {
 
     /// Where in a transcript a turn ends. `None` until its final answer is there.
     fn fork_point(&self, transcript: &Path, prompt_id: &str) -> Option<ForkPoint>;
+}
+
+/// What `doctor` tells people about a host.
+#[derive(Debug, Clone, Copy)]
+pub struct About {
+    /// What one types to start it.
+    pub program: &'static str,
+    pub update_command: &'static str,
+    /// The version that the tests run.
+    pub tested_version: &'static str,
+    /// The variable that moves its config folder.
+    pub config_variable: &'static str,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -7,8 +7,8 @@ mod host;
 mod json;
 
 pub use guarded::Guarded;
-pub use hooks::{Hooks, Located, ParsedHook, Payload};
-pub use host::{Fork, ForkPoint, Host, ModelCall, PluginProblem, PluginState};
+pub use hooks::{Hooks, Located, McpCall, ParsedHook, Payload};
+pub use host::{About, Fork, ForkPoint, Host, ModelCall, PluginProblem, PluginState};
 use memlamp_core::actor::{Actor, Agent};
 use memlamp_core::pause::SessionEnvironment;
 
@@ -24,6 +24,10 @@ pub fn primary() -> &'static dyn Host {
     ALL[0]
 }
 
+pub fn is_primary(host: &dyn Host) -> bool {
+    host.id() == primary().id()
+}
+
 /// What release 0.1.0 stored names no host, and came from the primary one.
 pub fn by_id(id: &str) -> &'static dyn Host {
     ALL.iter().copied().find(|host| host.id() == id).unwrap_or_else(primary)
@@ -32,6 +36,12 @@ pub fn by_id(id: &str) -> &'static dyn Host {
 /// What this process's environment says about recording the session that it runs in.
 pub fn session_environment() -> SessionEnvironment {
     SessionEnvironment::current(HOOKS.iter().any(|host| host.is_unattended()))
+}
+
+/// Whether an agent started the host that runs this hook. The prompts of such a session are that agent's words.
+pub fn is_started_by_agent(host: &dyn Hooks) -> bool {
+    let mut others = HOOKS.iter().filter(|other| other.id() != host.id() || !host.hooks_see_session());
+    others.any(|other| other.calling_session().is_some())
 }
 
 /// A command is the user's unless a host's session variable says otherwise. Wrappers such as `sh -c` keep that.

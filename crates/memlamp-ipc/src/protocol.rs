@@ -122,5 +122,6 @@ calls! {
         ListSettings(ListSettings) -> Vec<SettingView>,
         SetSetting(SetSetting) -> (),
         SetNeverRecorded(SetNeverRecorded) -> (),
+        SwitchHost(SwitchHost) -> (),
     }
 }

@@ -39,6 +39,9 @@ pub struct Status {
     pub worker_pid: Option<u32>,
     pub problems: Vec<Problem>,
     pub pauses: Vec<PauseView>,
+    /// Every coding agent that memlamp can serve.
+    #[serde(default)]
+    pub hosts: Vec<HostView>,
     pub today: Usage,
     pub daily_cap_usd: f64,
     pub daily_cap_calls: u32,
@@ -54,6 +57,45 @@ impl Status {
             "Only the user can change this.".clone_into(remedy);
         }
         self
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct HostView {
+    pub id: String,
+    pub name: String,
+    pub state: HostState,
+    /// Present if it needs attention.
+    pub problem: Option<Problem>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum HostState {
+    Connected,
+    /// It is connected, but will not run the plugin.
+    NeedsAttention,
+    /// The user switched it off.
+    Off,
+    /// It is on this machine, and has not been connected.
+    Offered,
+    NotFound,
+}
+
+impl HostState {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Connected => "connected",
+            Self::NeedsAttention => "needs attention",
+            Self::Off => "switched off",
+            Self::Offered => "not connected",
+            Self::NotFound => "not found",
+        }
+    }
+
+    /// Whether the user has memlamp switched on in the host.
+    pub fn is_on(self) -> bool {
+        matches!(self, Self::Connected | Self::NeedsAttention)
     }
 }
 

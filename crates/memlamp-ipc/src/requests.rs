@@ -109,6 +109,13 @@ pub struct SetNeverRecorded {
     pub never: bool,
 }
 
+/// Connects a host, or switches it off.
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct SwitchHost {
+    pub id: String,
+    pub on: bool,
+}
+
 /// A click on the lamp: resumes if it is red, and pauses everywhere otherwise. Narrower pauses stay.
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 pub struct Switch {}

@@ -63,10 +63,10 @@ impl Store {
         self.rows(sql, [], |row| Ok((workspace(row)?, row.get(4)?)))
     }
 
-    /// How the latest sessions' clients were started, the newest first.
-    pub fn latest_launches(&self) -> Result<Vec<Launch>> {
-        self.rows("SELECT launch FROM sessions WHERE launch IS NOT NULL ORDER BY id DESC LIMIT 100", [], |row| {
-            row.json(0)
+    /// How the latest sessions' clients were started, with each one's host, the newest first.
+    pub fn latest_launches(&self) -> Result<Vec<(String, Launch)>> {
+        self.rows("SELECT host, launch FROM sessions WHERE launch IS NOT NULL ORDER BY id DESC LIMIT 100", [], |row| {
+            Ok((row.get(0)?, row.json(1)?))
         })
     }
 

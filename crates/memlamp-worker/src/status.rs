@@ -12,7 +12,6 @@ use memlamp_core::pause::{Cause, Marker, Pause, Policy, Subject};
 use memlamp_core::project::Workspace;
 use memlamp_core::settings::SettingsFile;
 use memlamp_core::{clock, text};
-use memlamp_hosts::PluginProblem;
 use memlamp_ipc::{GetStatus, Lamp, PauseView, Problem, ProblemKind, Status, spool};
 use memlamp_store::{Store, recovery};
 use parking_lot::Mutex;
@@ -67,15 +66,19 @@ impl StatusBoard {
     /// Has watchers look at the status again, and settles what sessions are told.
     pub fn publish(&self) {
         // A folder of settings may have appeared since the last time.
-        let (config_dirs, projects) = {
+        let (folders, projects) = {
             let store = self.context.db.reader();
-            (setup::config_dirs(&self.context.paths, Some(&store)), recent_projects(&store))
+            (setup::host_folders(&self.context.paths, Some(&store)), recent_projects(&store))
         };
-        for config_dir in &config_dirs {
-            self.catalog.watcher.watch_host_settings(config_dir, None);
+        for folder in &folders {
+            self.catalog.watcher.watch_host_settings(folder.host, &folder.config_dir, None);
         }
         for project in &projects {
-            self.catalog.watcher.watch_host_settings(&project.config_dir, Some(&project.root));
+            self.catalog.watcher.watch_host_settings(
+                memlamp_hosts::primary(),
+                &project.config_dir,
+                Some(&project.root),
+            );
         }
         // A session whose hook asks has the plugin, whatever other config folders lack.
         let problem = self.status(&GetStatus::default()).problems.into_iter().find(|p| p.kind != ProblemKind::Plugin);
@@ -92,7 +95,8 @@ fn gather(
     failures: Vec<Problem>,
     request: &GetStatus,
 ) -> Status {
-    let config_dirs = setup::config_dirs(paths, store);
+    let config_dirs = setup::config_dirs(paths, memlamp_hosts::primary(), store);
+    let recent = store.filter(|_| request.workspace.is_none()).map(recent_projects).unwrap_or_default();
     let pauses = pauses(paths, settings, &config_dirs, request);
     let mut status = Status {
         recording: !pauses.iter().any(|view| view.applies && view.pause.part.withheld().everything),
@@ -102,6 +106,7 @@ fn gather(
         worker_pid: None,
         problems: Vec::new(),
         pauses,
+        hosts: setup::health::hosts(paths, store, request, &recent),
         today: Default::default(),
         daily_cap_usd: settings.general.daily_usd,
         daily_cap_calls: settings.general.daily_calls,
@@ -120,8 +125,8 @@ fn gather(
         let remedy = "Memories are intact, and the rows that could be read are back. Move that file to clear this.";
         add(ProblemKind::Damage, message, remedy);
     }
-    if let Some(PluginProblem { message, remedy }) = plugin_problem(&config_dirs, store, request) {
-        add(ProblemKind::Plugin, message, &remedy);
+    for Problem { kind, message, remedy } in setup::health::problems(&status.hosts) {
+        add(kind, message, &remedy);
     }
     for problem in &settings.problems {
         add(ProblemKind::Settings, problem.message.clone(), &format!("Correct it in {}.", paths.settings().display()));
@@ -153,24 +158,6 @@ fn pauses(paths: &Paths, settings: &SettingsFile, config_dirs: &[PathBuf], reque
     ruling.elsewhere.extend(other_config_dirs.filter_map(|other| host.switch_pause(other)));
     let view = |applies| move |pause: Pause| PauseView { applies, ..pause.into() };
     ruling.pauses.into_iter().map(view(true)).chain(ruling.elsewhere.into_iter().map(view(false))).collect()
-}
-
-fn plugin_problem(config_dirs: &[PathBuf], store: Option<&Store>, request: &GetStatus) -> Option<PluginProblem> {
-    let host = memlamp_hosts::primary();
-    if let Some(workspace) = &request.workspace {
-        let mut folders = request.folder.iter().chain([&workspace.worktree]);
-        return folders.find_map(|folder| host.plugin_problem(&workspace.config_dir, Some(folder)));
-    }
-    // A config folder without the plugin is the user's choice, as long as another has it.
-    let installed: Vec<_> = config_dirs.iter().filter(|config_dir| host.has_plugin(config_dir)).collect();
-    if installed.is_empty() {
-        return host.plugin_problem(&config_dirs[0], None);
-    }
-    if let Some(problem) = installed.iter().find_map(|config_dir| host.plugin_problem(config_dir, None)) {
-        return Some(problem);
-    }
-    let mut projects = recent_projects(store?).into_iter().filter(|project| installed.contains(&&project.config_dir));
-    projects.find_map(|project| host.plugin_problem(&project.config_dir, Some(&project.root)))
 }
 
 fn recent_projects(store: &Store) -> Vec<Workspace> {

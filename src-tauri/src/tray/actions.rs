@@ -11,6 +11,7 @@ use memlamp_core::pause::{Part, Reach};
 use memlamp_core::settings;
 use memlamp_ipc::{Client, Resume, Stop, Undo};
 use memlamp_worker::pausing::{self, AddPause};
+use memlamp_worker::setup;
 use serde::{Deserialize, Serialize};
 
 use crate::autostart;
@@ -26,6 +27,7 @@ pub enum Action {
     Pause(Reach),
     Resume(Reach),
     NeverRecord { project: PathBuf, never: bool },
+    SwitchHost { id: String, on: bool },
     Undo(RunId),
     Open(Page),
     StartAtLogin(bool),
@@ -61,6 +63,7 @@ impl Action {
             Self::NeverRecord { project, never } => {
                 pausing::then_tell_worker(paths, settings::set_never_recorded(paths, &project, never))?
             }
+            Self::SwitchHost { id, on } => drop(pausing::then_tell_worker(paths, setup::switch_host(paths, &id, on))?),
             Self::Undo(id) => drop(Client::new(paths).call(Undo { id: Some(id), workspace: None })?),
             Self::Open(page) => window::open(Some(page))?,
             Self::StartAtLogin(on) => autostart::set(on)?,

@@ -5,7 +5,7 @@ use std::path::Path;
 use memlamp_core::clock::{HOUR, MINUTE};
 use memlamp_core::pause::{Cause, Part, Reach};
 use memlamp_core::{project, text};
-use memlamp_ipc::{Project, Status};
+use memlamp_ipc::{HostView, Project, Status};
 use tauri::menu::{CheckMenuItem, IsMenuItem, Menu, MenuItem, PredefinedMenuItem, Submenu};
 use tauri::{AppHandle, Wry};
 
@@ -64,10 +64,16 @@ pub fn entries(status: &Status, projects: &[Project], autostart: bool) -> Vec<En
         item("Memories", Action::Open(Page::Memories)),
         item("Settings", Action::Open(Page::Settings)),
         Entry::Separator,
+        Entry::Submenu("Coding agents".to_owned(), status.hosts.iter().map(host_entry).collect()),
         Entry::Check("Start at login".to_owned(), autostart, Action::StartAtLogin(!autostart)),
         item("Quit", Action::Quit),
     ]);
     entries
+}
+
+fn host_entry(HostView { id, name, state, .. }: &HostView) -> Entry {
+    let action = Action::SwitchHost { id: id.clone(), on: !state.is_on() };
+    Entry::Check(format!("{name} ({})", state.describe()), state.is_on(), action)
 }
 
 fn pause_entries(status: &Status, projects: &[Project]) -> Vec<Entry> {

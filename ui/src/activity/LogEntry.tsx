@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { lastPart, moment, words } from "../format";
+import { hostName } from "../hostNames";
 import type { LogRow } from "../protocol";
 
 const SHORT_CHARACTERS = 300;
@@ -30,6 +31,7 @@ export function LogEntry({ row }: { row: LogRow }): JSX.Element {
       </div>
       <p class="faint" title={`${row.project}\nsession ${row.session}`}>
         {lastPart(row.project)} · <time>{moment(row.at)}</time>
+        {row.host && <span class="entry-host">{hostName(row.host)}</span>}
       </p>
     </li>
   );

@@ -64,7 +64,7 @@ function NoRuns({ state }: { state: RunState | "" }): JSX.Element {
   }
   if (state) return <Empty title={`No ${state} runs`} text="Choose All runs to see the rest." />;
   const text =
-    "Work in Claude Code as usual. After each turn memlamp decides whether anything is worth keeping, and every " +
+    "Work with your agent as usual. After each turn memlamp decides whether anything is worth keeping, and every " +
     "change shows here with its diff and an Undo. Try telling it a preference, such as “use pnpm here, never npm”.";
   return <Empty title="No runs yet" text={text} />;
 }

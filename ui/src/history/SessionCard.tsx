@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { Fold } from "../controls/Fold";
 import { count, lastPart, moment } from "../format";
+import { hostName } from "../hostNames";
 import type { Run } from "../protocol";
 import { Lines } from "./Lines";
 import { RunRow } from "./RunRow";
@@ -24,7 +25,7 @@ function isUneventful(run: Run): boolean {
 }
 
 export function SessionCard({ runs }: { runs: Group }): JSX.Element {
-  const [{ project, session }] = runs;
+  const [{ project, session, host }] = runs;
   const uneventful = runs.filter(isUneventful);
   const written = runs.filter((run) => run.state === "updated").flatMap((run) => run.files);
   const sum = (side: "added" | "removed"): number => written.reduce((lines, file) => lines + file[side], 0);
@@ -33,7 +34,9 @@ export function SessionCard({ runs }: { runs: Group }): JSX.Element {
       <header>
         <h2 title={project}>
           {lastPart(project)}{" "}
-          <span class="faint">{session ? `session ${session.slice(0, 8)}` : "outside a session"}</span>
+          <span class="faint">
+            {session ? `session ${session.slice(0, 8)}${host ? ` in ${hostName(host)}` : ""}` : "outside a session"}
+          </span>
         </h2>
         {written.length > 0 && <Lines added={sum("added")} removed={sum("removed")} />}
       </header>

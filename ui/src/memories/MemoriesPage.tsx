@@ -75,6 +75,6 @@ function matching(all: MemoryView[], search: string, found: MemoryView[] = []): 
 
 function NoMemories({ filtered }: { filtered: boolean }): JSX.Element {
   if (filtered) return <Empty title="No memory matches" text="Try other words, or widen the filters." />;
-  const text = 'They appear as you work in Claude Code. To add one now, run `memlamp remember "…"` in a project.';
+  const text = 'They appear as you work with your agent. To add one now, run `memlamp remember "…"` in a project.';
   return <Empty title="No memories yet" text={text} />;
 }

@@ -5,8 +5,9 @@ import { Search } from "../controls/Search";
 import { ProjectSelect } from "../controls/Select";
 import { words } from "../format";
 import { useLive } from "../live";
-import type { Project, SettingView } from "../protocol";
+import type { HostView, Project, SettingView } from "../protocol";
 import { AutostartRow } from "./AutostartRow";
+import { HostRow } from "./HostRow";
 import { SettingRow } from "./SettingRow";
 
 const GENERAL = "general";
@@ -15,7 +16,7 @@ function sectionOf({ key }: SettingView): string {
   return key.includes(".") ? key.slice(0, key.indexOf(".")) : GENERAL;
 }
 
-export function SettingsPage({ projects }: { projects: Project[] }): JSX.Element {
+export function SettingsPage({ projects, hosts }: { projects: Project[]; hosts: HostView[] }): JSX.Element {
   const [project, setProject] = useState<Project>();
   const [search, setSearch] = useState("");
   const root = project?.workspace.root;
@@ -27,6 +28,7 @@ export function SettingsPage({ projects }: { projects: Project[] }): JSX.Element
   );
   const showsAutostart = reply && !project && matches("start at login autostart");
   const sections = [...new Set([...(showsAutostart ? [GENERAL] : []), ...shown.map(sectionOf)])];
+  const shownHosts = hosts.filter(({ name }) => reply && !project && matches(`coding agents hosts ${name}`));
   return (
     <>
       <header class="toolbar">
@@ -40,7 +42,19 @@ export function SettingsPage({ projects }: { projects: Project[] }): JSX.Element
           They are kept in <code>config.toml</code>, which you can also edit by hand.
         </p>
         {error && <Unreadable error={error} />}
-        {reply && sections.length === 0 && <Empty title="No setting matches" text="Try other words." />}
+        {reply && sections.length + shownHosts.length === 0 && (
+          <Empty title="No setting matches" text="Try other words." />
+        )}
+        {shownHosts.length > 0 && (
+          <section class="settings">
+            <h2>Coding agents</h2>
+            <div class="card">
+              {shownHosts.map((host) => (
+                <HostRow key={host.id} host={host} />
+              ))}
+            </div>
+          </section>
+        )}
         {sections.map((section) => (
           <section key={section} class="settings">
             <h2>{words(section)}</h2>

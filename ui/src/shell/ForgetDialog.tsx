@@ -28,7 +28,7 @@ export function ForgetDialog({ close }: { close: () => void }): JSX.Element {
         {doomed && <li>{count(doomed.runs, "run")}</li>}
         {files.length > 0 && <li>The changes to {files.join(", ")}</li>}
       </ul>
-      <p class="faint">Claude Code keeps its own transcripts, which this does not touch.</p>
+      <p class="faint">Your coding agent keeps its own transcripts, which this does not touch.</p>
       <div class="actions">
         <Button press={close}>Cancel</Button>
         {doomed && (

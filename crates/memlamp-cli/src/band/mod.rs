@@ -38,6 +38,9 @@ pub enum Band {
         arguments: String,
         /// The folder that the session was launched in, if that is not the current one
         launch_folder: Option<PathBuf>,
+        /// What the user types before the arguments
+        #[arg(long, default_value = "/memlamp")]
+        typed_as: String,
     },
     /// Do what a button of the band or the pane says
     Press { verb: String, run: String },
@@ -48,12 +51,12 @@ pub enum Band {
 pub fn run(here: &Here, band: Band) -> Result<String> {
     match band {
         Band::Watch { session } => watch(here, &session).map(|()| String::new()),
-        Band::Command { session, arguments, launch_folder } => {
+        Band::Command { session, arguments, launch_folder, typed_as } => {
             let mut here = Here { session: Some(session), ..as_user()? };
             if let Some(folder) = launch_folder {
                 here.workspace = folders::locate(&folder, &here.settings).workspace;
             }
-            Ok(slash::run(&here, &arguments))
+            Ok(slash::run(&here, &typed_as, &arguments))
         }
         Band::Press { verb, run } => match Arguments::try_parse_from(["memlamp", &verb, &run])?.command {
             command @ (Command::Undo(_) | Command::Approve(_) | Command::Reject(_) | Command::Retry(_)) => {

@@ -76,7 +76,8 @@ pub fn run(here: &Here, Log { words, limit, within, kind, file, since, until, id
     let entry = |row: &LogRow| {
         let kind = row.label.as_ref().map_or(row.kind.to_string(), |label| format!("{} {label}", row.kind));
         let project = if names_project { format!(" {}", project::name_of(&row.project)) } else { String::new() };
-        let heading = paint(DIM, format!("{:>6} {}{project}", row.id, clock::display(row.at)));
+        let heading = format!("{:>6} {}{project} {}", row.id, clock::display(row.at), row.host);
+        let heading = paint(DIM, heading.trim_end());
         let text = if in_full {
             format!("\n{}\n", printable(&row.text))
         } else {

@@ -3,6 +3,7 @@
 pub mod config;
 pub mod doctor;
 pub mod export;
+pub mod hosts;
 pub mod init;
 pub mod log;
 pub mod manual;
@@ -56,12 +57,13 @@ pub fn run(here: &Here, command: Command) -> Result<String> {
         Command::UserPath { change } => user_path::run(change),
         Command::Man => manual::page(),
         Command::Completions { shell } => manual::completions(shell),
+        Command::Hosts(arguments) => hosts::run(here, &arguments),
         Command::Config(arguments) => config::run(here, arguments),
         Command::Worker(arguments) => worker::run(here, &arguments),
         Command::Mcp => crate::mcp::run(),
         Command::Band(band) => crate::band::run(here, band),
-        Command::Hook => {
-            memlamp_hook::run();
+        Command::Hook { host } => {
+            memlamp_hook::run(host.as_deref());
             Ok(String::new())
         }
     }

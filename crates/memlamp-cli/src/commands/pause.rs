@@ -51,7 +51,7 @@ struct Extent {
     /// One project alone: this one, or the one with this path or name
     #[arg(long, value_name = "PATH or NAME", conflicts_with = "session")]
     project: Option<Option<String>>,
-    /// One Claude Code session alone: the current or latest one here, or the one with this id
+    /// One session alone: the current or latest one here, or the one with this id
     #[arg(long, value_name = "ID")]
     session: Option<Option<String>>,
     /// Only tool calls and the observations drawn from them
@@ -86,6 +86,7 @@ pub fn pause(here: &Here, Pause { duration, extent, reason }: Pause) -> Result<S
     if let Reach::Session(id) = &request.reach
         && !here.paths.marker(id).exists()
         && id.len() != UUID_LENGTH
+        && here.session.as_ref() != Some(id)
     {
         anyhow::bail!("no session's id begins with {id}, so nothing was paused; give a new session's id whole");
     }

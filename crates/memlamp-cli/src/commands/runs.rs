@@ -76,7 +76,7 @@ pub fn list(here: &Here, Runs { id, within, mut state, limit }: Runs) -> Result<
     }
     let page = here.call(RunQuery { workspace, session, states: state, before: None, limit: Some(limit) })?;
     show(here, page.runs, |runs| match runs.is_empty() {
-        true => "No runs yet. There is one after each turn in Claude Code.".to_owned(),
+        true => "No runs yet. There is one after each turn of a coding agent.".to_owned(),
         false => runs.iter().map(|run| in_brief(run, names_project)).collect::<String>() + "\n" + &totals(&page.totals),
     })
 }
@@ -120,7 +120,8 @@ fn file_line(file: &ChangedFile) -> String {
 fn in_brief(run: &Run, names_project: bool) -> String {
     const FILES_SHOWN: usize = 6;
     let project = if names_project { format!(" {}", project::name_of(&run.project)) } else { String::new() };
-    let when = paint(DIM, format!("{}{project}", clock::display(run.at)));
+    let host = run.host.as_ref().map(|host| format!(" {host}")).unwrap_or_default();
+    let when = paint(DIM, format!("{}{project}{host}", clock::display(run.at)));
     let mut lines = format!("{:>5} {} {when}  {}\n", run.id, state(run), text::one_line(&run.reason, 200));
     lines.extend(run.files.iter().take(FILES_SHOWN).map(|file| format!("{:15}{}\n", "", file_line(file))));
     lines.extend(

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use memlamp_core::pause::Cause;
 use memlamp_core::{clock, text};
-use memlamp_ipc::{Client, ClientError, GetStatus, Lamp, PauseView, Problem, ProblemKind, Status};
+use memlamp_ipc::{Client, ClientError, GetStatus, HostState, Lamp, PauseView, Problem, ProblemKind, Status};
 
 use crate::here::Here;
 use crate::style::{self, AMBER, DIM, GREEN, RED, paint};
@@ -38,13 +38,14 @@ pub fn run(here: &Here) -> Result<String> {
 
 fn in_words(status: &Status, project: &str) -> String {
     let has = |kind| status.problems.iter().any(|problem| problem.kind == kind);
+    let is_connected = !has(ProblemKind::Plugin) || status.hosts.iter().any(|host| host.state == HostState::Connected);
     let is_never_recorded = status.pauses.iter().any(|view| view.pause.cause == Cause::NeverRecord);
     let mut lines = vec![match status.lamp {
         Lamp::Quit => paint(DIM, "○ Quit"),
         Lamp::Paused => paint(RED, "■ Paused everywhere"),
         _ if is_never_recorded => paint(DIM, format!("○ Never recording in {project}")),
         _ if !status.recording => paint(RED, format!("■ Paused here, in {project}")),
-        _ if has(ProblemKind::Plugin) => paint(AMBER, "▲ Not connected to Claude Code"),
+        _ if !is_connected => paint(AMBER, format!("▲ Not connected to {}", unconnected(status))),
         _ => format!("{} To pause, run `memlamp pause`.", paint(GREEN, format!("● Recording in {project}."))),
     }];
     lines.extend(status.pauses.iter().map(pause_lines));
@@ -54,11 +55,14 @@ fn in_words(status: &Status, project: &str) -> String {
     let worker = match status.worker_pid {
         Some(pid) => format!("process {pid}"),
         None if has(ProblemKind::Worker) => "does not answer".to_owned(),
-        None if status.lamp == Lamp::Quit || has(ProblemKind::Plugin) => "not running".to_owned(),
+        None if status.lamp == Lamp::Quit || !is_connected => "not running".to_owned(),
         None => "not running; the next hook starts it".to_owned(),
     };
     let cap = format!("cap ${:.2} or {} calls", status.daily_cap_usd, status.daily_cap_calls);
+    let hosts = status.hosts.iter().filter(|host| host.state != HostState::NotFound);
+    let hosts: Vec<_> = hosts.map(|host| format!("{} ({})", host.name, host.state.describe())).collect();
     let mut facts = vec![
+        ("Agents", if hosts.is_empty() { "none found".to_owned() } else { hosts.join(", ") }),
         ("Worker", worker),
         ("Runs", format!("{} pending, {} held", status.pending_runs, status.held_runs)),
         ("Today", format!("{} ({cap})", style::usage(status.today))),
@@ -70,6 +74,11 @@ fn in_words(status: &Status, project: &str) -> String {
     }));
     lines.extend(facts.into_iter().map(|(name, fact)| format!("{} {fact}", paint(DIM, format!("{name:<12}")))));
     lines.join("\n")
+}
+
+fn unconnected(status: &Status) -> String {
+    let names: Vec<_> = status.hosts.iter().filter(|host| host.problem.is_some()).map(|host| &*host.name).collect();
+    if names.is_empty() { "any coding agent".to_owned() } else { names.join(" or ") }
 }
 
 fn pause_lines(PauseView { pause, description, remedy, .. }: &PauseView) -> String {

@@ -75,7 +75,7 @@ pub fn run(here: &Here, &Uninstall { purge }: &Uninstall) -> Result<String> {
         true => "Erased the log, the history, the settings and the embedding model.".to_owned(),
         false => format!("The log stays in {}; `memlamp uninstall --purge` erases it.", paths.data().display()),
     });
-    lines.push("Restart any open Claude Code session. The programs can now be removed.".into());
+    lines.push("Restart any open session of a coding agent. The programs can now be removed.".into());
     let report = json!({
         "plugins": plugins,
         "stopped": stopped,

@@ -17,8 +17,9 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 /// Every session pays for this text in its context, so it is written out and kept short, not derived from types.
 const TOOLS: &str = include_str!("tools.json");
-/// Claude Code puts the id here that its hooks know the call by.
-const TOOL_USE_ID: &str = "claudecode/toolUseId";
+/// For a client that has no hooks, this is all that tells its model when to use the tools.
+const INSTRUCTIONS: &str = "Memory across sessions. Before a task, call recall with its files or topic. When the user \
+    corrects you or states a lasting rule, call remember. Skip both if memlamp has spoken in this session: do as it said.";
 
 struct Server {
     tools: Vec<Tool>,
@@ -47,6 +48,7 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("memlamp", VERSION))
+            .with_instructions(INSTRUCTIONS)
     }
 
     async fn list_tools(
@@ -64,9 +66,11 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let unknown = || ErrorData::invalid_params(format!("there is no tool called {}", request.name), None);
         let tool = calls::named(&request.name).ok_or_else(unknown)?;
-        let tool_use_id = context.meta.get(TOOL_USE_ID).and_then(|id| id.as_str()).map(Into::into);
-        let agent = Agent { tool_use_id, session: None, environment: memlamp_hosts::session_environment() };
-        let arguments = request.arguments.unwrap_or_default().into();
+        let arguments: serde_json::Value = request.arguments.unwrap_or_default().into();
+        let field = |name: &str| Some(context.meta.get(name).or(arguments.get(name))?.as_str()?.to_owned());
+        let call = memlamp_hosts::HOOKS.iter().find_map(|host| host.mcp_call(&field));
+        let (tool_use_id, session) = call.map_or((None, None), |call| (Some(call.id), call.session));
+        let agent = Agent { tool_use_id, session, environment: memlamp_hosts::session_environment() };
         let outcome = tokio::task::spawn_blocking(move || calls::make(tool, arguments, agent)).await;
         // As a result and not a protocol error, a refusal reaches the model, which can act on it.
         let result = match outcome.unwrap_or_else(|panic| Err(panic.into())) {

@@ -73,7 +73,17 @@ impl Paths {
         self.config.join(xdg::SETTINGS_FILE)
     }
 
-    /// Lists the clients' config folders that `init` connected.
+    /// Holds the other hosts' lists like [`Self::connected_folders`], and [`Self::host_off`].
+    pub fn hosts(&self) -> PathBuf {
+        self.data.join(xdg::HOSTS_FOLDER)
+    }
+
+    /// An empty file that exists while the user has this host switched off.
+    pub fn host_off(&self, id: &str) -> PathBuf {
+        self.hosts().join(format!("{id}.off"))
+    }
+
+    /// Lists the primary host's config folders that `init` connected. It exists once `init` has run.
     pub fn connected_folders(&self) -> PathBuf {
         self.data.join(xdg::INIT_FILE)
     }

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::HOME_VARIABLE;
-use super::xdg::{Folders, INIT_FILE, SETTINGS_FILE};
+use super::xdg::{Folders, HOSTS_FOLDER, INIT_FILE, SETTINGS_FILE};
 
 /// The first program to search may be a hook, so the search is short.
 const MOST_FOLDERS: usize = 3_000;
@@ -90,5 +90,5 @@ fn subfolders(folder: &Path) -> Vec<PathBuf> {
 fn is_connected(data: &Path) -> bool {
     let listed = fs::read(data.join(INIT_FILE)).unwrap_or_default();
     let clients: Vec<PathBuf> = serde_json::from_slice(&listed).unwrap_or_default();
-    clients.iter().any(|client| client.join("skills/memlamp").exists())
+    clients.iter().any(|client| client.join("skills/memlamp").exists()) || data.join(HOSTS_FOLDER).exists()
 }

@@ -13,6 +13,7 @@ use super::search;
 
 /// `init` writes this in the data folder, just after `config.toml`. It lists the clients' config folders.
 pub(super) const INIT_FILE: &str = "config-folders.json";
+pub(super) const HOSTS_FOLDER: &str = "hosts";
 pub(super) const SETTINGS_FILE: &str = "config.toml";
 
 #[derive(Debug, Clone, PartialEq, Eq)]

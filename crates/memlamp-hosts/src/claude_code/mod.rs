@@ -18,11 +18,9 @@ use memlamp_core::Result;
 use memlamp_core::launch::{Launch, Secrets, Variables};
 use memlamp_core::model::Answer;
 use memlamp_core::paths::Paths;
-use memlamp_core::pause::Pause;
 use memlamp_core::project::Workspace;
-use memlamp_core::settings::SettingsFile;
 
-use crate::{ForkPoint, Hooks, Host, Located, ModelCall, Payload, PluginProblem, PluginState};
+use crate::{About, ForkPoint, Hooks, Host, McpCall, ModelCall, Payload, PluginProblem, PluginState};
 
 pub struct ClaudeCode;
 
@@ -35,12 +33,8 @@ impl Hooks for ClaudeCode {
         Ok(Box::new(hook::Wire::parse(json)?))
     }
 
-    fn locate(&self, folder: &Path, settings: &SettingsFile) -> Located {
-        folders::locate(folder, settings)
-    }
-
-    fn switch_pause(&self, config_dir: &Path) -> Option<Pause> {
-        client_settings::switch_pause(config_dir)
+    fn mcp_call(&self, field: &dyn Fn(&str) -> Option<String>) -> Option<McpCall> {
+        Some(McpCall { id: field("claudecode/toolUseId")?, session: None })
     }
 
     fn mentioned_files(&self, prompt: &str, cwd: &Path) -> Vec<PathBuf> {
@@ -49,6 +43,10 @@ impl Hooks for ClaudeCode {
 
     fn calling_session(&self) -> Option<String> {
         launch::calling_session()
+    }
+
+    fn hooks_see_session(&self) -> bool {
+        true
     }
 
     fn process(&self) -> Option<u32> {
@@ -69,12 +67,30 @@ impl Host for ClaudeCode {
         "Claude Code"
     }
 
+    fn about(&self) -> About {
+        About {
+            program: "claude",
+            update_command: "claude update",
+            tested_version: launch::TESTED_VERSION,
+            config_variable: folders::CONFIG_VARIABLE,
+        }
+    }
+
     fn config_dir(&self) -> PathBuf {
         folders::config_dir()
     }
 
     fn installed_program(&self) -> Option<PathBuf> {
         launch::installed_program()
+    }
+
+    fn is_present(&self) -> bool {
+        // memlamp itself makes `projects`, for the personal memories of the other hosts' sessions.
+        let is_its_own = |entries: std::fs::ReadDir| {
+            let names: Vec<_> = entries.flatten().take(2).map(|entry| entry.file_name()).collect();
+            names != ["projects"]
+        };
+        self.config_dir().read_dir().is_ok_and(is_its_own) || self.installed_program().is_some()
     }
 
     fn plugin_folder(&self, config_dir: &Path) -> PathBuf {
@@ -94,6 +110,9 @@ impl Host for ClaudeCode {
     }
 
     fn install_plugin(&self, paths: &Paths, config_dir: &Path, program: &Path, force: bool) -> Result<bool> {
+        if force && plugin::is_installed(config_dir) {
+            plugin::remove(config_dir)?;
+        }
         plugin::install(paths, config_dir, program, force)
     }
 
@@ -105,6 +124,10 @@ impl Host for ClaudeCode {
         health::problem(config_dir, folder)
     }
 
+    fn probe(&self, session: &str, cwd: &Path) -> String {
+        plugin::probe(session, cwd)
+    }
+
     fn settings_folders(&self, config_dir: &Path, folder: Option<&Path>) -> Vec<PathBuf> {
         health::watched_folders(config_dir, folder)
     }
@@ -113,12 +136,12 @@ impl Host for ClaudeCode {
         health::depends_on(path)
     }
 
-    fn switch_on(&self, file: &Path) -> Result<()> {
-        client_settings::switch_on(file)
-    }
-
     fn instructions(&self, workspace: &Workspace) -> String {
         folders::instructions(workspace)
+    }
+
+    fn knows_index(&self) -> bool {
+        true
     }
 
     fn loads_index(&self, workspace: &Workspace, variables: &Variables) -> bool {

@@ -86,11 +86,6 @@ pub fn probe(session: &str, cwd: &Path) -> String {
         .to_string()
 }
 
-pub fn answers_probe(output: &str) -> bool {
-    let output: Value = serde_json::from_str(output).unwrap_or_default();
-    output["hookSpecificOutput"]["permissionDecision"] == "allow"
-}
-
 fn is_ours(config_dir: &Path) -> bool {
     folder(config_dir).join(CREATED_FOLDERS).exists()
         || text_at(config_dir, MANIFEST, "/name").as_deref() == Some("memlamp")

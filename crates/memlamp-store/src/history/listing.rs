@@ -13,7 +13,7 @@ impl Store {
     fn select_runs(&self, filter: &Filter, order: &str, limit: u32) -> Result<Vec<Run>> {
         let sql = format!(
             "SELECT r.calls, r.input_tokens, r.output_tokens, r.cost, r.id, r.state, r.kind, r.reason, r.blocked_by,
-             p.root, s.key, r.at, r.duration, r.model, r.forked
+             p.root, s.key, r.at, r.duration, r.model, r.forked, s.host
              FROM runs r LEFT JOIN projects p ON p.id = r.project LEFT JOIN sessions s ON s.id = r.session
              WHERE {} ORDER BY {order} DESC LIMIT {limit}",
             filter.sql()
@@ -28,6 +28,7 @@ impl Store {
                 blocked_by: row.parsed(8).ok(),
                 project: row.optional_path(9)?.unwrap_or_default(),
                 session: row.get(10)?,
+                host: row.get::<_, Option<String>>(15)?.filter(|host| !host.is_empty()),
                 at: row.get(11)?,
                 duration_ms: row.get(12)?,
                 model: row.get(13)?,

@@ -30,7 +30,8 @@ pub struct SessionId {
 }
 
 /// Selects a [`LogRow`] from `events e`.
-const ROW: &str = "SELECT e.id, e.at, e.kind, e.label, e.text, p.root, s.key, e.files_read, e.files_changed, e.output
+const ROW: &str =
+    "SELECT e.id, e.at, e.kind, e.label, e.text, p.root, s.key, e.files_read, e.files_changed, e.output, s.host
     FROM events e JOIN projects p ON p.id = e.project JOIN sessions s ON s.id = e.session";
 
 fn log_row(row: &rusqlite::Row) -> Read<LogRow> {
@@ -46,6 +47,7 @@ fn log_row(row: &rusqlite::Row) -> Read<LogRow> {
         text,
         project: row.path(5)?,
         session: row.get(6)?,
+        host: row.get(10)?,
         files_read: row.json(7)?,
         files_changed: row.json(8)?,
     })

@@ -69,8 +69,8 @@ impl Watcher {
     }
 
     /// Watches the plugin, and the host's settings that hold in `project` or outside any.
-    pub fn watch_host_settings(&self, config_dir: &Path, project: Option<&Path>) {
-        for folder in memlamp_hosts::primary().settings_folders(config_dir, project) {
+    pub fn watch_host_settings(&self, host: &dyn memlamp_hosts::Host, config_dir: &Path, project: Option<&Path>) {
+        for folder in host.settings_folders(config_dir, project) {
             self.watch(&folder);
         }
     }
@@ -82,7 +82,7 @@ impl Watcher {
             let is_new = !self.known.lock().folders.contains_key(&folder.path);
             if is_new {
                 self.known.lock().folders.insert(folder.path.clone(), (workspace.clone(), folder.clone()));
-                self.watch_host_settings(&workspace.config_dir, Some(&workspace.root));
+                self.watch_host_settings(memlamp_hosts::primary(), &workspace.config_dir, Some(&workspace.root));
             }
             if self.watch(&folder.path) || is_new {
                 self.folder_changed(&folder.path);

@@ -54,10 +54,10 @@ impl Chores {
         let context = &self.context;
         self.intake.drain_spool();
         context.log_on_error(Task::Scrub, || self.purger.scrub());
-        let config_dirs = setup::config_dirs(&context.paths, Some(&context.db.reader()));
-        context.log_on_error(Task::RefreshPlugin, || setup::refresh_plugins(&context.paths, &config_dirs));
-        for config_dir in &config_dirs {
-            self.catalog.watcher.watch_host_settings(config_dir, None);
+        let folders = setup::host_folders(&context.paths, Some(&context.db.reader()));
+        context.log_on_error(Task::RefreshPlugin, || setup::refresh_plugins(&context.paths, &folders));
+        for folder in &folders {
+            self.catalog.watcher.watch_host_settings(folder.host, &folder.config_dir, None);
         }
         let workspaces = context.db.reader().workspaces().unwrap_or_default();
         for (workspace, _) in workspaces.iter().take(RECENT_PROJECTS) {

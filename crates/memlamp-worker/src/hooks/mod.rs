@@ -2,6 +2,7 @@
 
 mod agent_writer;
 mod files;
+mod index;
 mod start;
 
 use std::sync::Arc;

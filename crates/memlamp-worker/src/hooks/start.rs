@@ -31,10 +31,10 @@ impl HookResponder<'_> {
         let introduction = if self.settings.writer == Writer::Background { HANDLED } else { AGENT_WRITES };
         self.answer.context.push(introduction.to_owned());
         let variables = self.event.launch.as_ref().map(|launch| &launch.variables);
-        self.standing_rules(
-            memlamp_hosts::by_id(&self.event.host)
-                .loads_index(&self.event.workspace, variables.unwrap_or(&Default::default())),
-        );
+        let host = memlamp_hosts::by_id(&self.event.host);
+        let loads_index = host.loads_index(&self.event.workspace, variables.unwrap_or(&Default::default()));
+        let has_index = loads_index || (!host.knows_index() && self.give_index());
+        self.standing_rules(has_index);
         self.recent_work()
     }
 

@@ -62,6 +62,9 @@ pub(super) fn answer(worker: &Worker, actor: &Actor, request: Request) -> Vec<u8
         Request::GetSpend(call) => reply(context, call, |call| spend(context, call.days)),
         Request::ListSettings(call) => reply(context, call, |call| Ok(setup::list_settings(paths, &call))),
         Request::SetSetting(call) => reply(context, call, |call| then_refresh(worker, set_setting(context, &call))),
+        Request::SwitchHost(call) => {
+            reply(context, call, |call| then_refresh(worker, setup::switch_host(paths, &call.id, call.on).map(drop)))
+        }
         Request::SetNeverRecorded(call) => reply(context, call, |SetNeverRecorded { project, never }| {
             then_refresh(worker, Ok(settings::set_never_recorded(paths, &project, never)?))
         }),

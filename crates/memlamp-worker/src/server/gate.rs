@@ -53,6 +53,7 @@ fn classify(request: &Request) -> (Option<Action>, Option<&Workspace>) {
         Request::Undo(_) | Request::Approve(_) | Request::Reject(_) | Request::Retry(_) => Action::DecideRun,
         Request::Resume(_) | Request::Switch(_) => Action::EndPause,
         Request::SetSetting(_) | Request::SetNeverRecorded(_) | Request::Relink(_) => Action::ChangeSettings,
+        Request::SwitchHost(_) => Action::ChangeSettings,
         Request::Purge(_) => Action::Purge,
         Request::Hook(_) => Action::SpeakAsUser,
         Request::Watch(_)

@@ -81,11 +81,11 @@ fn index_faults(folder: &Folder) -> impl Iterator<Item = Check> {
 pub(super) fn models(here: &Here) -> [Check; 2] {
     let settings = here.settings.for_project(&here.workspace.root);
     let (url, key) = (&settings.provider_url.0, &settings.provider_key_variable);
-    let through = if url.is_empty() { "your own claude" } else { url };
+    let through = if url.is_empty() { "each session's own agent" } else { url };
     let writers = if settings.writer == Writer::Agent {
         Check::ok("models", "none is called: the agent writes memories")
     } else if !url.is_empty() && !key.is_empty() && std::env::var_os(key).is_none() {
-        let remedy = "Set it in the shell where you start Claude Code.";
+        let remedy = "Set it in the shell where you start your agent.";
         Check::failed("models", format!("{key} should hold the key for {url}, and is not set"), remedy)
     } else {
         Check::ok(

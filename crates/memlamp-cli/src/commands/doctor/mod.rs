@@ -13,7 +13,6 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use memlamp_core::text;
 use memlamp_ipc::{Problem, ProblemKind};
-use memlamp_worker::setup;
 use serde::Serialize;
 use serde_json::json;
 
@@ -65,17 +64,13 @@ impl Check {
 }
 
 pub fn run(here: &Here) -> Result<String> {
-    let store = here.store();
-    let config_dirs = setup::config_dirs(&here.paths, store.as_ref());
-    let launches = store.as_ref().and_then(|store| store.latest_launches().ok()).unwrap_or_default();
-    let known = store.and_then(|store| store.workspaces().ok()).into_iter().flatten();
+    let known = here.store().and_then(|store| store.workspaces().ok()).into_iter().flatten();
     let known: Vec<_> = known.map(|(workspace, _)| workspace).collect();
 
-    let mut checks = vec![client::program(&launches)];
     // These start the worker and clear a hook's error, so they come before the status is fetched.
     let worker_checks = worker::checks(here)?;
     let status = super::status::fetch(here);
-    checks.extend(client::plugins(here, &config_dirs, &status.problems)?);
+    let mut checks = client::checks(here, &status.hosts)?;
     checks.extend(worker_checks);
     checks.extend(memory::folder(here, &known));
     checks.extend(memory::models(here));

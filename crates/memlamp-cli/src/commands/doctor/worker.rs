@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use memlamp_core::pause::PauseFile;
 use memlamp_core::text;
-use memlamp_hosts::claude_code::plugin;
+use memlamp_hosts::Host;
 use memlamp_ipc::{CheckDatabase, Client, ClientError, GetStatus, spool};
 use memlamp_worker::setup;
 
@@ -44,17 +44,22 @@ pub(super) fn checks(here: &Here) -> Result<Vec<Check>> {
             Check::failed("database", error.to_string(), remedy)
         }
     };
-    Ok(vec![Check::ok(NAME, format!("process {pid}")), database, hook(here)?])
+    Ok(vec![Check::ok(NAME, format!("process {pid}")), database].into_iter().chain(hook(here)?).collect())
 }
 
-fn hook(here: &Here) -> Result<Check> {
+/// All hosts run the same program, so one of them is tried.
+fn hook(here: &Here) -> Result<Option<Check>> {
     const NAME: &str = "hook";
+    let hosts = || memlamp_hosts::ALL.iter().copied().filter(|host| !setup::is_off(&here.paths, *host));
+    let Some(host) = hosts().find(|host| setup::is_connected(&here.paths, *host)).or(hosts().next()) else {
+        return Ok(None);
+    };
     let last_error = || std::fs::read(here.paths.hook_error()).ok().map(|e| text::one_line(&text::decode(&e), 300));
     let session = format!("memlamp-doctor-{}", std::process::id());
-    let outcome =
-        (1..HOOK_TRIES).fold(round_trip(here, &session), |last, _| last.or_else(|_| round_trip(here, &session)));
+    let outcome = (1..HOOK_TRIES)
+        .fold(round_trip(here, host, &session), |last, _| last.or_else(|_| round_trip(here, host, &session)));
     let _ = std::fs::remove_file(here.paths.marker(&session));
-    Ok(match (outcome, last_error()) {
+    Ok(Some(match (outcome, last_error()) {
         (Ok(time), None) => Check::ok(NAME, format!("answered in {} ms", time.as_millis().max(1))),
         (Ok(_), Some(error)) => {
             std::fs::remove_file(here.paths.hook_error())?;
@@ -65,18 +70,18 @@ fn hook(here: &Here) -> Result<Check> {
             let remedy = format!("Run `memlamp worker stop`, then `memlamp init --force`. {RESTART}");
             Check::failed(NAME, noted.unwrap_or_else(|| error.to_string()), remedy)
         }
-    })
+    }))
 }
 
-/// Runs the program that Claude Code would run.
-fn round_trip(here: &Here, session: &str) -> Result<Duration> {
-    let installed = plugin::hook_program(&here.workspace.config_dir);
+/// Runs the program that the host would run.
+fn round_trip(here: &Here, host: &dyn Host, session: &str) -> Result<Duration> {
+    let installed = host.hook_program(&host.config_dir());
     let mut command = Command::new(installed.map_or_else(setup::program, Ok)?);
-    command.arg("hook").env_remove(memlamp_hosts::CHILD_VARIABLE);
+    command.args(["hook", host.id()]).env_remove(memlamp_hosts::CHILD_VARIABLE);
     // The worker has just answered, so there is no reason to pass it by.
     spool::mark_worker_back(&here.paths);
     let start = Instant::now();
-    if !plugin::answers_probe(&output_of(command, &plugin::probe(session, &here.cwd))?) {
+    if !output_of(command, &host.probe(session, &here.cwd))?.contains("\"allow\"") {
         bail!("a hook got no answer from the worker within its deadline");
     }
     Ok(start.elapsed())

@@ -31,7 +31,7 @@ const MACHINE_TAGS: &[&str] = &[
 
 impl Payload for Wire<'_> {
     fn session(&self) -> Option<&str> {
-        self.session_id.as_deref().filter(|id| !id.is_empty())
+        self.session_id.as_deref().filter(|id| !id.is_empty() && !self.is_foreign())
     }
 
     fn subagent(&self) -> Option<&str> {

@@ -31,6 +31,7 @@ pub(crate) struct Wire<'a> {
     effort: Json<'a>,
     stop_hook_active: Json<'a>,
     background_tasks: Json<'a>,
+    cursor_version: Json<'a>,
 }
 
 fn text_if_any<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
@@ -65,6 +66,12 @@ impl<'a> Wire<'a> {
 
     pub fn event_name(&self) -> &str {
         self.hook_event_name.as_deref().unwrap_or_default()
+    }
+
+    /// Cursor runs Claude Code's hooks with payloads of its own, and Codex can import the plugin.
+    pub fn is_foreign(&self) -> bool {
+        let transcript = self.transcript_path.as_deref().and_then(|path| path.rsplit(['/', '\\']).next());
+        self.cursor_version.is_present() || transcript.is_some_and(|name| name.starts_with("rollout-"))
     }
 
     pub fn tool_input(&self) -> Json<'a> {
