@@ -31,6 +31,7 @@ mod runs;
 mod secrets;
 mod settings;
 mod setup;
+mod stops;
 mod undo;
 #[cfg(target_os = "linux")]
 mod whole_loop;

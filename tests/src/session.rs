@@ -122,6 +122,20 @@ impl<'a> Session<'a> {
         )
     }
 
+    /// A batch of this one call, which runs unless it is refused. Returns the answer that came before it.
+    pub fn attempt(&self, name: &str, input: Value) -> HookOutput {
+        let answer = self.before(name, input.clone());
+        if answer.refusal().is_none() {
+            self.after(name, input, "".into());
+        }
+        self.hook("PostToolBatch", json!({"tool_calls": []}));
+        answer
+    }
+
+    pub fn attempt_bash(&self, command: &str) -> HookOutput {
+        self.attempt("Bash", json!({"command": command}))
+    }
+
     pub fn stop(&self, answer: &str) -> HookOutput {
         self.hook("Stop", json!({"last_assistant_message": answer, "stop_hook_active": false}))
     }

@@ -5,6 +5,7 @@ import "./styles/controls.css";
 import "./styles/shell.css";
 import "./styles/history.css";
 import "./styles/memories.css";
+import "./styles/checks.css";
 import "./styles/activity.css";
 import "./styles/settings.css";
 

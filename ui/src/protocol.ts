@@ -42,6 +42,80 @@ description: string,
  */
 text: string, };
 
+export type CheckAuthor = "user" | "model" | "repository";
+
+export type CheckHit = {
+/**
+ * The id of the log's row.
+ */
+row: number, at: number,
+/**
+ * The start of the prompt that began the turn.
+ */
+prompt: string,
+/**
+ * The start of the command, added line, file name, tool call or answer.
+ */
+excerpt: string, };
+
+export type CheckState = "on" | "doubted" | "retired" | "unaccepted" | "off" | "broken";
+
+export type CheckTrial = { check: Check,
+/**
+ * How many logged turns it was tried on.
+ */
+turns: number,
+/**
+ * The first firing of each turn that has one, newest first.
+ */
+hits: Array<CheckHit>,
+/**
+ * Why the drafter would not be allowed to save it.
+ */
+objection: string | null, };
+
+export type CheckView = {
+/**
+ * Its memory's name.
+ */
+memory: string,
+/**
+ * Its memory's description.
+ */
+rule: string, file: string, place: Place,
+/**
+ * Which of its memory's checks it is, from 1.
+ */
+number: number, state: CheckState, author: CheckAuthor, stopped: number, heeded: number, overruled: number,
+/**
+ * How often the user has had to say the rule again.
+ */
+repeated: number,
+/**
+ * A digest of what the check means. Its layout in the file and `enabled` do not change it.
+ */
+id: string,
+/**
+ * Absent only if there is a `problem`.
+ */
+on: Trigger | null, match: string | null, unless: string | null,
+/**
+ * Globs from the top of the worktree, or absolute ones.
+ */
+path: Array<string>, unless_ran: string | null, unless_edited: Array<string>, unless_asked: string | null, enabled: boolean,
+/**
+ * Why it never fires.
+ */
+problem: string | null,
+/**
+ * What it does, as a sentence.
+ */
+description: string,
+/**
+ * The check as YAML that [`Check::parse`] reads. One that could not be read is here as it was typed.
+ */
+text: string, };
+
 export type DailyUsage = {
 /**
  * The local date, as `2027-01-31`.
@@ -76,6 +150,16 @@ export type Lamp = "recording" | "working" | "partly_paused" | "warning" | "paus
 
 export type Layer = "preferences" | "guidelines" | "area_context" | "technical";
 
+export type ListChecks = {
+/**
+ * Every known project if absent.
+ */
+workspace?: Workspace,
+/**
+ * Only this memory's, by its path, its file's name or its name.
+ */
+memory?: string, };
+
 export type ListMemories = {
 /**
  * Every known project if absent.
@@ -93,6 +177,12 @@ export type ListSettings = {
  * The root of the project whose values are wanted.
  */
 project?: string, };
+
+export type ListStops = {
+/**
+ * Every project if absent.
+ */
+workspace?: Workspace, };
 
 export type LogKind = "session_start" | "session_end" | "prompt" | "notification" | "tool" | "tool_failure" | "proposal" | "answer" | "turn_end" | "compaction" | "summary" | "observation";
 
@@ -138,6 +228,10 @@ export type MemoryDetail = {
  */
 quote: string | null, last_used: number | null, last_used_why: string | null,
 /**
+ * How often the user has had to say it again.
+ */
+repeated: number,
+/**
  * The project's root. Absent for a global memory.
  */
 project: string | null,
@@ -162,7 +256,11 @@ export type MemoryFields = {
 /**
  * The whole body. A description that was made from the old one follows it.
  */
-text?: string, description?: string, why?: string, layer?: Layer, scope?: Array<string>, tags?: Array<string>, priority?: Priority, };
+text?: string, description?: string, why?: string, layer?: Layer, scope?: Array<string>, tags?: Array<string>, priority?: Priority,
+/**
+ * Each is one check or a list, as YAML or JSON. Together they replace the memory's checks.
+ */
+checks?: Array<string>, };
 
 export type MemoryRef = {
 /**
@@ -212,7 +310,7 @@ prompt_version: string,
  */
 text: string, };
 
-export type Notice = { "status": Status } | { "run": Run } | { "pause_ended": PauseView } | "memories" | "log" | "settings" | "everything";
+export type Notice = { "status": Status } | { "run": Run } | { "pause_ended": PauseView } | "memories" | "checks" | "log" | "settings" | "everything";
 
 export type Page = "history" | "memories" | "activity" | "settings" | "review" | "forget";
 
@@ -234,7 +332,7 @@ export type Priority = "normal" | "always";
 
 export type Problem = { kind: ProblemKind, message: string, remedy: string, };
 
-export type ProblemKind = "runs" | "over_cap" | "held" | "plugin" | "settings" | "storage" | "damage" | "worker" | "hook" | "background";
+export type ProblemKind = "runs" | "over_cap" | "held" | "plugin" | "settings" | "storage" | "damage" | "worker" | "hook" | "background" | "check";
 
 export type Project = { name: string, workspace: Workspace, last_seen: number, never_recorded: boolean, };
 
@@ -274,7 +372,7 @@ place?: Place, fields: MemoryFields,
  */
 force?: boolean, };
 
-export type Request = { "GetStatus": GetStatus } | { "Resume": Resume } | { "Switch": Switch } | { "ListProjects": ListProjects } | { "ListRuns": RunQuery } | { "GetRun": GetRun } | { "Undo": Undo } | { "Approve": Approve } | { "Reject": Reject } | { "Retry": Retry } | { "Purge": Purge } | { "ListMemories": ListMemories } | { "ShowMemory": ShowMemory } | { "Recall": Recall } | { "Remember": Remember } | { "UpdateMemory": UpdateMemory } | { "Forget": Forget } | { "Share": Share } | { "SearchLog": LogQuery } | { "GetSpend": GetSpend } | { "ListSettings": ListSettings } | { "SetSetting": SetSetting } | { "SetNeverRecorded": SetNeverRecorded } | { "SwitchHost": SwitchHost };
+export type Request = { "GetStatus": GetStatus } | { "Resume": Resume } | { "Switch": Switch } | { "ListProjects": ListProjects } | { "ListRuns": RunQuery } | { "GetRun": GetRun } | { "Undo": Undo } | { "Approve": Approve } | { "Reject": Reject } | { "Retry": Retry } | { "Purge": Purge } | { "ListMemories": ListMemories } | { "ShowMemory": ShowMemory } | { "Recall": Recall } | { "Remember": Remember } | { "UpdateMemory": UpdateMemory } | { "Forget": Forget } | { "Share": Share } | { "ListChecks": ListChecks } | { "SwitchCheck": SwitchCheck } | { "TryChecks": TryChecks } | { "ListStops": ListStops } | { "SearchLog": LogQuery } | { "GetSpend": GetSpend } | { "ListSettings": ListSettings } | { "SetSetting": SetSetting } | { "SetNeverRecorded": SetNeverRecorded } | { "SwitchHost": SwitchHost };
 
 export type Resume = {
 /**
@@ -404,11 +502,33 @@ hosts: Array<HostView>, today: Usage, daily_cap_usd: number, daily_cap_calls: nu
  */
 last_update: Run | null, };
 
+export type StopView = { at: number, project: string,
+/**
+ * What was held. Empty once its session has left the log.
+ */
+action: string,
+/**
+ * The descriptions of the memories that still have the checks that fired.
+ */
+rules: Array<string>, };
+
 export type Switch = Record<symbol, never>;
+
+export type SwitchCheck = { memory: MemoryRef,
+/**
+ * The check's id.
+ */
+check: string, on: boolean, };
 
 export type SwitchHost = { id: string, on: boolean, };
 
 export type Trigger = "command" | "tool" | "edit" | "finish";
+
+export type TryChecks = { workspace: Workspace,
+/**
+ * Each is one check or a list, as YAML or JSON.
+ */
+checks: Array<string>, };
 
 export type Undo = {
 /**
@@ -473,6 +593,10 @@ export type Replies = {
   UpdateMemory: Saved,
   Forget: Saved,
   Share: Saved,
+  ListChecks: Array<CheckView>,
+  SwitchCheck: Run | null,
+  TryChecks: Array<CheckTrial>,
+  ListStops: Array<StopView>,
   SearchLog: Array<LogRow>,
   GetSpend: Array<DailyUsage>,
   ListSettings: Array<SettingView>,

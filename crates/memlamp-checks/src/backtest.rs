@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
+use memlamp_core::call::{CallDetail, File, Step};
 use memlamp_core::memory::Check;
 use memlamp_core::memory::check::{ANY_FILE, is_absolute};
 use memlamp_core::text;
-use serde::{Deserialize, Serialize};
 
-use crate::action::{Action, Call, File, Step};
+use crate::action::Action;
 use crate::history::History;
 use crate::rule::Rule;
 use crate::search::{Engines, Globs, Searcher};
@@ -25,12 +25,12 @@ pub struct LoggedTurn {
     pub session: String,
     pub prompt: String,
     /// The calls that ran, subagents' too, in order.
-    pub calls: Vec<Call>,
+    pub calls: Vec<CallDetail>,
     /// `None` if the turn was interrupted.
     pub answer: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Backtest {
     /// How many turns were tried.
     pub turns: usize,
@@ -40,7 +40,7 @@ pub struct Backtest {
     pub refusal: Option<Refusal>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Hit {
     /// An index into the turns that were given.
     pub turn: usize,
@@ -50,8 +50,7 @@ pub struct Hit {
     pub excerpt: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
     #[error("{0}")]
     Problem(String),
@@ -62,9 +61,9 @@ pub enum Refusal {
 }
 
 /// `turns` are oldest first, and sessions may interleave. Those before the last [`BACKTEST_TURNS`] only make history.
-/// `known_files` are paths from the top of the project; the files that the turns edited are known as well. A check that
-/// is switched off is tried as if it were on.
-pub fn backtest(check: &Check, turns: &[LoggedTurn], known_files: &[String]) -> Backtest {
+/// `known_files` are paths from the top of the project, or `None` if they cannot all be listed. The files that the turns
+/// edited are known as well. A check that is switched off is tried as if it were on.
+pub fn backtest(check: &Check, turns: &[LoggedTurn], known_files: Option<&[String]>) -> Backtest {
     let Some(rule) = Rule::new(check) else {
         let problem = check.problem.clone().unwrap_or_else(|| "it is not a valid check".to_owned());
         return Backtest { refusal: Some(Refusal::Problem(problem)), ..Backtest::default() };
@@ -75,7 +74,7 @@ pub fn backtest(check: &Check, turns: &[LoggedTurn], known_files: &[String]) -> 
     let refusal = if tried >= FEWEST_TURNS_TO_REFUSE && hits.len() * 3 > tried {
         Some(Refusal::TooOften { hits: hits.len(), turns: tried })
     } else {
-        unknown_glob(check, turns, known_files, &mut engines).map(Refusal::UnknownGlob)
+        known_files.and_then(|files| unknown_glob(check, turns, files, &mut engines)).map(Refusal::UnknownGlob)
     };
     Backtest { turns: tried, hits, refusal }
 }
@@ -112,7 +111,11 @@ fn unknown_glob(check: &Check, turns: &[LoggedTurn], known_files: &[String], eng
         let glob = Globs::new(std::slice::from_ref(*glob));
         let mut fits = |file: &File| glob.cover(file, &mut Searcher::new(engines)) == Ok(true);
         let mut edited = turns.iter().flat_map(|turn| &turn.calls).flat_map(|call| &call.steps).flat_map(Step::files);
-        !edited.any(&mut fits) && !known_files.iter().any(|name| fits(&File::in_project(name)))
+        !edited.any(&mut fits) && !known_files.iter().any(|name| fits(&in_project(name)))
     });
     unknown.cloned()
+}
+
+fn in_project(relative: &str) -> File {
+    File { absolute: String::new(), relative: Some(relative.to_owned()) }
 }

@@ -2,9 +2,8 @@
 
 use std::collections::VecDeque;
 
+use memlamp_core::call::{CallDetail, File, Step};
 use memlamp_core::{limits, text};
-
-use crate::action::{Call, File, Step};
 
 /// How many different files are remembered, and how many different commands.
 const MOST_ENTRIES: usize = 1_000;
@@ -67,7 +66,7 @@ impl History {
     }
 
     /// Records a call that ran, even if it failed.
-    pub fn record(&mut self, call: &Call) {
+    pub fn record(&mut self, call: &CallDetail) {
         if self.is_lost {
             return;
         }

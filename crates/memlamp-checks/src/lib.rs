@@ -1,16 +1,17 @@
 //! Evaluates checks against what an agent is about to do, and decides how often one may stop it.
 //!
-//! There are no files, clock or host here. The caller turns a host's events into a [`Call`] or an answer, keeps a
-//! [`CheckSet`] for each project and a [`Session`] for each session, and stores the [`Event`]s in a [`Tally`].
+//! There are no files, clock or host here. The caller keeps a [`CheckSet`] for each project and a [`Session`] for each
+//! session, and counts the [`Event`]s.
 //!
 //! ```
-//! use memlamp_checks::{Call, CheckSet, EventKind, Session};
+//! use memlamp_checks::{CheckSet, EventKind, Session};
+//! use memlamp_core::call::CallDetail;
 //! use memlamp_core::memory::Check;
 //! use memlamp_shell::{Dialect, Effects, Line};
 //!
 //! let checks = Check::parse("on: command, match: 'npm '")?;
 //! let set = CheckSet::new(checks.iter().map(|check| ("use-pnpm", check)));
-//! let call = Call::new("shell").with_shell(&Line::parse("cd web && npm ci", Dialect::Bash), &Effects::default(), &[]);
+//! let call = CallDetail::new("shell").with_shell(&Line::parse("cd web && npm ci", Dialect::Bash), &Effects::default());
 //!
 //! let mut session = Session::default();
 //! session.prompt("install the packages");
@@ -38,11 +39,9 @@ mod rule;
 mod search;
 mod session;
 mod set;
-mod tally;
 
-pub use action::{Action, Call, File, Step};
+pub use action::Action;
 pub use backtest::{BACKTEST_TURNS, Backtest, Hit, LoggedTurn, Refusal, backtest};
 pub use history::History;
 pub use session::{Event, EventKind, Session, Verdict};
 pub use set::{CheckKey, CheckSet};
-pub use tally::Tally;

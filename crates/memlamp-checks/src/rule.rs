@@ -1,8 +1,9 @@
 //! What one check means: whether it fires on an action, given the session's history.
 
+use memlamp_core::call::{CallDetail, Step};
 use memlamp_core::memory::{Check, Trigger};
 
-use crate::action::{Action, Call, Step};
+use crate::action::Action;
 use crate::history::{History, Serial};
 use crate::search::{Answer, Fit, Globs, Pattern, Searcher, Trigrams, Undecided};
 
@@ -21,7 +22,7 @@ pub(crate) struct Rule {
     unless_ran: Option<Pattern>,
     unless_edited: Option<Globs>,
     unless_asked: Option<Pattern>,
-    needs_history: bool,
+    pub needs_history: bool,
 }
 
 /// The session's history, and the steps of this call that come before the one in question.
@@ -84,7 +85,7 @@ impl Rule {
         self.pattern.as_ref().map_or(Ok(true), |pattern| searcher.finds(pattern, text))
     }
 
-    fn due_command<'a>(&self, call: &'a Call, history: &History, searcher: &mut Searcher) -> Firing<'a> {
+    fn due_command<'a>(&self, call: &'a CallDetail, history: &History, searcher: &mut Searcher) -> Firing<'a> {
         for (index, step) in call.steps.iter().enumerate() {
             if let Step::Command { text, .. } = step
                 && self.fits(text, searcher)?
@@ -96,7 +97,7 @@ impl Rule {
         Ok(None)
     }
 
-    fn fits_tool(&self, call: &Call, searcher: &mut Searcher) -> Answer {
+    fn fits_tool(&self, call: &CallDetail, searcher: &mut Searcher) -> Answer {
         let after_server =
             call.tool().as_bytes().windows(2).rposition(|pair| pair == b"__").map(|at| &call.text[at + 2..]);
         let matches = self.matches(&call.text, searcher)?
@@ -104,7 +105,7 @@ impl Rule {
         Ok(matches && !finds(self.unless.as_ref(), &call.text, searcher)?)
     }
 
-    fn fitting_edit<'a>(&self, call: &'a Call, searcher: &mut Searcher) -> Firing<'a> {
+    fn fitting_edit<'a>(&self, call: &'a CallDetail, searcher: &mut Searcher) -> Firing<'a> {
         let needs_line = self.pattern.is_some() || self.unless.is_some();
         for step in &call.steps {
             match step {

@@ -8,15 +8,18 @@
 //! ```
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
-use serde::{Deserialize, Serialize};
+use memlamp_core::call::CallDetail;
 
-use crate::action::{Action, Call};
+use crate::action::Action;
 use crate::history::History;
 use crate::set::{CheckKey, CheckSet};
 
 /// Past this many states, those of subagents, which have mostly ended, are dropped at the next prompt.
 const MOST_STATES: usize = 1_000;
+/// An agent that makes the very same call more often than this is insisting, even if the end of its batch was missed.
+const MOST_HOLDS_OF_ONE_CALL: u32 = 2;
 
 /// One session's history, and each check's state for each of its agents. A cleared session starts with a new one.
 ///
@@ -38,6 +41,8 @@ pub struct Session {
     /// A check that has no state is armed.
     states: BTreeMap<Subject, State>,
     has_held_finish: bool,
+    /// For each agent, a hash of the call that was last held in its batch, and how often in a row.
+    last_held: BTreeMap<Option<String>, (u64, u32)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,15 +74,14 @@ pub struct Verdict {
 }
 
 /// Something to count. Each `Stopped` is followed by at most one `Heeded` or `Overruled` for that check and agent.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Event {
     pub kind: EventKind,
     pub check: CheckKey,
     pub subagent: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum EventKind {
     /// Once for a batch, however many of its calls were held.
     Stopped,
@@ -106,22 +110,48 @@ impl Session {
         let is_crowded = self.states.len() > MOST_STATES;
         self.states.retain(|subject, state| state.stage == Stage::Quiet && !(is_crowded && subject.subagent.is_some()));
         self.has_held_finish = false;
+        self.last_held.clear();
         self.history.prompt(text);
         events
     }
 
-    pub fn before_call(&mut self, checks: &CheckSet, subagent: Option<&str>, call: &Call) -> Verdict {
+    pub fn before_call(&mut self, checks: &CheckSet, subagent: Option<&str>, call: &CallDetail) -> Verdict {
         let firing = checks.firing(Action::Call(call), &self.history);
-        self.decide(firing, subagent, Some(Stage::Holding))
+        if firing.is_empty() {
+            return Verdict::default();
+        }
+        let (agent, hash) = (subagent.map(str::to_owned), hash_of(call));
+        let holds = self.last_held.get(&agent).filter(|(last, _)| *last == hash).map_or(0, |(_, holds)| *holds);
+        if holds >= MOST_HOLDS_OF_ONE_CALL {
+            self.batch_ended(subagent);
+        }
+        let verdict = self.decide(firing, subagent, true);
+        if verdict.holds() {
+            self.last_held.insert(agent, (hash, holds + 1));
+        }
+        verdict
+    }
+
+    /// Arms a check again whose stop never reached the agent.
+    pub fn withdraw(&mut self, check: &CheckKey, subagent: Option<&str>) {
+        self.states.remove(&Subject { subagent: subagent.map(str::to_owned), check: check.clone() });
+    }
+
+    /// Replaces the history, for a caller that has missed part of it. One that a pause took stays lost.
+    pub fn restore(&mut self, history: History) {
+        if !self.history.is_lost {
+            self.history = history;
+        }
     }
 
     /// Not for a call that was held or refused.
-    pub fn after_call(&mut self, call: &Call) {
+    pub fn after_call(&mut self, call: &CallDetail) {
         self.history.record(call);
     }
 
     /// For a host that reports no batches, call this straight after each verdict.
     pub fn batch_ended(&mut self, subagent: Option<&str>) {
+        self.last_held.remove(&subagent.map(str::to_owned));
         for (subject, state) in &mut self.states {
             if state.stage == Stage::Holding && subject.subagent.as_deref() == subagent {
                 state.stage = Stage::Told;
@@ -130,11 +160,11 @@ impl Session {
     }
 
     /// Call it for the answer after a hold too, which shows whether the agent heeded. It holds once a turn at most.
-    /// Do not call it when nobody attends the session, or while background tasks run.
-    pub fn before_finish(&mut self, checks: &CheckSet, answer: &str) -> Verdict {
+    /// `may_hold` is false when nobody attends the session, or while background tasks run.
+    pub fn before_finish(&mut self, checks: &CheckSet, answer: &str, may_hold: bool) -> Verdict {
         self.batch_ended(None);
         let firing = checks.firing(Action::Finish { answer }, &self.history);
-        let verdict = self.decide(firing, None, (!self.has_held_finish).then_some(Stage::Told));
+        let verdict = self.decide(firing, None, may_hold && !self.has_held_finish);
         self.has_held_finish |= verdict.holds();
         verdict
     }
@@ -156,8 +186,8 @@ impl Session {
         self.states.retain(|_, state| state.stage != Stage::Quiet);
     }
 
-    /// From now on, checks that need the history or the prompt are skipped, and stops that are open get no outcome. This
-    /// also suits a session whose start the caller has missed. The caller drops the events of a paused turn.
+    /// From now on, checks that need the history or the prompt are skipped, and stops that are open get no outcome. The
+    /// caller drops the events of a paused turn.
     pub fn paused(&mut self) {
         self.history.lose();
         for state in self.states.values_mut() {
@@ -165,17 +195,17 @@ impl Session {
         }
     }
 
-    /// An armed check that fires goes to `after_stop`. If that is `None`, it stays armed and stops nothing.
-    fn decide(&mut self, firing: Vec<&CheckKey>, subagent: Option<&str>, after_stop: Option<Stage>) -> Verdict {
+    /// Unless `may_hold`, an armed check that fires stays armed and stops nothing.
+    fn decide(&mut self, firing: Vec<&CheckKey>, subagent: Option<&str>, may_hold: bool) -> Verdict {
         let mut verdict = Verdict::default();
         for check in firing {
             let subject = Subject { subagent: subagent.map(str::to_owned), check: check.clone() };
-            match (self.states.get_mut(&subject), after_stop) {
-                (None, None) => {}
-                (None, Some(stage)) => {
+            match (self.states.get_mut(&subject), may_hold) {
+                (None, false) => {}
+                (None, true) => {
                     verdict.held_by.push(check.clone());
                     verdict.events.push(subject.event(EventKind::Stopped));
-                    self.states.insert(subject, State { stage, is_open: true });
+                    self.states.insert(subject, State { stage: Stage::Holding, is_open: true });
                 }
                 (Some(state), _) if state.stage == Stage::Holding => verdict.held_by.push(check.clone()),
                 (Some(state), _) => {
@@ -188,4 +218,15 @@ impl Session {
         }
         verdict
     }
+}
+
+/// An agent may describe the same command in other words, so a call that has steps is known by those.
+fn hash_of(call: &CallDetail) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    if call.steps.is_empty() {
+        call.text.hash(&mut hasher)
+    } else {
+        call.steps.hash(&mut hasher)
+    }
+    hasher.finish()
 }

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use memlamp_core::memory::Check;
-use serde::{Deserialize, Serialize};
 
 use crate::action::Action;
 use crate::history::History;
@@ -12,7 +11,7 @@ use crate::rule::Rule;
 use crate::search::{Engines, Searcher, Trigrams};
 
 /// Names a check across sets, sessions and restarts.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CheckKey {
     /// Whatever the caller knows the memory by.
     pub memory: String,
@@ -28,7 +27,7 @@ pub struct CheckSet {
 }
 
 impl CheckSet {
-    /// Takes each check with its memory's identity, and leaves out those that are switched off or have a problem. The
+    /// Takes each check with what its memory is known by, and leaves out those that are switched off or have a problem. The
     /// caller leaves out those that are retired or not accepted. If an evaluation runs out of steps, the later checks
     /// are the ones that do not fire, so the user's own should come first.
     pub fn new<'a>(checks: impl IntoIterator<Item = (impl Into<String>, &'a Check)>) -> Self {
@@ -49,6 +48,11 @@ impl CheckSet {
 
     pub fn is_empty(&self) -> bool {
         self.rules.is_empty()
+    }
+
+    /// Whether any check depends on what happened earlier in the session, or on the user's prompt.
+    pub fn needs_history(&self) -> bool {
+        self.rules.iter().any(|(_, rule)| rule.needs_history)
     }
 
     /// The checks that fire, in the order in which they were given. [`Session`](crate::Session) decides which may stop.
@@ -72,11 +76,6 @@ impl CheckSet {
     /// What the patterns that have been compiled so far take up.
     pub fn compiled_bytes(&self) -> usize {
         self.engines().bytes
-    }
-
-    /// Frees them, as for an idle worker. Each is compiled again when it is needed.
-    pub fn release(&self) {
-        *self.engines() = Engines::default();
     }
 
     fn engines(&self) -> MutexGuard<'_, Engines> {

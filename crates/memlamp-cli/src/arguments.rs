@@ -2,7 +2,9 @@
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{config, export, hosts, init, log, memories, pause, purge, relink, runs, uninstall, worker};
+use crate::commands::{
+    checks, config, export, hosts, init, log, memories, pause, purge, relink, runs, uninstall, worker,
+};
 use crate::import;
 
 /// Memory for coding agents that you can see, pause and undo.
@@ -49,6 +51,8 @@ pub enum Command {
     Recall(memories::Recall),
     /// Search the memories
     Search(memories::Search),
+    /// List the checks that stop the agent before it breaks a rule, or try, accept or switch them
+    Checks(checks::Checks),
     /// Show or search the log of sessions
     Log(log::Log),
 

@@ -30,6 +30,8 @@ pub enum Action {
     /// An agent may do this, though not during a pause.
     WriteMemory,
     DecideRun,
+    /// Accept a check, or switch one on or off.
+    SwitchCheck,
     EndPause,
     ChangeSettings,
     Purge,
@@ -59,6 +61,7 @@ impl Action {
         let what = match self {
             Self::WriteMemory => return None,
             Self::DecideRun => "approve, reject, retry or undo a change to memory",
+            Self::SwitchCheck => "accept a check, or switch one on or off",
             Self::EndPause => "end a pause",
             Self::ChangeSettings => "change memlamp's settings and data",
             Self::Purge => "purge",
@@ -82,6 +85,7 @@ impl Action {
             "import" if has("--dry-run") => return None,
             "remember" | "update" | "forget" | "share" | "import" => Self::WriteMemory,
             "approve" | "reject" | "retry" | "undo" => Self::DecideRun,
+            "checks" if matches!(operands.next()?.as_str(), "accept" | "on" | "off") => Self::SwitchCheck,
             "resume" => Self::EndPause,
             "config" if has("--unset") || operands.by_ref().count() > 1 => Self::ChangeSettings,
             "never-record" | "relink" => Self::ChangeSettings,
@@ -108,6 +112,8 @@ mod tests {
             ("config privacy.patterns -- -h", Some(Action::ChangeSettings)),
             ("share notes --force", Some(Action::Insist)),
             ("remember resume the job", Some(Action::WriteMemory)),
+            ("checks --json off use-pnpm", Some(Action::SwitchCheck)),
+            ("checks try use-pnpm", None),
             ("config --project writer", None),
             ("search purge", None),
             ("resume --help", None),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::call::CallDetail;
 use crate::clock::Millis;
 use crate::launch::Launch;
 use crate::log::Author;
@@ -29,6 +30,12 @@ pub struct Event {
     pub withheld: Withheld,
     /// Whether the host's transcript holds anything that the log must not.
     pub sensitive: bool,
+    /// Nobody is watching the session.
+    #[serde(default)]
+    pub unattended: bool,
+    /// Background tasks go on after this event.
+    #[serde(default)]
+    pub leaves_tasks: bool,
     /// Present at the edges of a turn.
     pub launch: Option<Launch>,
     pub body: EventBody,
@@ -74,6 +81,8 @@ pub enum EventBody {
         output: String,
         failed: bool,
     },
+    /// The agent is about to read the results of the calls that it made together.
+    BatchEnd,
     /// The agent tried to write a memory file itself and was refused.
     Proposal(ToolCall),
     TurnEnd(TurnEnd),
@@ -107,6 +116,9 @@ pub struct ToolCall {
     /// Whose words the result holds.
     #[serde(default)]
     pub output_author: Author,
+    /// What checks see. Redaction drops it, so it reaches neither the log nor the spool.
+    #[serde(default, skip_serializing_if = "CallDetail::is_empty")]
+    pub detail: CallDetail,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -145,6 +157,16 @@ pub enum Ending {
 }
 
 impl Event {
+    /// Takes what checks see out of a tool's event.
+    pub fn take_detail(&mut self) -> CallDetail {
+        match &mut self.body {
+            EventBody::BeforeTool(call) | EventBody::AfterTool { call, .. } | EventBody::Proposal(call) => {
+                std::mem::take(&mut call.detail)
+            }
+            _ => CallDetail::default(),
+        }
+    }
+
     /// Whether the log keeps this event. The hook settled that when it set `withheld`.
     pub fn is_kept(&self) -> bool {
         match &self.body {
@@ -152,7 +174,7 @@ impl Event {
             _ if self.withheld.everything => false,
             // This leaves no row, but a purge must be able to find what the agent wrote.
             EventBody::BeforeTool(call) => call.kind == ToolKind::MemoryFileWrite,
-            EventBody::SubagentStart => false,
+            EventBody::SubagentStart | EventBody::BatchEnd => false,
             // What recall returned is in memory or in the log already.
             EventBody::AfterTool { call, .. } => !self.withheld.observations && call.kind != ToolKind::OwnRead,
             _ => true,

@@ -30,6 +30,9 @@ pub const CHECKS: usize = 4;
 pub const CHECK_PATTERN: usize = 500;
 /// The globs under one key of a check.
 pub const CHECK_GLOBS: usize = 16;
+/// The input of a tool call that checks read, in bytes. Of a larger one they see the name, the files and the first
+/// commands.
+pub const CHECKED_CALL: usize = 1 << 20;
 /// `config.toml`, or a settings file of the client, in bytes.
 pub const SETTINGS_FILE: usize = 1 << 20;
 /// What is read of an instruction file such as `CLAUDE.md`, in bytes.

@@ -105,8 +105,8 @@ fn answer(call: &Call, parsed: ParsedHook) -> Result<HookAnswer> {
     let is_start = matches!(body, EventBody::SessionStart(_));
     let is_typed = matches!(body, EventBody::Prompt { typed: true, .. });
     let is_edge = is_start || matches!(body, EventBody::Prompt { .. } | EventBody::TurnEnd(_));
-    let key_variable = settings.for_project(&workspace.root).provider_key_variable;
-    let (launch, secrets) = host.launch(&workspace.config_dir, &key_variable);
+    let own_settings = settings.for_project(&workspace.root);
+    let (launch, secrets) = host.launch(&workspace.config_dir, &own_settings.provider_key_variable);
     let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let event = Event {
         id: format!("{:016x}-{:x}", since_epoch.as_nanos(), std::process::id()),
@@ -119,11 +119,14 @@ fn answer(call: &Call, parsed: ParsedHook) -> Result<HookAnswer> {
         subagent: payload.subagent().map(str::to_owned),
         withheld: state.turn.withheld,
         sensitive: state.sensitive,
+        unattended: host.is_unattended() || payload.is_unattended(),
+        leaves_tasks: !work.leaves_running.is_empty(),
         launch: is_edge.then_some(launch),
         workspace: workspace.clone(),
         body,
     };
-    let sender = EventSender { paths, settings, secrets: &secrets, is_quit: state.ruling.quit().is_some() };
+    let (is_quit, has_checks_on) = (state.ruling.quit().is_some(), own_settings.checks);
+    let sender = EventSender { paths, settings, secrets: &secrets, is_quit, has_checks_on };
     if state.turn.cuts_turn {
         sender.send(Event { id: format!("{}-cut", event.id), launch: None, body: EventBody::TurnCut, ..event.clone() });
     }

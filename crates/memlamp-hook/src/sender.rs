@@ -18,11 +18,12 @@ pub struct EventSender<'a> {
     pub secrets: &'a Secrets,
     /// After Quit no worker is asked or started.
     pub is_quit: bool,
+    pub has_checks_on: bool,
 }
 
 impl EventSender<'_> {
     pub fn send(&self, mut event: Event) -> HookAnswer {
-        if (event.is_kept() || may_be_answered(&event.body))
+        if (event.is_kept() || may_be_answered(&event.body) || (self.has_checks_on && concerns_checks(&event.body)))
             && !self.is_quit
             && !spool::worker_is_away(self.paths)
             && let Some(answer) = self.ask_worker(&event)
@@ -69,6 +70,15 @@ fn may_be_answered(body: &EventBody) -> bool {
         EventBody::SessionStart(_) | EventBody::SubagentStart | EventBody::Prompt { .. } | EventBody::SessionEnd => {
             true
         }
-        EventBody::Proposal(_) | EventBody::TurnEnd(_) | EventBody::TurnCut | EventBody::Compaction => false,
+        EventBody::Proposal(_)
+        | EventBody::TurnEnd(_)
+        | EventBody::TurnCut
+        | EventBody::Compaction
+        | EventBody::BatchEnd => false,
     }
+}
+
+/// Checks go on in a paused turn, as recall does.
+fn concerns_checks(body: &EventBody) -> bool {
+    matches!(body, EventBody::BeforeTool(_) | EventBody::BatchEnd | EventBody::TurnEnd(_))
 }

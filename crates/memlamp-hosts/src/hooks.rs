@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use memlamp_core::Result;
+use memlamp_core::call::CallDetail;
 use memlamp_core::event::{EventBody, HookAnswer};
 use memlamp_core::launch::{Launch, Secrets};
 use memlamp_core::pause::{Pause, Work};
@@ -39,6 +40,16 @@ pub trait Hooks: Sync {
 
     /// The files that a prompt names and that the host reads without a tool call.
     fn mentioned_files(&self, prompt: &str, cwd: &Path) -> Vec<PathBuf>;
+
+    /// Whether it sends [`EventBody::BatchEnd`]. If not, an agent counts as told as soon as one call is held.
+    fn reports_batches(&self) -> bool {
+        false
+    }
+
+    /// What checks see of a call that is in the log, given its logged input and the files that it changed.
+    fn logged_call(&self, tool: &str, input: &str, changed: &[PathBuf]) -> CallDetail {
+        changed.iter().fold(crate::logged::with_lines(tool, input), |detail, file| detail.with_edit(file, "", ""))
+    }
 
     // What this process's environment says, if the host started it.
 

@@ -5,6 +5,7 @@ mod guarded;
 mod hooks;
 mod host;
 mod json;
+mod logged;
 
 pub use guarded::Guarded;
 pub use hooks::{Hooks, Located, McpCall, ParsedHook, Payload};

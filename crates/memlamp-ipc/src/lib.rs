@@ -2,6 +2,7 @@
 //!
 //! A connection carries one line of JSON each way, or after [`Watch`] a line for each [`Notice`].
 
+mod checks;
 mod client;
 pub mod endpoint;
 mod protocol;
@@ -12,6 +13,7 @@ mod start;
 #[cfg(windows)]
 mod windows;
 
+pub use checks::*;
 pub use client::{Client, ClientError, Notices};
 pub use protocol::{Call, Envelope, Failure, Request, VERSION, is_newer, reply_declarations};
 pub use replies::*;

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::checks::*;
 use crate::replies::*;
 use crate::requests::*;
 
@@ -117,6 +118,10 @@ calls! {
         UpdateMemory(UpdateMemory) -> Saved,
         Forget(Forget) -> Saved,
         Share(Share) -> Saved,
+        ListChecks(ListChecks) -> Vec<CheckView>,
+        SwitchCheck(SwitchCheck) -> Option<Run>,
+        TryChecks(TryChecks) -> Vec<CheckTrial>,
+        ListStops(ListStops) -> Vec<StopView>,
         SearchLog(LogQuery) -> Vec<LogRow>,
         GetSpend(GetSpend) -> Vec<DailyUsage>,
         ListSettings(ListSettings) -> Vec<SettingView>,

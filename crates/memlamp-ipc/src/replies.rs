@@ -131,6 +131,8 @@ pub enum ProblemKind {
     Hook,
     /// Work that the worker does by itself has failed.
     Background,
+    /// A check cannot be used.
+    Check,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -162,6 +164,8 @@ pub enum Notice {
     PauseEnded(PauseView),
     /// Memory files changed.
     Memories,
+    /// A check stopped an agent, or its state changed.
+    Checks,
     /// Rows were added to the log. Sent at most about once a second.
     Log,
     Settings,
@@ -211,6 +215,8 @@ pub struct MemoryDetail {
     pub quote: Option<String>,
     pub last_used: Option<Millis>,
     pub last_used_why: Option<String>,
+    /// How often the user has had to say it again.
+    pub repeated: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

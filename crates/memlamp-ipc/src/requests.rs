@@ -221,6 +221,8 @@ pub struct MemoryFields {
     pub scope: Option<Vec<String>>,
     pub tags: Option<Vec<String>>,
     pub priority: Option<Priority>,
+    /// Each is one check or a list, as YAML or JSON. Together they replace the memory's checks.
+    pub checks: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]

@@ -1,5 +1,6 @@
 //! The SQLite log and history. It keeps rows; what to do with a turn or a run is the worker's to decide.
 
+mod checks;
 mod database;
 mod history;
 mod log;
@@ -12,9 +13,10 @@ mod trusted_clock;
 mod uses;
 mod vectors;
 
+pub use checks::{CheckMark, HeededStop, StopCounts, StopKey};
 pub use database::Store;
 pub use history::{Change, Finding, Identity, KnownMemory, NewEntry, Outcome, PendingRun, Retry, StoredChange, Write};
-pub use log::{LatestTurn, RunMaterial, Session, SessionId, TurnId};
+pub use log::{Deed, LatestTurn, RunMaterial, Session, SessionId, TurnId};
 pub use purge::{PurgeFilter, PurgePlan};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

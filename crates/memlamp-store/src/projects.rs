@@ -79,6 +79,7 @@ impl Store {
             let rows = self.execute("UPDATE events SET project = ?2 WHERE project = ?1", projects)?;
             self.execute("UPDATE OR IGNORE event_files SET project = ?2 WHERE project = ?1", projects)?;
             self.execute("UPDATE runs SET project = ?2 WHERE project = ?1", projects)?;
+            self.execute("UPDATE stops SET project = ?2 WHERE project = ?1", projects)?;
             for table in ["sessions", "runs"] {
                 let sql = format!("UPDATE OR IGNORE {table} SET workspace = ?2 WHERE workspace = ?1");
                 self.execute(&sql, [from.workspace, to.workspace])?;
@@ -98,6 +99,7 @@ impl Store {
             for (table, column) in [("sessions", "worktree"), ("memories", "folder"), ("seen_folders", "folder")] {
                 self.move_paths(table, column, roots)?;
             }
+            self.move_paths("check_marks", "root", roots)?;
             Ok(rows as u32)
         })
     }

@@ -30,6 +30,7 @@ pub struct PurgePlan {
     pub runs: Vec<RunId>,
     /// The sequence numbers of those runs' changes, and of the ones that the sessions' agents made by themselves.
     pub changes: HashSet<i64>,
+    pub stops: Vec<i64>,
 }
 
 impl PurgeFilter {
@@ -80,7 +81,8 @@ impl Store {
 
         let sql = format!("{events} SELECT DISTINCT key FROM sessions WHERE id IN (SELECT session FROM hit)");
         let sessions = self.rows(&sql, filter.params(), |row| row.get(0))?;
-        Ok(PurgePlan { rows, sessions, runs, changes })
+        let stops = ids(&format!("SELECT rowid FROM stops WHERE {within}"))?;
+        Ok(PurgePlan { rows, sessions, runs, changes, stops })
     }
 
     /// Replaces changes of a later entry with what they would have been. One that then changes nothing goes.
@@ -107,12 +109,14 @@ impl Store {
         self.atomically(|| {
             self.set_counter(UNSCRUBBED, 1)?;
             self.delete_rows(&plan.rows)?;
+            self.execute("DELETE FROM stops WHERE rowid IN (SELECT value FROM json_each(?))", [to_json(&plan.stops)])?;
             let sql = "UPDATE turns SET ended = NULL WHERE run IN (SELECT value FROM json_each(?))
                 AND EXISTS (SELECT 1 FROM events WHERE session = turns.session AND turn = turns.id) RETURNING id, started";
             let mut left: Vec<(TurnId, Millis)> = self.rows(sql, [to_json(&plan.runs)], |row| row.try_into())?;
             left.sort_unstable();
             // Any later model call was shown the purged memories, and its reply may repeat them.
             self.execute("DELETE FROM replies", [])?;
+            self.execute("DELETE FROM repeats WHERE run IN (SELECT value FROM json_each(?))", [to_json(&plan.runs)])?;
             self.delete_entries(&plan.runs)?;
             // The host's transcript still holds the text, so these sessions must never be forked.
             let sessions = [to_json(&plan.sessions)];
@@ -127,7 +131,8 @@ impl Store {
             self.delete_unused_contents()?;
             self.batch(
                 "DELETE FROM workspaces WHERE id NOT IN (SELECT workspace FROM sessions UNION SELECT workspace FROM runs);
-                 DELETE FROM projects WHERE id NOT IN (SELECT project FROM workspaces);",
+                 DELETE FROM projects WHERE id NOT IN (SELECT project FROM workspaces);
+                 DELETE FROM stops WHERE project NOT IN (SELECT id FROM projects);",
             )?;
             Ok(left)
         })

@@ -7,6 +7,7 @@ mod accounts;
 mod allocator;
 mod blocked;
 mod catalog;
+mod checks;
 mod child;
 mod chores;
 mod context;

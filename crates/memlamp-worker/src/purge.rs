@@ -10,6 +10,7 @@ use memlamp_store::{PurgeFilter, Store};
 
 use crate::Result;
 use crate::catalog::Catalog;
+use crate::checks::Checks;
 use crate::context::{Context, Task};
 use crate::history::{Erasure, History, Writing, erase_ended_memories};
 use crate::intake::{Intake, Turns};
@@ -19,6 +20,7 @@ use crate::sessions::Sessions;
 pub(crate) struct Purger {
     pub context: Arc<Context>,
     pub catalog: Arc<Catalog>,
+    pub checks: Arc<Checks>,
     pub history: Arc<History>,
     pub intake: Arc<Intake>,
     pub scheduler: Arc<Scheduler>,
@@ -69,6 +71,10 @@ impl Purger {
             })?;
             spool::remove_leftovers(&context.paths, Millis::MAX);
             self.sessions.lock().forget_reports();
+            for session in &plan.sessions {
+                self.checks.forget(session);
+            }
+            self.checks.release();
             self.scrub()
         })?;
         context.note_outcome(Task::Scrub, None);

@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 
 use crate::catalog::Catalog;
 use crate::context::{Broadcast, Context};
-use crate::{blocked, setup};
+use crate::{blocked, checks, setup};
 
 /// How long an error that a hook swallowed, and a database that was set aside, keep the amber mark on.
 const HOOK_ERROR_SHOWN: Duration = Duration::from_secs(10 * 60);
@@ -29,14 +29,23 @@ const PROJECT_CHECKED_FOR: clock::Millis = 7 * clock::DAY;
 
 pub fn without_worker(paths: &Paths, request: &GetStatus) -> Status {
     let opened = Store::open_existing(&paths.database());
-    let failures = Vec::from_iter(opened.as_ref().err().map(|error| Problem::storage(&error.to_string())));
-    let mut status = gather(paths, &SettingsFile::load(paths), opened.ok().flatten().as_ref(), failures, request);
+    let mut failures = Vec::from_iter(opened.as_ref().err().map(|error| Problem::storage(&error.to_string())));
+    let settings = SettingsFile::load(paths);
+    if let Some(workspace) = with_checks_on(&settings, request) {
+        failures.extend(checks::problems_on_disk(paths, workspace));
+    }
+    let mut status = gather(paths, &settings, opened.ok().flatten().as_ref(), failures, request);
     let spooled = spool::waiting(paths).into_iter().filter_map(|file| spool::read(&file).ok());
     status.pending_runs += spooled.filter(|event| matches!(event.body, EventBody::TurnEnd(_))).count() as u32;
     if status.lamp == Lamp::Working {
         status.lamp = Lamp::Recording;
     }
     status
+}
+
+/// The project that is asked about, if checks are on there.
+fn with_checks_on<'a>(settings: &SettingsFile, request: &'a GetStatus) -> Option<&'a Workspace> {
+    request.workspace.as_ref().filter(|workspace| settings.for_project(&workspace.root).checks)
 }
 
 /// The status of a running worker.
@@ -54,7 +63,10 @@ impl StatusBoard {
 
     pub fn status(&self, request: &GetStatus) -> Status {
         let (context, configuration) = (&self.context, self.context.configuration());
-        let failures = context.failures.problems();
+        let mut failures = context.failures.problems();
+        if let Some(workspace) = with_checks_on(&configuration.file, request) {
+            failures.extend(checks::problems_in(&self.catalog, &context.paths, workspace));
+        }
         let status = gather(&context.paths, &configuration.file, Some(&context.db.reader()), failures, request);
         Status { worker_pid: Some(std::process::id()), ..status }
     }

@@ -18,6 +18,7 @@ use memlamp_core::paths::Paths;
 use crate::Result;
 use crate::accounts::Accounts;
 use crate::catalog::Catalog;
+use crate::checks::{CheckRequests, Checks};
 use crate::chores::Chores;
 use crate::context::Context;
 use crate::history::History;
@@ -48,11 +49,13 @@ pub(crate) struct Worker {
     pub catalog: Arc<Catalog>,
     pub intake: Arc<Intake>,
     pub history: Arc<History>,
+    pub checks: Arc<Checks>,
     pub status: Arc<StatusBoard>,
     pub scheduler: Arc<Scheduler>,
     pub hooks: Hooks,
     pub finder: Arc<Finder>,
-    pub editor: Editor,
+    pub editor: Arc<Editor>,
+    pub check_requests: CheckRequests,
     pub importer: Importer,
     pub review: Review,
     pub relinker: Relinker,
@@ -72,22 +75,26 @@ impl Worker {
         let catalog = Arc::new(Catalog::new(&context));
         let intake = Arc::new(Intake::new(&context));
         let history = Arc::new(History::new(&context, &catalog));
+        let checks = Arc::new(Checks::new(&context, &catalog, &intake));
         let status = Arc::new(StatusBoard::new(&context, &catalog));
         let finder = Arc::new(wire!(Finder { context, catalog, sessions }));
+        let editor = Arc::new(wire!(Editor { context, catalog, finder, history, sessions }));
         let scheduler = Arc::new(Scheduler::new(wire!(Services { context, accounts, catalog, history, sessions })));
         Ok(Self {
-            hooks: wire!(Hooks { context, accounts, catalog, intake, sessions, status }),
-            editor: wire!(Editor { context, catalog, finder, history, sessions }),
+            hooks: wire!(Hooks { context, accounts, catalog, checks, intake, sessions, status }),
+            check_requests: wire!(CheckRequests { context, catalog, editor, finder }),
             importer: wire!(Importer { context, history }),
             review: wire!(Review { context, catalog, history, scheduler }),
             relinker: wire!(Relinker { context, history, scheduler }),
-            purger: Arc::new(wire!(Purger { context, catalog, history, intake, scheduler, sessions })),
+            purger: Arc::new(wire!(Purger { context, catalog, checks, history, intake, scheduler, sessions })),
             mode,
             context,
             sessions,
             catalog,
             intake,
             history,
+            checks,
+            editor,
             status,
             scheduler,
             finder,
@@ -95,8 +102,8 @@ impl Worker {
     }
 
     pub fn chores(&self) -> Chores {
-        let Self { context, catalog, history, intake, purger, sessions, .. } = self;
-        wire!(Chores { context, catalog, history, intake, purger, sessions })
+        let Self { context, catalog, checks, history, intake, purger, sessions, .. } = self;
+        wire!(Chores { context, catalog, checks, history, intake, purger, sessions })
     }
 
     pub fn ticker(&self) -> Ticker {

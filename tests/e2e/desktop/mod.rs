@@ -3,6 +3,7 @@
 mod lamp;
 mod launch;
 mod notifications;
+mod window_checks;
 mod window_history;
 mod window_memories;
 mod window_shell;

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { StoppedMistakes } from "../checks/StoppedMistakes";
 import { Empty, Unreadable } from "../controls/Empty";
 import { Pager, usePaging } from "../controls/Pager";
 import { ProjectSelect, Select } from "../controls/Select";
@@ -48,6 +49,7 @@ export function HistoryPage({ projects, reviewing, show }: Props): JSX.Element {
       <div class="scroll" tabIndex={-1} data-top-of-list>
         {error && <Unreadable error={error} />}
         {reply && reply.totals.runs > 0 && !reviewing && <Totals totals={reply.totals} />}
+        {!reviewing && <StoppedMistakes workspace={project?.workspace} />}
         {reply?.runs.length === 0 && <NoRuns state={state} />}
         {bySession(runs).map(([key, group]) => (
           <SessionCard key={key} runs={group} />

@@ -1,9 +1,10 @@
 import { Fragment, type JSX } from "preact";
 import { useState } from "preact/hooks";
 import { call } from "../api";
+import { MemoryChecks } from "../checks/MemoryChecks";
 import { Button } from "../controls/Button";
 import { Icon } from "../controls/Icon";
-import { lastPart, moment, words } from "../format";
+import { count, lastPart, moment, words } from "../format";
 import { useLive } from "../live";
 import type { MemoryDetail, MemoryRef, MemoryView, Project } from "../protocol";
 import { showDone } from "../shell/Toasts";
@@ -54,6 +55,7 @@ export function MemoryCard({ memory: listed, projects, choose }: Props): JSX.Ele
         {error && <p class="error">{error}</p>}
         {detail && <p class="body">{detail.body}</p>}
         {detail?.quote && <blockquote>{detail.quote}</blockquote>}
+        {detail && <MemoryChecks detail={detail} memory={memory} triedIn={workspace ?? projects[0]?.workspace} />}
         {detail && <Facts detail={detail} />}
       </div>
       <div class="actions">
@@ -77,6 +79,7 @@ function Facts({ detail }: { detail: MemoryDetail }): JSX.Element {
     ["Applies to", detail.scope.join(", ")],
     ["Tags", detail.tags.join(", ")],
     ["Shared by", detail.contributor],
+    ["You repeated it", detail.repeated > 0 ? count(detail.repeated, "time") : null],
     ["Changed", moment(detail.modified)],
     ["Last recalled", recalled || "Not yet"],
     ["File", lastPart(detail.path), detail.path],

@@ -1,10 +1,10 @@
 //! A check's globs. They mean what a scope's do, and are searched as patterns are.
 
+use memlamp_core::call::File;
 use memlamp_core::memory::check::{ANY_FILE, is_absolute};
 use memlamp_core::memory::scope;
 
 use super::{Answer, Fit, Pattern, Searcher, Source};
-use crate::action::File;
 
 #[derive(Debug, Default)]
 pub(crate) struct Globs {
@@ -35,7 +35,7 @@ impl Globs {
         if self.covers_project && file.relative.is_some() {
             return Ok(true);
         }
-        for (patterns, name) in [(&self.relative, &file.relative), (&self.absolute, &file.absolute)] {
+        for (patterns, name) in [(&self.relative, file.relative.as_ref()), (&self.absolute, Some(&file.absolute))] {
             let Some(name) = name else { continue };
             for pattern in patterns {
                 if searcher.finds(pattern, name)? {

@@ -1,6 +1,8 @@
 //! Which runs of three bytes an action's texts have. One pass over them then spares most checks a search of their own.
 
-use crate::action::{Action, Step};
+use memlamp_core::call::Step;
+
+use crate::action::Action;
 
 const HASH_BITS: u32 = 15;
 /// A longer text would set nearly every bit, so it is not read.

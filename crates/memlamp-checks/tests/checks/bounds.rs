@@ -26,8 +26,6 @@ fn only_a_pattern_whose_literals_are_there_is_compiled() {
 
     assert_eq!(firing(&checks, Action::Call(&shell("tool100 run")), &history), ["0"]);
     assert!((1..100_000).contains(&checks.compiled_bytes()));
-    checks.release();
-    assert_eq!(checks.compiled_bytes(), 0);
 }
 
 #[test]

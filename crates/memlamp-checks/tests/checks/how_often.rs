@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use memlamp_checks::EventKind::{Heeded, Overruled, Stopped};
-use memlamp_checks::{Event, EventKind, Session, Tally, Verdict};
+use memlamp_checks::{Event, EventKind, Session, Verdict};
 use proptest::prelude::*;
 
 use super::*;
@@ -13,7 +13,7 @@ fn kinds(events: &[Event]) -> Vec<EventKind> {
 }
 
 /// A batch of one call by the main agent.
-fn attempt(session: &mut Session, checks: &CheckSet, call: &Call) -> Verdict {
+fn attempt(session: &mut Session, checks: &CheckSet, call: &CallDetail) -> Verdict {
     let verdict = session.before_call(checks, None, call);
     if !verdict.holds() {
         session.after_call(call);
@@ -65,13 +65,13 @@ fn the_end_of_a_turn_is_held_once() {
     let checks = set(&["on: finish, path: src, unless_ran: make", "on: finish, match: sorry"]);
     let mut session = Session::default();
     attempt(&mut session, &checks, &edit("src/a"));
-    assert_eq!(session.before_finish(&checks, "Done.").held_by[0].memory, "0");
+    assert_eq!(session.before_finish(&checks, "Done.", true).held_by[0].memory, "0");
     attempt(&mut session, &checks, &shell("make"));
-    assert_eq!(session.before_finish(&checks, "Done, sorry."), Verdict::default());
+    assert_eq!(session.before_finish(&checks, "Done, sorry.", true), Verdict::default());
     assert_eq!(kinds(&session.prompt("go on")), [Heeded]);
 
-    assert!(session.before_finish(&checks, "No, sorry.").holds());
-    let second = session.before_finish(&checks, "Still sorry.");
+    assert!(session.before_finish(&checks, "No, sorry.", true).holds());
+    let second = session.before_finish(&checks, "Still sorry.", true);
     assert_eq!((second.holds(), kinds(&second.events)), (false, vec![Overruled]));
 }
 
@@ -95,15 +95,18 @@ fn after_a_pause_only_checks_that_need_no_history_fire() {
 }
 
 #[test]
-fn three_stops_in_a_row_that_are_overruled_retire_a_check() {
-    let mut tally = Tally::default();
-    for outcome in [Overruled, Overruled, Heeded, Overruled, Overruled, Overruled] {
-        assert!(!tally.should_retire());
-        tally.add(Stopped);
-        tally.add(outcome);
-    }
-    assert!(tally.should_retire());
-    assert_eq!((tally.stopped, tally.heeded, tally.overruled), (6, 1, 5));
+fn an_agent_can_insist_even_if_the_end_of_its_batch_is_missed() {
+    let (checks, mut session) = (set(&["on: command, match: npm"]), Session::default());
+    let mut holds = |line| session.before_call(&checks, None, &shell(line)).holds();
+    assert_eq!(["npm a", "npm b", "npm c", "npm c", "npm c"].map(&mut holds), [true, true, true, true, false]);
+}
+
+#[test]
+fn a_held_finish_after_which_nothing_happens_is_not_heeded() {
+    let (checks, mut session) = (set(&["on: finish, match: sorry"]), Session::default());
+    assert!(!session.before_finish(&checks, "sorry", false).holds());
+    assert!(session.before_finish(&checks, "sorry", true).holds());
+    assert_eq!(session.prompt("go on"), []);
 }
 
 proptest! {
@@ -131,7 +134,7 @@ proptest! {
                 }
                 3 => session.batch_ended(subagent),
                 4 => {
-                    let verdict = session.before_finish(&checks, "sorry");
+                    let verdict = session.before_finish(&checks, "sorry", true);
                     finishes_held += usize::from(verdict.holds());
                     events = verdict.events;
                 }

@@ -8,7 +8,8 @@ mod meaning;
 
 use std::path::{Path, PathBuf};
 
-use memlamp_checks::{Call, CheckSet, File};
+use memlamp_checks::CheckSet;
+use memlamp_core::call::CallDetail;
 use memlamp_core::memory::Check;
 use memlamp_shell::{Dialect, Environment, Line};
 
@@ -26,16 +27,20 @@ fn top() -> PathBuf {
     PathBuf::from("/app")
 }
 
-fn shell(source: &str) -> Call {
+fn relative(path: &Path) -> Option<String> {
+    Some(path.strip_prefix(top()).ok()?.to_str()?.to_owned())
+}
+
+fn shell(source: &str) -> CallDetail {
     let line = Line::parse(source, Dialect::Bash);
     let effects = line.effects(Environment::new(&top()));
-    Call::new("shell").with_input(&serde_json::json!({"command": source})).with_shell(&line, &effects, &[&top()])
+    CallDetail::new("shell").with_shell(&line, &effects).placed(relative)
 }
 
-fn replace(path: &str, old: &str, new: &str) -> Call {
-    Call::new("edit").with_edit(File::new(&top().join(path), &[&top(), Path::new("/app/trees/fix")]), old, new)
+fn replace(path: &str, old: &str, new: &str) -> CallDetail {
+    CallDetail::new("edit").with_edit(&top().join(path), old, new).placed(relative)
 }
 
-fn edit(path: &str) -> Call {
+fn edit(path: &str) -> CallDetail {
     replace(path, "old", "new")
 }

@@ -1,11 +1,10 @@
 //! When a check fires.
 
 use memlamp_checks::{Action, History};
-use serde_json::json;
 
 use super::*;
 
-fn after(calls: &[Call]) -> History {
+fn after(calls: &[CallDetail]) -> History {
     let mut history = History::default();
     for call in calls {
         history.record(call);
@@ -13,11 +12,11 @@ fn after(calls: &[Call]) -> History {
     history
 }
 
-fn fires_after(check: &str, history: &History, call: &Call) -> bool {
+fn fires_after(check: &str, history: &History, call: &CallDetail) -> bool {
     !set(&[check]).firing(Action::Call(call), history).is_empty()
 }
 
-fn fires(check: &str, call: &Call) -> bool {
+fn fires(check: &str, call: &CallDetail) -> bool {
     fires_after(check, &History::default(), call)
 }
 
@@ -41,7 +40,10 @@ fn a_command_is_matched_at_its_start_and_excused_by_its_own_text() {
 
 #[test]
 fn a_tool_is_matched_by_either_name_and_by_the_leaves_of_its_input() {
-    let call = Call::new("mcp__chat__post").with_input(&json!({"body": "say \"hi\"", "to": [{"room": 7}, "all"]}));
+    let mut call = CallDetail::new("mcp__chat__post");
+    for (key, value) in [("body", "say \"hi\""), ("room", "7"), ("to", "all")] {
+        call.add_leaf(key, value);
+    }
     assert_eq!(call.text, "mcp__chat__post\nbody: say \"hi\"\nroom: 7\nto: all");
     for (keys, expected) in [
         ("match: post", true),
@@ -73,11 +75,10 @@ fn an_edit_is_matched_by_each_line_that_it_adds() {
 }
 
 #[test]
-fn globs_start_at_the_top_of_the_file_s_worktree() {
+fn globs_start_at_the_top_of_the_project() {
     for (glob, path, expected) in [
         ("*.lock", "a.lock", true),
         ("*.lock", "web/a.lock", false),
-        ("*.lock", "trees/fix/a.lock", true),
         ("gen/", "src/../gen/語.rs", true),
         ("app/[id]/*", "app/[id]/page.tsx", true),
         ("**/*.{c,h}", "src/a.h", true),

@@ -9,6 +9,7 @@ use memlamp_core::redact::REDACTED;
 use memlamp_core::{clock, limits, paths, text};
 use memlamp_ipc::{self as ipc, MemoryDetail, MemoryFields, MemoryRef, MemoryView, Saved};
 
+use super::checks;
 use crate::here::Here;
 use crate::style::{self, AMBER, BOLD, DIM, paint, printable};
 
@@ -105,6 +106,9 @@ struct Fields {
     /// One line to find it by. Without this, the first line of its text
     #[arg(long, value_name = "TEXT")]
     description: Option<String>,
+    /// When to stop the agent, such as "on: command, match: 'git push'". Repeat it for up to four; "" clears them
+    #[arg(long = "check", value_name = "CHECK", allow_hyphen_values = true)]
+    checks: Vec<String>,
 }
 
 #[derive(clap::Args)]
@@ -151,25 +155,31 @@ impl Fields {
             words => Some(words.join(" ")),
         };
         let list = |given: Vec<String>| (!given.is_empty()).then(|| memory::split_list(&given.join(",")));
-        let Self { layer, scope, why, tags, priority, description } = self;
+        let Self { layer, scope, why, tags, priority, description, checks } = self;
         // A path that was pasted whole, perhaps with its drive letter.
         let inside = |glob: String| {
             here.workspace.relative(glob.as_ref()).filter(|_| Path::new(&glob).is_absolute()).unwrap_or(glob)
         };
         let scope = list(scope).map(|globs| globs.into_iter().map(inside).collect());
-        Ok(MemoryFields { text, description, why, layer, scope, tags: list(tags), priority })
+        let checks = (!checks.is_empty()).then_some(checks);
+        Ok(MemoryFields { text, description, why, layer, scope, tags: list(tags), priority, checks })
     }
 }
 
 impl Named {
     fn reference(&self, here: &Here) -> MemoryRef {
-        let path = here.absolute(self.name.as_ref());
-        // The file itself may be a symlink, and the memory is known by the link's path.
-        let resolved = path.parent().zip(path.file_name()).map(|(folder, name)| paths::resolve(folder).join(name));
-        let as_path = resolved.filter(|_| self.name.contains(['/', '\\']) && path.exists());
-        let name = as_path.map_or(self.name.clone(), |path| path.to_string_lossy().into_owned());
-        MemoryRef { workspace: Some(here.workspace.clone()), name }
+        reference(here, &self.name)
     }
+}
+
+/// The memory that a name, a file name or a path means.
+pub fn reference(here: &Here, name: &str) -> MemoryRef {
+    let path = here.absolute(name.as_ref());
+    // The file itself may be a symlink, and the memory is known by the link's path.
+    let resolved = path.parent().zip(path.file_name()).map(|(folder, name)| paths::resolve(folder).join(name));
+    let as_path = resolved.filter(|_| name.contains(['/', '\\']) && path.exists());
+    let name = as_path.map_or(name.to_owned(), |path| path.to_string_lossy().into_owned());
+    MemoryRef { workspace: Some(here.workspace.clone()), name }
 }
 
 pub fn remember(here: &Here, Remember { text, fields, place, insist }: Remember) -> Result<String> {
@@ -214,8 +224,12 @@ fn report(here: &Here, saved: &Saved, verb: &str) -> Result<String> {
 }
 
 pub fn show(here: &Here, memory: &Named) -> Result<String> {
-    here.show(&here.call(ipc::ShowMemory { memory: memory.reference(here) })?, |detail| {
-        let MemoryDetail { view: MemoryView { memory, labels, .. }, quote, last_used, last_used_why } = detail;
+    let detail = here.call(ipc::ShowMemory { memory: memory.reference(here) })?;
+    let checks =
+        if detail.view.memory.checks.is_empty() { Vec::new() } else { checks::list(here, Some(&memory.name))? };
+    here.show(&detail, |detail| {
+        let MemoryDetail { view: MemoryView { memory, labels, .. }, quote, last_used, last_used_why, repeated } =
+            detail;
         let used =
             last_used.zip(last_used_why.as_ref()).map(|(at, why)| format!("{}, because {why}", clock::display(at)));
         let facts = [
@@ -225,13 +239,16 @@ pub fn show(here: &Here, memory: &Named) -> Result<String> {
             ("Tags", memory.tags.join(", ")),
             ("By", memory.contributor.clone().unwrap_or_default()),
             ("From", quote.as_ref().map(|quote| format!("“{quote}”")).unwrap_or_default()),
+            ("Repeated", if *repeated > 0 { checks::times(*repeated) } else { String::new() }),
             ("Changed", clock::display(memory.modified)),
             ("Last used", used.unwrap_or_else(|| "not yet".to_owned())),
-            ("Check", labels.join("; ")),
+            ("Stale", labels.join("; ")),
         ];
         let facts = facts.iter().filter(|(_, fact)| !fact.is_empty());
         let facts: String =
             facts.map(|(name, fact)| format!("{} {}\n", paint(DIM, format!("{name:<10}")), printable(fact))).collect();
+        let checks: String = checks.iter().map(|view| checks::entry(view) + "\n").collect();
+        let facts = if checks.is_empty() { facts } else { format!("{facts}{}\n{checks}", paint(DIM, "Checks")) };
         format!("{}: {}\n{facts}\n{}", paint(BOLD, &memory.name), memory.description, printable(&memory.body))
     })
 }

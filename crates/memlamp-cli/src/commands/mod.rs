@@ -1,5 +1,6 @@
 //! What a person types. Each command returns what to print.
 
+pub mod checks;
 pub mod config;
 pub mod doctor;
 pub mod export;
@@ -41,6 +42,7 @@ pub fn run(here: &Here, command: Command) -> Result<String> {
         Command::List(arguments) => memories::list(here, &arguments),
         Command::Recall(arguments) => memories::recall(here, &arguments),
         Command::Search(arguments) => memories::search(here, &arguments),
+        Command::Checks(arguments) => checks::run(here, arguments),
         Command::Log(arguments) => log::run(here, arguments),
         Command::Runs(arguments) => runs::list(here, arguments),
         Command::Undo(arguments) => runs::undo(here, &arguments),

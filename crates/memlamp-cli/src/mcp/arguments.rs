@@ -53,11 +53,25 @@ pub struct Fields {
     scope: Option<List<String>>,
     tags: Option<List<String>>,
     priority: Option<Priority>,
+    /// Each is an object, or its text.
+    #[serde(alias = "check")]
+    checks: Option<List<Value>>,
 }
 
 impl From<Fields> for MemoryFields {
-    fn from(Fields { text, description, why, layer, scope, tags, priority }: Fields) -> Self {
-        Self { text, description, why, layer, scope: scope.map(|list| list.0), tags: tags.map(|list| list.0), priority }
+    fn from(Fields { text, description, why, layer, scope, tags, priority, checks }: Fields) -> Self {
+        let as_text = |check: Value| check.as_str().map_or_else(|| check.to_string(), str::to_owned);
+        let checks = checks.map(|list| list.0.into_iter().map(as_text).collect());
+        Self {
+            text,
+            description,
+            why,
+            layer,
+            scope: scope.map(|list| list.0),
+            tags: tags.map(|list| list.0),
+            priority,
+            checks,
+        }
     }
 }
 

@@ -135,6 +135,7 @@ impl Redactor {
     /// Makes an event fit to keep: redacted, then cut to size. The session's own keys go whatever they look like.
     pub fn clean(&self, event: &mut Event, known: &Secrets) {
         let mut is_changed = false;
+        event.take_detail();
         let mut clean = |text: &mut String, regime, limit| {
             let redacted = self.redact_as(regime, text, known);
             is_changed |= matches!(redacted, Cow::Owned(_));

@@ -131,6 +131,9 @@ settings! {
     /// Seconds without use after which the embedding model, and a project's indexes, are released from memory.
     "recall.model_idle_seconds" => model_idle_seconds: u32 = 900u32;
 
+    /// Stop the agent, once, just before it breaks a rule that has a check.
+    "checks.enabled" per_project => checks: bool = true;
+
     /// When a file with scoped memories is used: "inject" hands them over, and "block" refuses the first read so that
     /// the agent calls recall.
     "hooks.read.mode" per_project => read_mode: ReadMode = ReadMode::Inject;

@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use memlamp_core::Result;
+use memlamp_core::call::CallDetail;
 use memlamp_core::launch::{Launch, Secrets, Variables};
 use memlamp_core::model::Answer;
 use memlamp_core::paths::Paths;
@@ -39,6 +40,14 @@ impl Hooks for ClaudeCode {
 
     fn mentioned_files(&self, prompt: &str, cwd: &Path) -> Vec<PathBuf> {
         hook::mentioned_files(prompt, cwd)
+    }
+
+    fn reports_batches(&self) -> bool {
+        true
+    }
+
+    fn logged_call(&self, tool: &str, input: &str, changed: &[PathBuf]) -> CallDetail {
+        hook::detail::from_log(tool, input, changed)
     }
 
     fn calling_session(&self) -> Option<String> {

@@ -1,12 +1,14 @@
 //! Foreign JSON of any size and depth. It is read where it lies, since a tree of it can take 25 times its size.
 
 mod flatten;
+mod leaves;
 
 use serde::de::{DeserializeOwned, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 pub(crate) use self::flatten::{IMAGE, flatten};
+pub(crate) use self::leaves::with_leaves;
 
 /// A value that has not been parsed yet. One that is absent or of another type gives `None`, never an error.
 #[derive(Debug, Clone, Copy, Default, Deserialize)]

@@ -1,5 +1,6 @@
 //! The log of sessions: their turns and events.
 
+mod deeds;
 mod material;
 mod past_work;
 mod retention;
@@ -9,6 +10,7 @@ mod word_index;
 
 use std::path::Path;
 
+pub use deeds::Deed;
 pub use material::{RunMaterial, Session};
 use memlamp_core::clock::{self, Millis};
 use memlamp_core::log::{Author, ImportedRow, LogKind, LogRow, OUTPUT_MARK};

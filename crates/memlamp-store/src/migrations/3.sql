@@ -104,3 +104,25 @@ ALTER TABLE journal ADD COLUMN link TEXT;
 CREATE TABLE agent_writes (session INTEGER NOT NULL, path TEXT NOT NULL, since INTEGER NOT NULL, until INTEGER) STRICT;
 
 INSERT INTO counters SELECT 'clock trusted', logged FROM events ORDER BY logged DESC LIMIT 1;
+
+-- Each time that a check held an action. Checks that fired together share an event.
+CREATE TABLE stops (
+    event TEXT NOT NULL,
+    check_id TEXT NOT NULL,
+    version TEXT NOT NULL, -- a digest of the memory as it then was
+    project INTEGER NOT NULL,
+    session INTEGER, -- absent, and `action` empty, once the session has left the log
+    at INTEGER NOT NULL,
+    action TEXT NOT NULL,
+    is_heeded INTEGER, -- absent until the agent has heeded or overruled it
+    ends_streak INTEGER NOT NULL DEFAULT 0, -- the user has since switched the check on again
+    UNIQUE (event, check_id, version)
+) STRICT;
+CREATE INDEX stops_of_check ON stops (check_id, at);
+
+-- What is known of a check besides its text. `root` is its project's, or empty for a global memory.
+CREATE TABLE check_marks (root TEXT NOT NULL, check_id TEXT NOT NULL, mark TEXT NOT NULL, PRIMARY KEY (root, check_id, mark))
+    STRICT, WITHOUT ROWID;
+
+-- Each time that the user said again what was already written down.
+CREATE TABLE repeats (run INTEGER NOT NULL, memory INTEGER NOT NULL) STRICT;

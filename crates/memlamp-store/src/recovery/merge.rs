@@ -16,7 +16,11 @@ struct Ordered {
 const ORDERED: [Ordered; 5] = [
     Ordered { table: "turns", id: "id", references: &[("events", "turn")] },
     Ordered { table: "events", id: "id", references: &[] },
-    Ordered { table: "runs", id: "id", references: &[("turns", "run"), ("changes", "run"), ("replies", "run")] },
+    Ordered {
+        table: "runs",
+        id: "id",
+        references: &[("turns", "run"), ("changes", "run"), ("replies", "run"), ("repeats", "run")],
+    },
     Ordered { table: "changes", id: "sequence", references: &[] },
     Ordered { table: "replies", id: "id", references: &[] },
 ];
@@ -32,7 +36,7 @@ const KEYED: [Keyed; 4] = [
     Keyed {
         table: "projects",
         key: &["root"],
-        references: &[("workspaces", "project"), ("events", "project"), ("runs", "project")],
+        references: &[("workspaces", "project"), ("events", "project"), ("runs", "project"), ("stops", "project")],
     },
     Keyed {
         table: "workspaces",
@@ -42,7 +46,13 @@ const KEYED: [Keyed; 4] = [
     Keyed {
         table: "sessions",
         key: &["key", "workspace"],
-        references: &[("turns", "session"), ("events", "session"), ("runs", "session"), ("agent_writes", "session")],
+        references: &[
+            ("turns", "session"),
+            ("events", "session"),
+            ("runs", "session"),
+            ("agent_writes", "session"),
+            ("stops", "session"),
+        ],
     },
     Keyed {
         table: "contents",
@@ -60,7 +70,8 @@ pub(super) fn put_before(store: &Store, older: &Path, finish: impl FnOnce() -> R
         // Release 0.1.0 named a note after its run's number, which each database counted from 1.
         store.batch("UPDATE older.events SET uid = uid || '-' || at WHERE uid GLOB 'note-*'")?;
         ORDERED.iter().try_for_each(|ordered| make_room(store, ordered))?;
-        for table in ORDERED.map(|ordered| ordered.table).into_iter().chain(["agent_writes", "seen_folders", "uses"]) {
+        let unordered = ["agent_writes", "seen_folders", "uses", "stops", "check_marks", "repeats"];
+        for table in ORDERED.map(|ordered| ordered.table).into_iter().chain(unordered) {
             store.batch(&format!("INSERT OR IGNORE INTO main.{table} SELECT * FROM older.{table}"))?;
         }
         store.batch(
@@ -107,6 +118,8 @@ fn merge_memories(store: &Store) -> Result<()> {
          INSERT OR IGNORE INTO older.first_paths SELECT folder || '{separator}' || name, id FROM main.memories;
          UPDATE older.changes SET memory = coalesce((SELECT f.memory FROM older.memories m
             JOIN older.first_paths f ON f.path = m.folder || '{separator}' || m.name WHERE m.id = changes.memory), memory + {offset});
+         UPDATE older.repeats SET memory = coalesce((SELECT f.memory FROM older.memories m
+            JOIN older.first_paths f ON f.path = m.folder || '{separator}' || m.name WHERE m.id = repeats.memory), memory + {offset});
          INSERT OR IGNORE INTO main.memories SELECT id + {offset}, folder, name, place, content, stamp, file_id, link
             FROM older.memories WHERE folder NOT IN (SELECT folder FROM main.seen_folders);"
     ))

@@ -8,6 +8,7 @@ mod watcher;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use memlamp_core::clock::{self, Millis};
 use memlamp_core::memory::Memory;
@@ -31,6 +32,7 @@ pub(crate) struct Catalog {
     pub labeller: Labeller,
     /// When and why each memory was last recalled, until a chore writes that down.
     uses: Mutex<HashMap<PathBuf, (Millis, String)>>,
+    revision: AtomicU64,
 }
 
 impl Catalog {
@@ -42,6 +44,7 @@ impl Catalog {
             context: context.clone(),
             index,
             uses: Mutex::default(),
+            revision: AtomicU64::default(),
         }
     }
 
@@ -68,6 +71,15 @@ impl Catalog {
         let scan = |folder| block_in_place(|| self.index.folder_index(folder));
         let folders = self.watcher.watch_memory_folders(workspace);
         folders.iter().map(|folder| at_hand(&self.index, folder).unwrap_or_else(|| scan(folder))).collect()
+    }
+
+    /// Grows whenever what the database knows of memories and their checks has changed.
+    pub fn revision(&self) -> u64 {
+        self.revision.load(Ordering::SeqCst)
+    }
+
+    pub fn revise(&self) {
+        self.revision.fetch_add(1, Ordering::SeqCst);
     }
 
     pub fn note_use(&self, memories: &[Arc<Memory>], why: &str) {

@@ -12,6 +12,7 @@ use memlamp_ipc::Notice;
 
 pub(crate) use self::log_index::index_log;
 use crate::catalog::Catalog;
+use crate::checks::Checks;
 use crate::context::{Context, Due, Task};
 use crate::history::History;
 use crate::intake::Intake;
@@ -29,6 +30,7 @@ const RECENT_PROJECTS: usize = 20;
 pub(crate) struct Chores {
     pub context: Arc<Context>,
     pub catalog: Arc<Catalog>,
+    pub checks: Arc<Checks>,
     pub history: Arc<History>,
     pub intake: Arc<Intake>,
     pub purger: Arc<Purger>,
@@ -40,8 +42,8 @@ impl Chores {
     /// once the worker is ending and they have been woken.
     pub fn start(self) -> JoinHandle<()> {
         self.catalog.watcher.start();
-        let (context, catalog) = (self.context.clone(), self.catalog.clone());
-        std::thread::spawn(move || preparer::keep_prepared(&context, &catalog));
+        let (context, catalog, checks) = (self.context.clone(), self.catalog.clone(), self.checks.clone());
+        std::thread::spawn(move || preparer::keep_prepared(&context, &catalog, &checks));
         std::thread::spawn(move || {
             self.catch_up();
             self.keep_up();

@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use crate::allocator;
 use crate::catalog::Catalog;
+use crate::checks::Checks;
 use crate::context::{Context, HOOK_HEAD_START, Task};
 
-pub(super) fn keep_prepared(context: &Context, catalog: &Catalog) {
+pub(super) fn keep_prepared(context: &Context, catalog: &Catalog, checks: &Checks) {
     while !context.is_ending() {
         let idle = Duration::from_secs(context.configuration().file.general.model_idle_seconds.max(1).into());
         let release = catalog.index.release_if_idle(idle);
         if release.freed_something {
+            checks.release();
             context.log_on_error(Task::Prepare, || context.release_caches());
             allocator::return_freed_memory();
         }
@@ -20,6 +22,7 @@ pub(super) fn keep_prepared(context: &Context, catalog: &Catalog) {
             context.log_on_error(Task::Prepare, || {
                 // Patterns are compiled at their first use, which should not be in a prompt's hook.
                 context.redact("warm");
+                checks.prepare(&workspace)?;
                 catalog.index.prepare(&catalog.indexes(&workspace));
                 Ok(())
             });

@@ -21,6 +21,7 @@ impl Chores {
         let (context, configuration) = (&self.context, self.context.configuration());
         self.intake.end_abandoned_turns(clock::now() - ABANDONED_AFTER)?;
         self.sessions.lock().forget_idle();
+        self.checks.forget_idle();
         let now = context.db.step(|store| store.trusted_time(clock::now()))?;
         spool::remove_leftovers(&context.paths, now - LEFTOVERS_KEPT);
         self.remove_old_markers(now);

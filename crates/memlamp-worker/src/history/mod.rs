@@ -1,5 +1,6 @@
 //! Every change to memory files: making one, noticing one from outside, and making one again or in reverse.
 
+mod check_authors;
 mod erasure;
 mod outside;
 mod replay;

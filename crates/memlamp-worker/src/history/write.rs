@@ -65,6 +65,7 @@ impl Writing<'_> {
         for folder in folders(changes.iter().map(|change| &change.file)) {
             self.catalog.index.refresh(folder);
         }
+        self.catalog.revise();
         self.context.announce(Notice::Memories);
         outcome
     }
@@ -121,7 +122,8 @@ impl Writing<'_> {
             store.begin_write(run)?;
             store.add_changes(run, changes)?;
             store.set_outcome(run, &Outcome::new(RunState::Updated, reason))?;
-            store.run(run)
+            let run = store.run(run)?;
+            super::check_authors::note(store, &run, changes).map(|()| run)
         })?;
         self.context.announce_run(run.id);
         Ok(run)

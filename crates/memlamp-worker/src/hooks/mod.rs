@@ -1,6 +1,7 @@
 //! The answer to each hook: what to bring back, what to refuse, and what to tell the user.
 
 mod agent_writer;
+mod checks;
 mod files;
 mod index;
 mod start;
@@ -15,6 +16,7 @@ use memlamp_recall::FolderIndex;
 
 use crate::accounts::Accounts;
 use crate::catalog::Catalog;
+use crate::checks::Checks;
 use crate::context::{Context, Task};
 use crate::intake::Intake;
 use crate::sessions::{InjectedSet, Sessions};
@@ -30,6 +32,7 @@ pub(crate) struct Hooks {
     pub context: Arc<Context>,
     pub accounts: Arc<Accounts>,
     pub catalog: Arc<Catalog>,
+    pub checks: Arc<Checks>,
     pub intake: Arc<Intake>,
     pub sessions: Arc<Sessions>,
     pub status: Arc<StatusBoard>,
@@ -50,6 +53,7 @@ struct HookResponder<'a> {
 impl Hooks {
     pub fn answer(&self, Hook { mut event, secrets }: Hook) -> Result<HookAnswer> {
         let settings = self.context.settings(&event.workspace);
+        let detail = event.take_detail();
         if let Some(launch) = &event.launch {
             self.accounts.learn_secrets(&launch.account, &secrets);
         }
@@ -72,7 +76,9 @@ impl Hooks {
             is_first_session: false,
         };
         // The event is committed, so a failure to recall must not send it to the spool.
-        self.context.log_on_error(Task::Recall, || responder.respond());
+        if self.context.log_on_error(Task::RunChecks, || responder.run_checks(detail, &secrets)) != Some(true) {
+            self.context.log_on_error(Task::Recall, || responder.respond());
+        }
         Ok(responder.finish())
     }
 }

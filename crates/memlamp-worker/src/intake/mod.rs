@@ -2,6 +2,7 @@
 
 mod turns;
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -22,11 +23,14 @@ use crate::{Error, Result};
 /// A second change to a folder within this long may leave its time as it was.
 const COARSEST_FILE_TIME: Millis = 2 * SECOND;
 const ROWS_PER_COMMIT: usize = 100;
+const MOST_SPOOLED_SESSIONS: usize = 1_000;
 
 pub(crate) struct Intake {
     context: Arc<Context>,
     /// Held while the spool is being emptied. It has the folder's stamp while that is known to mean empty.
     draining: Mutex<Option<Stamp>>,
+    /// The sessions of which an event has come through the spool.
+    spooled: Mutex<HashSet<String>>,
 }
 
 #[derive(PartialEq)]
@@ -38,7 +42,7 @@ enum Commit {
 
 impl Intake {
     pub fn new(context: &Arc<Context>) -> Self {
-        Self { context: context.clone(), draining: Mutex::default() }
+        Self { context: context.clone(), draining: Mutex::default(), spooled: Mutex::default() }
     }
 
     /// Redacts the event in place, and commits it or leaves it in the spool.
@@ -59,6 +63,19 @@ impl Intake {
         context.note_outcome(Task::StoreEvent, logged.as_ref().err().filter(|error| !is_about_the_event(error)));
         self.announce(logged?);
         Ok(Commit::Done)
+    }
+
+    /// Whether an event of the session has come through the spool since this was last asked.
+    pub fn take_was_spooled(&self, session: &str) -> bool {
+        self.spooled.lock().remove(session)
+    }
+
+    fn note_spooled(&self, session: &str) {
+        let mut spooled = self.spooled.lock();
+        if spooled.len() >= MOST_SPOOLED_SESSIONS {
+            spooled.clear();
+        }
+        spooled.insert(session.to_owned());
     }
 
     fn announce(&self, runs: Vec<RunId>) {
@@ -95,7 +112,7 @@ impl Intake {
     fn take_from_spool(&self, file: &Path) -> Result<Commit> {
         let commit = |mut event: Event| {
             self.context.configuration().redactor.clean(&mut event, &Secrets::default());
-            self.commit(&event)
+            self.commit(&event).inspect(|_| self.note_spooled(&event.session))
         };
         match spool::read(file).map(|event| crate::catch_panic(|| commit(event))) {
             Ok(Ok(Commit::Done)) => std::fs::remove_file(file).at(file)?,

@@ -49,6 +49,9 @@ impl Editor {
         let usual = if settings.default_shared { Place::Shared } else { Place::Personal };
         let folder = Folder::of(place.unwrap_or(usual), &workspace, &self.context.paths);
         let is_scoped = !scope::checked(fields.scope.as_deref().unwrap_or_default())?.is_empty();
+        if fields.checks.iter().flatten().any(|check| !check.trim().is_empty()) {
+            fields.layer.get_or_insert(Layer::Guidelines);
+        }
         fields.layer.get_or_insert(if is_scoped { Layer::AreaContext } else { Layer::Technical });
         let head = text::head_and_tail(fields.text.get_or_insert_default(), memlamp_core::limits::MEMORY_FILE);
         let name = MemoryName::from_text(&configuration.redactor.redact(&head), None);
@@ -60,7 +63,9 @@ impl Editor {
         let draft = Memory::parse(&folder.path, folder.place, 0, document.render().as_bytes());
         let says_the_same = |own: &&Arc<Memory>| {
             let fields = |m: &Memory| (m.layer, m.priority, m.scope.clone(), m.tags.clone());
-            own.body == draft.body && fields(own) == fields(&draft)
+            own.body == draft.body
+                && fields(own) == fields(&draft)
+                && draft.checks.iter().all(|c| own.checks.contains(c))
         };
         self.catalog.watcher.watch_memory_folders(&workspace);
         if let Some(same) = self.catalog.index.folder_index(&folder).memories().iter().find(says_the_same) {
@@ -196,6 +201,10 @@ impl Editor {
         // Sharing moves text that is there already.
         if edit.kind == RunKind::Share {
             return Ok(hold_all);
+        }
+        let is_kept = |check| new.is_some_and(|new| new.checks.contains(check));
+        if let Some(old) = old.filter(|old| !old.checks.iter().all(is_kept)) {
+            return Ok(Some(format!("{} has a check that the agent would remove or change", old.file_name())));
         }
         let (reader, own) = (self.context.db.reader(), Some(agent.session.clone().unwrap_or_default()));
         let turn = agent.session.as_ref().map(|session| reader.latest_turn_of(edit.workspace, session)).transpose()?;

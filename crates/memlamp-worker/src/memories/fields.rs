@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use memlamp_core::memory::{self, Document, Priority, scope};
+use memlamp_core::memory::{self, Check, Document, Priority, scope};
 use memlamp_core::redact::Redactor;
 use memlamp_core::{limits, text};
 use memlamp_ipc::MemoryFields;
@@ -47,7 +47,28 @@ impl FieldWriter<'_> {
         if let Some(priority) = fields.priority {
             document.set_text("priority", (priority == Priority::Always).then_some("always"));
         }
+        if let Some(texts) = &fields.checks {
+            self.set_checks(texts, document)?;
+        }
         Ok(())
+    }
+
+    /// A check that the memory has already may stay as it is, even with a problem.
+    fn set_checks(&self, texts: &[String], document: &mut Document) -> Result<()> {
+        let (present, mut checks) = (document.checks(), Vec::<Check>::new());
+        for text in texts.iter().filter(|text| !text.trim().is_empty()) {
+            let kept = present.iter().find(|check| check.text == *text);
+            // Redacting a pattern would change what it means.
+            if kept.is_none() && self.is_agent && self.redactor.finds_secret(text) {
+                return refuse("a check seems to hold a secret, so nothing was saved");
+            }
+            for check in kept.map_or_else(|| Check::parse(text), |kept| Ok(vec![kept.clone()]))? {
+                if !checks.contains(&check) {
+                    checks.push(check);
+                }
+            }
+        }
+        Ok(document.set_checks(&checks)?)
     }
 
     fn written(&self, text: &str) -> String {

@@ -88,9 +88,16 @@ impl Finder {
         Ok(all)
     }
 
-    pub(super) fn find(&self, wanted: &MemoryRef) -> Result<(Workspace, Arc<Memory>)> {
+    pub fn find(&self, wanted: &MemoryRef) -> Result<(Workspace, Arc<Memory>)> {
         let scanned = self.scan(wanted.workspace.as_ref())?;
         scanned.named(&wanted.name).map(|(workspace, memory)| (workspace.clone(), memory.clone()))
+    }
+
+    /// The memories that have checks, of one project or of all.
+    pub fn with_checks(&self, workspace: Option<&Workspace>) -> Result<Vec<(Workspace, Arc<Memory>)>> {
+        let scanned = self.scan(workspace)?;
+        let with_checks = scanned.all().filter(|(_, memory)| !memory.checks.is_empty());
+        Ok(with_checks.map(|(workspace, memory)| (workspace.clone(), memory.clone())).collect())
     }
 
     fn view(&self, workspace: &Workspace, memory: &Memory, with_labels: bool) -> MemoryView {
@@ -120,7 +127,8 @@ impl Finder {
             self.context.db.step(|store| Ok((store.origins(&memory.path)?, store.last_use(&memory.path)?)))?;
         let (last_used, last_used_why) = last_use.unzip();
         let quote = origins.into_iter().find_map(|origin| origin.quote);
-        Ok(MemoryDetail { view: self.view(&workspace, &memory, true), quote, last_used, last_used_why })
+        let repeated = self.context.db.step(|store| store.repeats_of(&memory.path))?;
+        Ok(MemoryDetail { view: self.view(&workspace, &memory, true), quote, last_used, last_used_why, repeated })
     }
 
     pub fn recall(&self, request: &Recall, agent: Option<&Caller>) -> Result<Vec<MemoryView>> {

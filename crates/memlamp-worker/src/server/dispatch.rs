@@ -58,6 +58,10 @@ pub(super) fn answer(worker: &Worker, actor: &Actor, request: Request) -> Vec<u8
         Request::UpdateMemory(call) => reply(context, call, |call| editor.update(&call, agent)),
         Request::Forget(call) => reply(context, call, |call| editor.forget(&call, agent)),
         Request::Share(call) => reply(context, call, |call| editor.share(&call, agent)),
+        Request::ListChecks(call) => reply(context, call, |call| worker.check_requests.list(call)),
+        Request::SwitchCheck(call) => reply(context, call, |call| worker.check_requests.switch(call)),
+        Request::TryChecks(call) => reply(context, call, |call| worker.check_requests.try_out(&call)),
+        Request::ListStops(call) => reply(context, call, |call| worker.check_requests.stops(&call)),
         Request::SearchLog(call) => reply(context, call, |query| search_log(context, &query)),
         Request::GetSpend(call) => reply(context, call, |call| spend(context, call.days)),
         Request::ListSettings(call) => reply(context, call, |call| Ok(setup::list_settings(paths, &call))),
@@ -72,7 +76,8 @@ pub(super) fn answer(worker: &Worker, actor: &Actor, request: Request) -> Vec<u8
 }
 
 fn only_recalls(body: &EventBody) -> bool {
-    matches!(body, EventBody::BeforeTool(call) if call.kind != ToolKind::MemoryFileWrite)
+    *body == EventBody::BatchEnd
+        || matches!(body, EventBody::BeforeTool(call) if call.kind != ToolKind::MemoryFileWrite)
 }
 
 /// Ties each answer's type to its request's.

@@ -51,6 +51,7 @@ fn classify(request: &Request) -> (Option<Action>, Option<&Workspace>) {
         Request::ImportLog(call) => return ((!call.dry_run).then_some(Action::WriteMemory), Some(&call.workspace)),
         Request::Recall(call) => return (None, call.workspace.as_ref()),
         Request::Undo(_) | Request::Approve(_) | Request::Reject(_) | Request::Retry(_) => Action::DecideRun,
+        Request::SwitchCheck(_) => Action::SwitchCheck,
         Request::Resume(_) | Request::Switch(_) => Action::EndPause,
         Request::SetSetting(_) | Request::SetNeverRecorded(_) | Request::Relink(_) => Action::ChangeSettings,
         Request::SwitchHost(_) => Action::ChangeSettings,
@@ -66,6 +67,9 @@ fn classify(request: &Request) -> (Option<Action>, Option<&Workspace>) {
         | Request::GetRun(_)
         | Request::ListMemories(_)
         | Request::ShowMemory(_)
+        | Request::ListChecks(_)
+        | Request::TryChecks(_)
+        | Request::ListStops(_)
         | Request::SearchLog(_)
         | Request::GetSpend(_)
         | Request::ListSettings(_) => return (None, None),

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::samples::{Samples, against, time};
 use crate::stores::Store;
 
-fn let_model_go(sandbox: &Sandbox) {
+pub fn let_model_go(sandbox: &Sandbox) {
     sandbox.set("recall.model_idle_seconds", "1");
     std::thread::sleep(Duration::from_secs(3));
     sandbox.set("recall.model_idle_seconds", "900");

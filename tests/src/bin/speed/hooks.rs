@@ -30,6 +30,7 @@ fn script(store: &Store, random: &mut Rng) -> Vec<(&'static str, &'static str, V
         "Edit",
         json!({"file_path": file(edited), "old_string": texts::output(random, 200), "new_string": texts::output(random, 300)}),
     );
+    let held = with(tool("Bash", json!({"command": crate::checks::FORBIDDEN})), "tool_use_id", "toolu_2".into());
     let error = format!("Exit code 1\n{}{}", texts::output(random, 300), failing.error());
     vec![
         ("Session start", "SessionStart", json!({"source": "startup"})),
@@ -43,6 +44,13 @@ fn script(store: &Store, random: &mut Rng) -> Vec<(&'static str, &'static str, V
             with(command.clone(), "tool_response", json!({"stdout": texts::output(random, 2_000)})),
         ),
         ("After a failure", "PostToolUseFailure", with(command, "error", error.into())),
+        (
+            "Before another tool",
+            "PreToolUse",
+            tool("mcp__tracker__list_issues", json!({"query": asked.prompt(random)})),
+        ),
+        ("A call that is held", "PreToolUse", held),
+        ("After a batch", "PostToolBatch", json!({"tool_calls": [{"tool_response": texts::output(random, 2_000)}]})),
         ("Subagent start", "SubagentStart", json!({"agent_id": "a1"})),
         ("Compaction", "PreCompact", json!({"trigger": "auto"})),
         ("Stop", "Stop", json!({"last_assistant_message": texts::prose(random, 120)})),

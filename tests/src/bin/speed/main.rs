@@ -1,10 +1,11 @@
 //! Times the release programs as whole processes. `tests/bench.sh` builds them and runs this; `docs/performance.md`
 //! has the method.
 //!
-//! Arguments choose among `hooks`, `commands`, `load`, `cold`, `memory`, `alone` and `spend`, and among the stores
+//! Arguments choose among `hooks`, `commands`, `load`, `cold`, `idle`, `memory`, `alone` and `spend`, and among the stores
 //! `empty`, `usual` and `large`. `DEJA=PROGRAM` adds that peer. `fetch` only downloads the embedding model, and
 //! `desktop` measures the tray and the window instead.
 
+mod checks;
 mod commands;
 mod deja;
 #[cfg(target_os = "linux")]
@@ -31,7 +32,7 @@ fn main() {
         let chosen: Vec<_> = all.iter().copied().filter(|name| arguments.iter().any(|word| word == name)).collect();
         if chosen.is_empty() { all.to_vec() } else { chosen }
     };
-    let parts = among(&["hooks", "commands", "load", "cold", "memory", "alone", "spend"]);
+    let parts = among(&["hooks", "commands", "load", "cold", "idle", "memory", "alone", "spend"]);
     if parts.contains(&"spend") {
         spend::measure();
     }
@@ -49,6 +50,7 @@ fn main() {
                 "commands" => commands::measure(&store),
                 "load" => hooks::measure_under_load(&store),
                 "cold" => footprint::measure_cold(&store),
+                "idle" if store.memories > 0 => checks::measure_after_idle(&store),
                 "memory" => footprint::measure_memory(&store),
                 _ => {}
             }

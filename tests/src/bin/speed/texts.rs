@@ -112,7 +112,7 @@ impl Subject {
             1 => "type: feedback".to_owned(),
             3 => "type: project".to_owned(),
             _ => format!("type: project\n  scope: [\"src/{}/{}/**\"]", self.area(), self.thing()),
-        };
+        } + &crate::checks::frontmatter(self.0);
         let length = random.usize(10..250);
         let body = format!(
             "{description}. Otherwise {} fails with `{}`.\n\n**Why:** {}",

@@ -98,6 +98,7 @@ fn from_status(Problem { kind, message, remedy }: Problem) -> Option<Check> {
             Some(Check::failed("log", message, remedy))
         }
         ProblemKind::Damage => Some(Check::warning("database", message, remedy)),
+        ProblemKind::Check => Some(Check::warning("checks", message, remedy)),
         ProblemKind::Background => Some(Check::warning("worker", message, "Remove the cause that it names.")),
         ProblemKind::Settings => Some(Check::failed("settings", message, remedy)),
         ProblemKind::Runs => Some(Check::failed("runs", message, remedy)),

@@ -1,6 +1,7 @@
 //! The client's hooks: what they send, reduced to memlamp's events, and what they take back.
 
 mod command_line;
+pub(super) mod detail;
 mod output;
 mod tool;
 mod wire;
@@ -84,6 +85,7 @@ impl Payload for Wire<'_> {
             "SessionEnd" => EventBody::SessionEnd,
             "SubagentStart" => EventBody::SubagentStart,
             "PreCompact" => EventBody::Compaction,
+            "PostToolBatch" => EventBody::BatchEnd,
             "Stop" => turn_end(Ending::Answered),
             "StopFailure" => turn_end(Ending::Failed),
             "Interrupt" => turn_end(Ending::Interrupted),

@@ -8,14 +8,14 @@ use memlamp_core::redact::Exposure;
 use memlamp_core::{limits, paths};
 
 use super::wire::Wire;
-use super::{Trimmer, command_line};
+use super::{Trimmer, command_line, detail};
 use crate::Guarded;
 use crate::claude_code::plugin::TOOL_PREFIXES;
-use crate::json::{IMAGE, Json, flatten};
+use crate::json::{IMAGE, Json, flatten, with_leaves};
 
 /// The tool through which the agent asks the user something.
 const QUESTION_TOOL: &str = "AskUserQuestion";
-const EDITORS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
+pub(super) const EDITORS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
 /// An unbroken run of base64 this long is a file, not text.
 const SHORTEST_BLOB: usize = 1_000;
 
@@ -43,10 +43,14 @@ pub(super) fn call(wire: &Wire, cwd: &Path, guarded: &Guarded, trimmer: &mut Tri
     };
     let mut call = ToolCall { id: wire.tool_use_id.clone().unwrap_or_default(), output_author, ..ToolCall::default() };
     let own_tool = TOOL_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix));
+    // Of a call that has run, checks need only its commands and the names of its files.
+    let checked_input = if wire.event_name() == "PreToolUse" { input } else { Json::default() };
+    let mut checked = with_leaves(&name, checked_input);
     let text = match (name.as_str(), command.as_deref()) {
         ("Bash" | "PowerShell", Some(command)) => {
             let line = command_line::parse(&name, command);
             let effects = command_line::effects(&line, cwd);
+            checked = checked.with_shell(&line, &effects);
             call.kind = command_line::kind(&line, &effects, guarded);
             call.output_author = command_line::output_author(&line, command);
             (call.changed, call.read, searched) = (effects.written(), effects.named, effects.searched);
@@ -55,6 +59,9 @@ pub(super) fn call(wire: &Wire, cwd: &Path, guarded: &Guarded, trimmer: &mut Tri
         }
         (editor, _) if EDITORS.contains(&editor) => {
             call.kind = guarded.kind_of_write(path.as_slice()).unwrap_or_default();
+            if let Some(path) = &path {
+                checked = detail::with_edits(checked, path, checked_input);
+            }
             call.changed.extend(path);
             [file.unwrap_or_default(), &flatten(input, &["file_path", "notebook_path"])].join("\n")
         }
@@ -89,7 +96,7 @@ pub(super) fn call(wire: &Wire, cwd: &Path, guarded: &Guarded, trimmer: &mut Tri
         _ => trimmer.trim(&without_blobs(text), limits::TOOL_TEXT),
     };
     trimmer.dropped_something |= exposure.any();
-    Some(ParsedCall { call: ToolCall { name, ..call }, hides_output: exposure.hides_output, searched })
+    Some(ParsedCall { call: ToolCall { name, detail: checked, ..call }, hides_output: exposure.hides_output, searched })
 }
 
 /// Servers have names of their own for the fields that hold files, or a command to run.
