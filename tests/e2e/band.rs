@@ -101,7 +101,7 @@ fn the_client_s_instruction_to_write_memory_is_replaced() {
     sandbox.set("writer", "agent");
     assert_has!(system_prompt(), "use memlamp's tools");
 
-    switch_mod_off(&sandbox);
+    sandbox.switch_mod_off();
     assert_has!(system_prompt(), "frontmatter");
 }
 
@@ -109,7 +109,7 @@ fn the_client_s_instruction_to_write_memory_is_replaced() {
 fn without_the_mod_one_line_reports_the_last_run() {
     let sandbox = Sandbox::new();
     sandbox.api.judge([Reply::update("The user wants pnpm"), Reply::skip()]).drafter([pnpm_draft()]);
-    switch_mod_off(&sandbox);
+    sandbox.switch_mod_off();
     let terminal = Terminal::start(&sandbox);
     terminal.submit(CORRECTION);
     sandbox.wait_for_run("updated");
@@ -120,15 +120,6 @@ fn without_the_mod_one_line_reports_the_last_run() {
     terminal.submit("/memlamp pause");
     terminal.shows("Recording is paused everywhere");
     assert_eq!(sandbox.status()["recording"], json!(false));
-}
-
-/// A worker repairs the plugin as it starts, so one is started first.
-fn switch_mod_off(sandbox: &Sandbox) {
-    sandbox.settle();
-    let file = sandbox.config_dir.join("skills/memlamp/hooks/hooks.json");
-    let mut hooks: serde_json::Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
-    hooks.as_object_mut().unwrap().remove("modules").unwrap();
-    sandbox.write(file, hooks.to_string());
 }
 
 #[test]

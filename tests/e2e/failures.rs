@@ -59,6 +59,61 @@ fn an_outage_uses_up_none_of_the_tries_for_bad_replies_and_a_turn_with_no_call_r
     assert_eq!(sandbox.api.ours().len(), 1 + 3);
 }
 
+#[test]
+fn one_bad_turn_among_several_that_waited_fails_alone() {
+    for (reply, obstacle) in
+        [(Reply::Refusal, "refused"), (Reply::error(413), "too_large"), (Reply::error(400), "bad_request")]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.api.whenever("the awkward sample", reply);
+        sandbox.set("budget.daily_calls", "0");
+        let session = sandbox.session("s");
+        for prompt in ["explain the cart", "review the awkward sample", "explain the checkout"] {
+            session.turn(prompt, "done");
+        }
+        assert_eq!(sandbox.column(&["runs"], "id").len(), 1);
+        sandbox.set("budget.daily_calls", "100");
+        let runs = sandbox.settle();
+        assert_eq!(sandbox.column(&["runs"], "state"), ["skipped", "failed", "skipped"]);
+        assert_eq!(runs[1]["obstacle"], obstacle);
+        assert!(session.before("Write", json!({"file_path": sandbox.memory_path("a.md")})).refusal().is_some());
+    }
+}
+
+#[test]
+fn retry_tries_a_run_at_once_although_an_older_one_waits_and_takes_up_a_rejected_one() {
+    let sandbox = Sandbox::new();
+    sandbox.api.judge([Reply::Error(429, vec![("retry-after", "3000".to_owned())]), Reply::skip()]);
+    let session = sandbox.session("s");
+    session.turn("explain the cart", "done");
+    let first = sandbox.wait_for_run("waiting")["id"].to_string();
+    // An answered turn would show that the account works, and end the wait.
+    session.prompt("explain the checkout");
+    session.hook("StopFailure", json!({"error": "rate_limit"}));
+    memlamp_tests::wait_until("both to wait", || sandbox.column(&["runs"], "state") == ["waiting", "waiting"]);
+
+    sandbox.run(&["retry", &sandbox.column(&["runs"], "id")[0]]);
+    sandbox.wait_for_run("skipped");
+    assert_eq!((sandbox.column(&["runs"], "state")[1].as_str(), sandbox.api.ours().len()), ("waiting", 2));
+
+    sandbox.run(&["reject", &first]);
+    sandbox.run(&["retry", &first]);
+    assert_eq!(sandbox.settle()[1]["reason"], "nothing to remember");
+    assert_has!(sandbox.api.ours()[2].text(), "explain the cart");
+}
+
+#[test]
+fn a_call_that_times_out_is_counted_and_priced() {
+    let sandbox = Sandbox::new();
+    sandbox.set("runs.timeout_seconds", "1");
+    sandbox.api.judge([Reply::skip().held(), Reply::error(413)]);
+    sandbox.session("s").turn("some work", "done");
+    sandbox.wait_for_run("failed");
+    let (today, request) = (sandbox.status()["today"].clone(), sandbox.api.ours().remove(0));
+    assert!(today["input_tokens"].as_u64().unwrap() as usize > request.raw.len() / 5, "{today}");
+    assert!(today["cost_usd"].as_f64().unwrap() > 0.0 && request.body["max_tokens"] == 8_000);
+}
+
 #[cfg(unix)]
 mod through_the_client {
     use std::os::unix::fs::PermissionsExt;
@@ -84,6 +139,18 @@ mod through_the_client {
             (&sandbox.settle()[0]["state"], &sandbox.status()["lamp"]),
             (&json!("skipped"), &json!("recording"))
         );
+    }
+
+    #[test]
+    fn a_refusal_fails_its_own_run_and_is_not_sent_again() {
+        let sandbox = Sandbox::with_client();
+        sandbox.api.whenever("the awkward sample", Reply::Refusal);
+        let session = sandbox.session("s");
+        session.turn("review the awkward sample", "done");
+        assert_eq!(sandbox.wait_for_run("failed")["obstacle"], "refused");
+        let sent = sandbox.api.ours().len();
+        session.turn("explain the cart", "done");
+        assert_eq!((&sandbox.settle()[0]["state"], sandbox.api.ours().len()), (&json!("skipped"), sent + 1));
     }
 
     #[test]

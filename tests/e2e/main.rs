@@ -1,6 +1,8 @@
 //! End-to-end tests, through the built programs. `tests/run.sh` builds those and installs what the tests need.
 
 #[cfg(unix)]
+mod accounts;
+#[cfg(unix)]
 mod band;
 mod checks;
 #[cfg(target_os = "linux")]
@@ -12,9 +14,13 @@ mod failures;
 mod faults;
 #[cfg(target_os = "linux")]
 mod folders;
+#[cfg(unix)]
+mod forks;
 mod hooks;
 mod keeping_less;
 mod limits;
+#[cfg(unix)]
+mod live_session;
 mod mcp;
 mod memories;
 mod model_download;

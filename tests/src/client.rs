@@ -29,6 +29,20 @@ impl Sandbox {
         command
     }
 
+    /// A worker repairs the plugin as it starts, so one is started first.
+    pub fn switch_mod_off(&self) {
+        self.settle();
+        let file = self.config_dir.join("skills/memlamp/hooks/hooks.json");
+        let mut hooks: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
+        hooks.as_object_mut().unwrap().remove("modules").unwrap();
+        self.write(file, hooks.to_string());
+    }
+
+    /// Whether a call of memlamp's came from a child of the client. The mod streams none but a fork.
+    pub fn has_asked_a_child(&self) -> bool {
+        self.api.ours().iter().any(|request| request.body["stream"] == true && !request.is_fork())
+    }
+
     /// One turn of a new session in the repository.
     #[track_caller]
     pub fn claude(&self, prompt: &str) -> ClientRun {

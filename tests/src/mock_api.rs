@@ -22,6 +22,8 @@ pub enum Reply {
     Tool(String, Value),
     /// An HTTP status, with these headers.
     Error(u16, Vec<(&'static str, String)>),
+    /// The model declines to answer.
+    Refusal,
     /// Is given only after [`MockApi::release`].
     Held(Box<Reply>),
 }
@@ -92,6 +94,8 @@ struct State {
     received: Vec<Received>,
     released: bool,
     cache_is_cold: bool,
+    /// Replies to our requests that hold some words, whatever else is scripted.
+    triggers: Vec<(String, Reply)>,
 }
 
 pub struct MockApi {
@@ -134,6 +138,11 @@ impl MockApi {
 
     pub fn script(&self, name: &str, replies: impl IntoIterator<Item = Reply>) -> &Self {
         self.change(|state| drop(state.scripts.insert(name.to_owned(), replies.into_iter().collect())))
+    }
+
+    /// Gives this reply to each of memlamp's requests whose JSON holds these words.
+    pub fn whenever(&self, words: &str, reply: Reply) -> &Self {
+        self.change(|state| state.triggers.push((words.to_owned(), reply)))
     }
 
     /// Lets held replies go, now and later.
@@ -208,8 +217,10 @@ fn serve(mut request: tiny_http::Request, (state, changed): &(Mutex<State>, Cond
     let mut state = state.lock().unwrap();
     let tokens = received.raw.len() / 4;
     let cached = if received.is_fork() && !state.cache_is_cold { tokens * 3 / 4 } else { 0 };
+    let triggered = state.triggers.iter().find(|(words, _)| received.raw.contains(words)).map(|(_, own)| own.clone());
     state.received.push(received);
     let mut reply = match state.replies.get_mut(&caller) {
+        Some(_) if triggered.is_some() => triggered,
         Some(replies) if replies.len() > 1 => replies.pop_front(),
         Some(replies) => replies.front().cloned(),
         None => session_reply(&state, &body),
@@ -226,6 +237,9 @@ fn serve(mut request: tiny_http::Request, (state, changed): &(Mutex<State>, Cond
         Reply::Error(status, headers) => {
             let kind = if status == 429 { "rate_limit_error" } else { "api_error" };
             (status, headers, json!({"type": "error", "error": {"type": kind, "message": "mock failure"}}).to_string())
+        }
+        Reply::Refusal if is_chat => {
+            (200, Vec::new(), json!({"choices": [{"finish_reason": "content_filter"}]}).to_string())
         }
         Reply::Text(text) if is_chat => {
             let usage = json!({"prompt_tokens": tokens, "completion_tokens": 10, "cost": 0.002});
@@ -258,6 +272,10 @@ fn message(request: &Value, id: &str, reply: &Reply, usage: Value) -> String {
         Reply::Text(text) => {
             let block = |text: &str| json!({"type": "text", "text": text});
             (block(text), block(""), json!({"type": "text_delta", "text": text}), "end_turn")
+        }
+        Reply::Refusal => {
+            let block = json!({"type": "text", "text": ""});
+            (block.clone(), block, json!({"type": "text_delta", "text": ""}), "refusal")
         }
         other => panic!("{other:?} is not a message"),
     };

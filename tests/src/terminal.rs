@@ -15,9 +15,26 @@ pub struct Terminal<'a> {
 impl<'a> Terminal<'a> {
     /// Starts a session in the repository, past the questions of a first start.
     pub fn start(sandbox: &'a Sandbox) -> Self {
+        Self::start_answering(sandbox, "approved")
+    }
+
+    /// As [`Self::start`], for a user who has answered No to using the exported key.
+    pub fn start_declining_the_key(sandbox: &'a Sandbox) -> Self {
+        Self::start_answering(sandbox, "rejected")
+    }
+
+    /// As [`Self::start`], and waits until the mod is there to make memlamp's model calls.
+    pub fn start_live(sandbox: &'a Sandbox) -> Self {
+        sandbox.start_worker();
+        let terminal = Self::start(sandbox);
+        wait_until("the mod", || terminal.model_server().is_some());
+        terminal
+    }
+
+    fn start_answering(sandbox: &'a Sandbox, about_key: &str) -> Self {
         let answers = json!({
             "hasCompletedOnboarding": true,
-            "customApiKeyResponses": {"approved": [API_KEY[API_KEY.len() - 20..]]},
+            "customApiKeyResponses": {about_key: [API_KEY[API_KEY.len() - 20..]]},
             "projects": {sandbox.repo.to_str().unwrap(): {"hasTrustDialogAccepted": true}},
         });
         sandbox.write(sandbox.config_dir.join(".claude.json"), answers.to_string());
@@ -32,6 +49,27 @@ impl<'a> Terminal<'a> {
     fn tmux(&self, arguments: &[&str]) -> String {
         let mut tmux = self.sandbox.command("tmux");
         Output::of(tmux.args(["-u", "-f", "/dev/null", "-S"]).arg(&self.socket).args(arguments), b"").success()
+    }
+
+    pub fn pid(&self) -> u64 {
+        self.tmux(&["display-message", "-p", "#{pane_pid}"]).trim().parse().unwrap()
+    }
+
+    /// The programs that the client has running, each with its command line.
+    pub fn children(&self) -> Vec<(u64, String)> {
+        let mut ps = self.sandbox.command("ps");
+        let (own, list) = (self.pid(), Output::of(ps.args(["-Aww", "-o", "ppid=,pid=,args="]), b"").success());
+        let child = |line: &str| {
+            let mut words = line.split_whitespace();
+            let (parent, pid): (u64, u64) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
+            (parent == own).then(|| (pid, words.collect::<Vec<_>>().join(" ")))
+        };
+        list.lines().filter_map(child).collect()
+    }
+
+    /// The program that carries model calls to the mod.
+    pub fn model_server(&self) -> Option<u64> {
+        self.children().into_iter().find(|(_, line)| line.ends_with("band serve")).map(|(pid, _)| pid)
     }
 
     pub fn screen(&self) -> String {

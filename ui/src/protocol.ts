@@ -2,7 +2,7 @@
 
 export type Approve = { id: number, };
 
-export type BlockKind = "paused" | "logged_out" | "rate_limited" | "usage_limit" | "unavailable" | "hung" | "nonsense" | "over_cap" | "no_client" | "no_secret" | "cannot_write" | "internal";
+export type BlockKind = "paused" | "logged_out" | "rate_limited" | "usage_limit" | "unavailable" | "hung" | "nonsense" | "over_cap" | "no_client" | "no_secret" | "cannot_write" | "internal" | "refused" | "too_large" | "bad_request" | "no_model" | "needs_session";
 
 export type Cause = "user" | "quit" | { "client_setting": string } | "environment" | { "setting": string } | "never_record" | "unreadable_pauses" | "unreadable_setting";
 
@@ -556,7 +556,7 @@ export type Usage = { calls: number,
  */
 input_tokens: number, output_tokens: number,
 /**
- * At list prices, as the host reports it. On a subscription the calls count against the plan instead.
+ * At list prices. On a subscription the calls count against the plan instead.
  */
 cost_usd: number, };
 

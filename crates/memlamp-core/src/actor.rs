@@ -38,7 +38,7 @@ pub enum Action {
     Uninstall,
     /// Go on although memlamp has warned of a secret.
     Insist,
-    /// Use the ways in which a host passes on what the user typed.
+    /// Use the ways in which a host passes on what the user typed, or what its model answered.
     SpeakAsUser,
 }
 

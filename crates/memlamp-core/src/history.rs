@@ -69,7 +69,7 @@ pub struct Usage {
     /// Cached input included.
     pub input_tokens: i64,
     pub output_tokens: i64,
-    /// At list prices, as the host reports it. On a subscription the calls count against the plan instead.
+    /// At list prices. On a subscription the calls count against the plan instead.
     pub cost_usd: f64,
 }
 

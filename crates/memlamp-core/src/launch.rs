@@ -1,4 +1,4 @@
-//! How to start the client program as the account that a session used.
+//! How to reach the account that a session used.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -16,6 +16,21 @@ pub struct Launch {
     pub account: String,
     /// Whether a call needs [`Secrets`] as well.
     pub needs_secrets: bool,
+    /// Names the host's process that the session ran in, and no later one that has its number.
+    #[serde(default)]
+    pub process: Option<String>,
+    /// What else decided which account the session used, in the host's own terms.
+    #[serde(default)]
+    pub signs: Vec<String>,
+    /// Why a child of the host would be on another account, if it would.
+    #[serde(default)]
+    pub needs_session: Option<String>,
+}
+
+impl Launch {
+    pub fn is_same_account(&self, other: &Self) -> bool {
+        (&self.account, &self.signs) == (&other.account, &other.signs)
+    }
 }
 
 /// Variables that hold keys. They cross the socket and live in the worker's memory, and are never written down.

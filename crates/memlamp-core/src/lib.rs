@@ -17,6 +17,7 @@ pub mod memory;
 pub mod model;
 pub mod paths;
 pub mod pause;
+pub mod price;
 pub mod program;
 pub mod project;
 pub mod redact;

@@ -2,6 +2,7 @@
 
 mod http;
 mod openai;
+mod reply;
 
 pub use http::download;
 pub use openai::OpenAiCompatible;

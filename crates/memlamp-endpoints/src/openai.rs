@@ -1,15 +1,14 @@
 //! An OpenAI-compatible endpoint: a local model, or a provider with an API key.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use memlamp_core::history::Usage;
 use memlamp_core::launch::Variables;
 use memlamp_core::model::{Answer, BlockKind, Question};
-use memlamp_core::text;
-use serde_json::{Value, json};
+use serde_json::json;
 use ureq::{Proxy, ProxyBuilder, ProxyProtocol};
 
 use crate::http;
+use crate::reply::Reply;
 
 pub struct OpenAiCompatible {
     pub url: String,
@@ -22,26 +21,42 @@ pub struct OpenAiCompatible {
 impl OpenAiCompatible {
     /// Blocks for `timeout` at the longest.
     pub fn ask(&self, question: Question<'_>, timeout: Duration) -> Answer {
-        let key = self.variables.get(&self.key_variable);
-        if key.is_none() && !self.key_variable.is_empty() {
+        if !self.key_variable.is_empty() && !self.variables.contains_key(&self.key_variable) {
             return BlockKind::LoggedOut.with(format!("{} was not set for the session", self.key_variable)).into();
         }
-        let url = format!("{}/chat/completions", self.url.trim_end_matches('/').trim_end_matches("/chat/completions"));
-        let messages =
-            json!([{"role": "system", "content": question.system}, {"role": "user", "content": question.text}]);
-        let body = json!({"model": question.model, "messages": messages, "stream": false}).to_string();
-        let mut request = http::agent(timeout, self.proxy(&url)).post(&url).content_type("application/json");
-        if let Some(key) = key {
-            request = request.header("Authorization", format!("Bearer {key}"));
-        }
-        match request
-            .send(&body)
-            .and_then(|mut reply| Ok((reply.status().as_u16(), reply.body_mut().read_to_string()?)))
-        {
-            Ok((status, body)) => read(status, &body),
+        let start = Instant::now();
+        let post = |bound| self.post(question, bound, timeout.saturating_sub(start.elapsed()));
+        let reply = post(Some("max_tokens")).and_then(|reply| match reply.complaint() {
+            Some(words) if words.contains("max_completion_tokens") && words.contains("support") => {
+                post(Some("max_completion_tokens"))
+            }
+            // The server has less room than the bound asks for, and so bounds the reply itself.
+            Some(words) if words.contains("max_tokens") || words.contains("in the completion") => post(None),
+            _ => Ok(reply),
+        });
+        match reply {
+            Ok(reply) => reply.answer(question),
             Err(ureq::Error::Timeout(_)) => BlockKind::Hung.with("").into(),
             Err(error) => BlockKind::Unavailable.with(error.to_string()).into(),
         }
+    }
+
+    /// `bound` is the server's name for the longest reply.
+    fn post(&self, question: Question<'_>, bound: Option<&str>, timeout: Duration) -> Result<Reply, ureq::Error> {
+        let url = format!("{}/chat/completions", self.url.trim_end_matches('/').trim_end_matches("/chat/completions"));
+        let messages =
+            json!([{"role": "system", "content": question.system}, {"role": "user", "content": question.text}]);
+        let mut body = json!({"model": question.model, "messages": messages, "stream": false});
+        if let Some(bound) = bound {
+            body[bound] = question.max_tokens.into();
+        }
+        let mut request = http::agent(timeout, self.proxy(&url)).post(&url).content_type("application/json");
+        if let Some(key) = self.variables.get(&self.key_variable) {
+            request = request.header("Authorization", format!("Bearer {key}"));
+        }
+        let mut response = request.send(body.to_string())?;
+        let retry_after = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+        Ok(Reply::new(response.status().as_u16(), retry_after, &response.body_mut().read_to_string()?))
     }
 
     /// The session's proxy for `url`. A plain http address is a model on this machine or network, and has none.
@@ -52,36 +67,8 @@ impl OpenAiCompatible {
         let hosts = variable("NO_PROXY").into_iter().flat_map(|hosts| hosts.split(',')).map(str::trim);
         let exemptions = hosts.fold(Proxy::builder(ProxyProtocol::Http), ProxyBuilder::no_proxy).build().ok()?;
         variable("HTTPS_PROXY")
+            .or_else(|| variable("ALL_PROXY"))
             .filter(|_| url.starts_with("https:") && url.parse().is_ok_and(|url| !exemptions.is_no_proxy(&url)))
-    }
-}
-
-fn read(status: u16, body: &str) -> Answer {
-    let reply: Value = serde_json::from_str(body).unwrap_or_default();
-    let failure = match status {
-        200..300 => None,
-        401 | 403 => Some(BlockKind::LoggedOut),
-        _ if status == 402 || reply["error"]["code"] == "insufficient_quota" => Some(BlockKind::UsageLimit),
-        429 | 529 => Some(BlockKind::RateLimited),
-        _ => Some(BlockKind::Unavailable),
-    };
-    let detail =
-        || format!("HTTP {status} {}", text::one_line(reply["error"]["message"].as_str().unwrap_or_default(), 200));
-    let content = reply["choices"][0]["message"]["content"].as_str().unwrap_or_default();
-    // Local reasoning models put their thinking in front of the answer.
-    let content = content.split_once("</think>").map_or(content, |(_, answer)| answer);
-    let count = |key: &str| reply["usage"][key].as_i64().unwrap_or(0);
-    let cost_usd = reply["usage"]["cost"].as_f64().unwrap_or(0.0);
-    Answer {
-        text: failure.map_or_else(|| Ok(content.to_owned()), |kind| Err(kind.with(detail()))),
-        usage: Usage {
-            calls: 1,
-            input_tokens: count("prompt_tokens"),
-            output_tokens: count("completion_tokens"),
-            cost_usd,
-        },
-        cached_tokens: 0,
-        model: reply["model"].as_str().map(|model| text::one_line(model, 80)),
     }
 }
 

@@ -68,6 +68,10 @@ pub trait Hooks: Sync {
 
     /// How to reach the session's account. `provider_key` names one more secret to pass along, if it is not empty.
     fn launch(&self, config_dir: &Path, provider_key: &str) -> (Launch, Secrets);
+
+    /// Adds what the environment does not show: the session's process, and the signs that a child would be on another
+    /// account. This reads files, so it is done only at the edges of a turn.
+    fn with_signs(&self, launch: Launch, secrets: &Secrets, workspace: &Workspace, launch_folder: &Path) -> Launch;
 }
 
 /// One call of a hook.

@@ -134,18 +134,6 @@ pub struct ModelCall<'a> {
     pub launch: &'a Launch,
     pub secrets: &'a Secrets,
     pub question: Question<'a>,
-    /// Without it, the call sees nothing but the question.
-    pub fork: Option<&'a Fork>,
-}
-
-/// A session, up to one of its answers.
-#[derive(Debug, Clone)]
-pub struct Fork {
-    pub session: String,
-    /// The transcript's id for the answer.
-    pub answer: String,
-    pub model: String,
-    pub effort: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

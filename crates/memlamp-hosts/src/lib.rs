@@ -9,7 +9,7 @@ mod logged;
 
 pub use guarded::Guarded;
 pub use hooks::{Hooks, Located, McpCall, ParsedHook, Payload};
-pub use host::{About, Fork, ForkPoint, Host, ModelCall, PluginProblem, PluginState};
+pub use host::{About, ForkPoint, Host, ModelCall, PluginProblem, PluginState};
 use memlamp_core::actor::{Actor, Agent};
 use memlamp_core::pause::SessionEnvironment;
 

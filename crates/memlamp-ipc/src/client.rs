@@ -11,7 +11,7 @@ use memlamp_core::limits;
 use memlamp_core::paths::Paths;
 use serde::de::DeserializeOwned;
 
-use crate::{Call, Envelope, Failure, Notice, Request, VERSION, Watch, endpoint, start};
+use crate::{Call, Envelope, Failure, Notice, Order, Request, Serve, VERSION, Watch, endpoint, start};
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
 /// For the requests that go through a whole database or import.
@@ -78,6 +78,14 @@ impl Client {
     }
 
     pub fn watch(&self, request: Watch) -> Result<Notices, ClientError> {
+        self.follow(request)
+    }
+
+    pub fn serve(&self, request: Serve) -> Result<Notices<Order>, ClientError> {
+        self.follow(request)
+    }
+
+    fn follow<C: Call>(&self, request: C) -> Result<Notices<C::Reply>, ClientError> {
         let (first, mut lines) = self.first_reply(request.into())?;
         lines.get_mut().deadline = None;
         Ok(Notices { first: Some(first), lines })
@@ -192,15 +200,15 @@ fn read_reply<R: DeserializeOwned>(lines: &mut impl BufRead) -> Result<R, Client
 }
 
 /// Blocks for each notice, and ends when the worker goes.
-pub struct Notices {
-    first: Option<Notice>,
+pub struct Notices<T = Notice> {
+    first: Option<T>,
     lines: Lines,
 }
 
-impl Iterator for Notices {
-    type Item = Notice;
+impl<T: DeserializeOwned> Iterator for Notices<T> {
+    type Item = T;
 
-    fn next(&mut self) -> Option<Notice> {
+    fn next(&mut self) -> Option<T> {
         self.first.take().or_else(|| read_reply(&mut self.lines).ok())
     }
 }

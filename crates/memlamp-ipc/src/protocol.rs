@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::checks::*;
+use crate::live::*;
 use crate::replies::*;
 use crate::requests::*;
 
@@ -92,6 +93,8 @@ calls! {
     programs {
         Hook(Hook) -> HookAnswer,
         Watch(Watch) -> Notice,
+        Serve(Serve) -> Order,
+        Answered(Answered) -> (),
         Stop(Stop) -> bool,
         Refresh(Refresh) -> (),
         CheckDatabase(CheckDatabase) -> (),

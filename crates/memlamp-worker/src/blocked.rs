@@ -13,7 +13,7 @@ const OUTAGE_WAITS: &[Millis] =
 const BAD_REPLY_WAITS: &[Millis] = &[SECOND, 4 * SECOND];
 pub(crate) const LONGEST_WAIT: Millis = HOUR;
 
-pub(crate) fn outcome(Blocked { kind, detail }: &Blocked, state: RunState) -> Outcome {
+pub(crate) fn outcome(Blocked { kind, detail, .. }: &Blocked, state: RunState) -> Outcome {
     let summary = match kind {
         BlockKind::Paused => "Paused",
         BlockKind::LoggedOut => "The model's account is logged out",
@@ -27,6 +27,11 @@ pub(crate) fn outcome(Blocked { kind, detail }: &Blocked, state: RunState) -> Ou
         BlockKind::NoSecret => "The session's key is kept in memory only, and the worker has restarted since",
         BlockKind::CannotWrite => "The memory files could not be written",
         BlockKind::Internal => "memlamp itself failed",
+        BlockKind::Refused => "The model declined to answer",
+        BlockKind::TooLarge => "The request was too large for the model",
+        BlockKind::BadRequest => "The provider rejected the request",
+        BlockKind::NoModel => "The provider has no such model",
+        BlockKind::NeedsSession => "Only an open session can reach this turn's account",
     };
     let reason = if detail.is_empty() { summary.to_owned() } else { format!("{summary}: {detail}") };
     Outcome { state, blocked_by: Some(*kind), reason }
@@ -47,21 +52,52 @@ pub(crate) fn remedy(kind: BlockKind, host: &str) -> String {
         BlockKind::NoSecret => "Use HOST with the same key again, or drop the work with `memlamp reject RUN`.",
         BlockKind::CannotWrite => "Free disk space or correct the folder's permissions, then run `memlamp retry RUN`.",
         BlockKind::Internal => "Nothing was written. Run `memlamp doctor`, then `memlamp retry RUN`.",
+        BlockKind::Refused => {
+            "Later turns are not held up. `memlamp retry RUN` tries again, and `memlamp reject RUN` drops it."
+        }
+        BlockKind::TooLarge => {
+            "Give the model a larger context (OLLAMA_CONTEXT_LENGTH=32768 for Ollama), then run `memlamp retry RUN`."
+        }
+        BlockKind::BadRequest => {
+            "If this keeps happening, check judge.model and draft.model. `memlamp retry RUN` tries again."
+        }
+        BlockKind::NoModel => {
+            "Set judge.model and draft.model to models that it has; the work waits and is tried again."
+        }
+        BlockKind::NeedsSession => {
+            "Open HOST in that project in the same way, with mods on, or set provider.url; the work waits until then."
+        }
     };
     remedy.replace("HOST", host)
 }
 
 /// Whether it would stop any other run on the same account too.
 pub(crate) fn is_outage(kind: BlockKind) -> bool {
-    matches!(kind, BlockKind::LoggedOut | BlockKind::RateLimited | BlockKind::UsageLimit | BlockKind::Unavailable)
+    matches!(
+        kind,
+        BlockKind::LoggedOut
+            | BlockKind::RateLimited
+            | BlockKind::UsageLimit
+            | BlockKind::Unavailable
+            | BlockKind::NoModel
+    )
+}
+
+/// Whether what the request held is the cause, so that sending it again would end the same way.
+pub(crate) fn is_about_the_request(kind: BlockKind) -> bool {
+    matches!(kind, BlockKind::Refused | BlockKind::TooLarge | BlockKind::BadRequest)
 }
 
 /// What follows a failure at `now`, given how many of its kind came before it.
-pub(crate) fn retry(kind: BlockKind, run: &PendingRun, now: Millis) -> Retry {
-    let (waits, earlier_failures) =
-        if is_outage(kind) { (OUTAGE_WAITS, run.outages) } else { (BAD_REPLY_WAITS, run.attempts - run.outages) };
+pub(crate) fn retry(blocked: &Blocked, run: &PendingRun, now: Millis) -> Retry {
+    let (waits, earlier_failures) = match blocked.kind {
+        BlockKind::Refused => return Retry::Never,
+        kind if is_outage(kind) => (OUTAGE_WAITS, run.outages),
+        kind if is_about_the_request(kind) => (&[][..], run.attempts - run.outages),
+        _ => (BAD_REPLY_WAITS, run.attempts - run.outages),
+    };
     match waits.get(earlier_failures as usize) {
-        Some(wait) => Retry::At(now + wait),
+        Some(wait) => Retry::At(now + blocked.retry_after.unwrap_or(0).clamp(*wait, LONGEST_WAIT)),
         None if earlier_failures as usize == waits.len() => Retry::WhenCallsWork,
         None => Retry::Never,
     }

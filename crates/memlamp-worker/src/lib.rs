@@ -15,6 +15,7 @@ mod history;
 mod hooks;
 mod intake;
 mod lifecycle;
+mod live;
 mod memories;
 pub mod pausing;
 mod purge;

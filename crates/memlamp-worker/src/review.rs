@@ -89,7 +89,7 @@ impl Review {
         use RunState::{Failed, Held, Rejected, Skipped, Waiting};
         let is_possible =
             |run: &Run| run.kind == RunKind::Turn && matches!(run.state, Held | Waiting | Failed | Skipped | Rejected);
-        self.change_state(id, "retried", is_possible, |store| store.requeue(id))
+        self.change_state(id, "retried", is_possible, |store| store.requeue(id).map(|()| self.scheduler.hurry(id)))
     }
 
     fn change_state(

@@ -1,7 +1,7 @@
-// The band above the prompt, the pane and the /memlamp command. `memlamp band` decides all that they say and do.
-// Mods can be switched off, so nothing else depends on this file.
+// The band above the prompt, the pane, the /memlamp command, and memlamp's model calls on this session's account.
+// `memlamp band` decides all that they say and do. Mods can be switched off, so each of these has a fallback.
 
-import type { Elements, EngineInterface, Register, RenderElement, TextProps } from "claude-code";
+import type { Elements, EngineInterface, ModelCompleteRequest, Register, RenderElement, TextProps } from "claude-code";
 
 const PROGRAM = "{{program}}";
 const PANE = "memlamp";
@@ -14,6 +14,14 @@ interface Row {
 interface Frame {
   band: Row[];
   pane: Row[];
+}
+
+/** With a request, a call to make. Without one, the call to abandon, or with no id either, all of them. */
+interface Order {
+  id: string | null;
+  request?: Omit<ModelCompleteRequest, "model"> & { model?: string };
+  /** The session that a fork must be of. */
+  session?: string | null;
 }
 
 type Parts = Pick<Elements["terminal"], "Box" | "Text" | "Button">;
@@ -45,6 +53,58 @@ async function follow($: EngineInterface, session: string): Promise<void> {
   }
   // No band is better than one that is out of date.
   if (stream === own) show($, BLANK);
+}
+
+/** The model calls that are under way, by id. */
+const calls = new Map<string | null, AbortController>();
+
+async function serve($: EngineInterface, isInteractive: boolean): Promise<void> {
+  const argv = [PROGRAM, "band", "serve", ...(isInteractive ? [] : ["--brief"])];
+  try {
+    const { token } = await $.process.open({ argv, cwd: await $.session.root() });
+    const reply = (result: object) => $.process.send({ token, text: `${JSON.stringify(result)}\n` });
+    let unfinished = "";
+    try {
+      for (let piece = await $.process.read({ token }); !("exit" in piece); piece = await $.process.read({ token })) {
+        if (piece.stream !== "stdout" || !("text" in piece)) continue;
+        const lines = (unfinished + piece.text).split("\n");
+        unfinished = lines.pop() ?? "";
+        for (const order of lines.map((line): Order => JSON.parse(line))) {
+          if (order.request) complete($, order).then(reply).catch(ignore);
+          else cancel(order.id);
+        }
+      }
+    } finally {
+      cancel(null);
+      await $.process.close({ token }).catch(ignore);
+    }
+  } catch (error) {
+    $.ui.log(`memlamp no longer asks through this session: ${error}`, { to: "debug" });
+  }
+}
+
+/** For a program that has gone. The worker then finds another way. */
+function ignore(): void {}
+
+function cancel(wanted: string | null): void {
+  for (const [id, call] of calls) if (wanted === null || id === wanted) call.abort();
+}
+
+async function complete($: EngineInterface, { id, request, session }: Order): Promise<object> {
+  const call = new AbortController();
+  calls.set(id, call);
+  try {
+    if (session && session !== (await $.session.id())) return { id };
+    const named = request?.from ? request : { model: await $.session.model(), ...request };
+    const result = await $.model.complete(named as ModelCompleteRequest, { signal: call.signal });
+    // Half of a surrogate pair has no place in JSON that others read.
+    const text = result.isAnswered ? result.text.toWellFormed() : "";
+    return { id, model: request?.model, result: { ...result, text, content: undefined } };
+  } catch (error) {
+    return { id, model: request?.model, rejection: String(error) };
+  } finally {
+    calls.delete(id);
+  }
 }
 
 function show($: EngineInterface, next: Frame): void {
@@ -101,13 +161,17 @@ async function answer($: EngineInterface, args: string): Promise<{ text?: string
 
 export const register: Register = (on) => {
   on("session.start", async ($, e, next) => {
-    await $.command.register({
-      name: "memlamp",
-      description: "Show this session's memory, or pause or resume recording",
-      argumentHint: "[pause [--duration 1h] [--project] [--session] | resume | status]",
-      immediate: true,
-    });
+    void serve($, e.isInteractive);
     if (e.isInteractive) void follow($, await $.session.id());
+    // With no terminal the client may refuse the name, and then the skill answers to it.
+    await $.command
+      .register({
+        name: "memlamp",
+        description: "Show this session's memory, or pause or resume recording",
+        argumentHint: "[pause [--duration 1h] [--project] [--session] | resume | status]",
+        immediate: true,
+      })
+      .catch((error) => $.ui.log(`memlamp's command was not registered: ${error}`, { to: "debug" }));
     return next(e);
   });
 

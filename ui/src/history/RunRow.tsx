@@ -28,7 +28,7 @@ const STATES: Record<RunState, { name: string; icon: IconName; actions: Action[]
   drafting: { name: "Drafting", icon: "clock", actions: [] },
   updated: { name: "Updated", icon: "check", actions: [UNDO] },
   skipped: { name: "Nothing to remember", icon: "cross", actions: [] },
-  rejected: { name: "Rejected", icon: "cross", actions: [] },
+  rejected: { name: "Rejected", icon: "cross", actions: [RETRY] },
   held: { name: "Held for your review", icon: "warning", actions: [APPROVE, REJECT] },
   failed: { name: "Failed", icon: "cross", actions: [RETRY, REJECT] },
   undone: { name: "Undone", icon: "undo", actions: [RESTORE] },

@@ -1,6 +1,6 @@
 //! What the band and the pane say, as rows that the mod draws as they are.
 
-use memlamp_core::history::{Run, RunState};
+use memlamp_core::history::{Run, RunKind, RunState};
 use memlamp_core::pause::{Cause, Part};
 use memlamp_core::{clock, text};
 use memlamp_ipc::{RunPage, Status};
@@ -172,6 +172,7 @@ fn run_rows(run: &Run) -> Vec<Row> {
         RunState::Updated => &[("Undo", "undo")],
         RunState::Undone => &[("Restore", "approve")],
         RunState::Held => &[("Approve", "approve"), ("Reject", "reject")],
+        RunState::Waiting | RunState::Failed | RunState::Rejected if run.kind == RunKind::Turn => &[("Retry", "retry")],
         _ => &[],
     };
     let buttons =

@@ -1,6 +1,7 @@
 //! `memlamp band`: everything that the Claude Code mod shows and does, so that the mod itself has no logic.
 
 mod frame;
+mod serve;
 mod slash;
 
 use std::io::Write;
@@ -32,6 +33,12 @@ const STILL_NEWS: clock::Millis = 30 * clock::SECOND;
 pub enum Band {
     /// Print a line of JSON whenever the session's band or pane changes
     Watch { session: String },
+    /// Print a line of JSON for each model call that the session is to make, and read a line with each result
+    Serve {
+        /// The session may exit as soon as its turn ends
+        #[arg(long)]
+        brief: bool,
+    },
     /// Answer `/memlamp ARGUMENTS`, for the mod or, where mods are off, for the hook
     Command {
         session: String,
@@ -51,6 +58,7 @@ pub enum Band {
 pub fn run(here: &Here, band: Band) -> Result<String> {
     match band {
         Band::Watch { session } => watch(here, &session).map(|()| String::new()),
+        Band::Serve { brief } => serve::run(here, brief).map(|()| String::new()),
         Band::Command { session, arguments, launch_folder, typed_as } => {
             let mut here = Here { session: Some(session), ..as_user()? };
             if let Some(folder) = launch_folder {

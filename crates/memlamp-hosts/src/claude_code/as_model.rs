@@ -1,49 +1,50 @@
-//! The user's own, unmodified client as a model: how to call it, and what its result means.
+//! A child of the user's own, unmodified client as a model: how to call it, and what its result means.
 
 use std::path::Path;
 use std::process::Command;
 
-use memlamp_core::history::Usage;
-use memlamp_core::model::{Answer, BlockKind};
+use memlamp_core::model::{Answer, BlockKind, SESSION_MODEL};
+use memlamp_core::price::Tokens;
 use memlamp_core::text;
 use serde::Deserialize;
+use serde_json::json;
 
-use crate::{Fork, ModelCall};
+use super::signs;
+use crate::ModelCall;
 
-/// Without the first, an `@path` in quoted text would send that file. Left to itself the client retries for minutes.
-const VARIABLES: [(&str, &str); 4] = [
+/// Without the first, an `@path` in quoted text would send that file. Left to itself the client retries for minutes,
+/// and pays to cache a request that never comes again.
+const VARIABLES: [(&str, &str); 5] = [
     ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"),
     ("CLAUDE_CODE_MAX_RETRIES", "1"),
+    ("DISABLE_PROMPT_CACHING", "1"),
     ("DISABLE_AUTO_COMPACT", "1"),
     ("DISABLE_AUTOUPDATER", "1"),
 ];
 
-const COMMON: [&str; 7] =
-    ["-p", "--output-format", "json", "--no-session-persistence", "--max-turns", "1", "--strict-mcp-config"];
+/// One request, with no tools, hooks, plugins or project. In the user's plan mode, Haiku would become Sonnet.
+#[rustfmt::skip]
+const ARGUMENTS: [&str; 15] = [
+    "-p", "--output-format", "json", "--no-session-persistence", "--max-turns", "1", "--strict-mcp-config",
+    "--tools", "", "--safe-mode", "--disable-slash-commands", "--permission-mode", "dontAsk", "--effort", "low",
+];
 
-pub(super) fn command(program: &Path, ModelCall { launch, secrets, question, fork }: &ModelCall) -> Command {
+pub(super) fn command(program: &Path, ModelCall { launch, secrets, question }: &ModelCall) -> Command {
     let mut command = Command::new(program);
-    command.args(fork.map_or_else(|| plain_arguments(question.model, question.system), fork_arguments));
+    command.args(ARGUMENTS).args(["--system-prompt", question.system]);
     command.env_clear().envs(&launch.variables).envs(&secrets.0).envs(VARIABLES);
+    command.env("CLAUDE_CODE_MAX_OUTPUT_TOKENS", question.max_tokens.to_string());
+    if question.model != SESSION_MODEL {
+        command.args(["--model", question.model]);
+    }
+    if signs::overrides_user_settings(launch) {
+        command.args(["--setting-sources", ""]);
+    }
+    if signs::is_key_declined(launch, secrets) {
+        // The key may also stand in the user's `env` block, which only a higher layer of settings overrides.
+        command.env_remove(signs::API_KEY).arg("--settings").arg(json!({"env": {signs::API_KEY: ""}}).to_string());
+    }
     command
-}
-
-/// A call with no tools, hooks, plugins or project. The prompt goes on standard input.
-fn plain_arguments(model: &str, system_prompt: &str) -> Vec<String> {
-    let own =
-        ["--model", model, "--system-prompt", system_prompt, "--tools", "", "--safe-mode", "--disable-slash-commands"];
-    COMMON.iter().chain(&own).map(|&argument| argument.to_owned()).collect()
-}
-
-/// Asking for every tool while nobody can be asked is the one way to deny them all that leaves the request's prefix,
-/// and so the prompt cache, as it was.
-fn fork_arguments(fork: &Fork) -> Vec<String> {
-    let resume =
-        ["--resume", &fork.session, "--fork-session", "--resume-session-at", &fork.answer, "--model", &fork.model];
-    let deny =
-        ["--permission-mode", "dontAsk", "--settings", r#"{"disableAllHooks":true,"permissions":{"ask":["*"]}}"#];
-    let effort = fork.effort.iter().flat_map(|effort| ["--effort", effort]);
-    COMMON.into_iter().chain(resume).chain(effort).chain(deny).map(str::to_owned).collect()
 }
 
 #[derive(Default, Deserialize)]
@@ -52,6 +53,7 @@ struct Wire {
     is_error: bool,
     subtype: Option<String>,
     result: Option<String>,
+    stop_reason: Option<String>,
     api_error: Option<String>,
     api_error_status: Option<u16>,
     total_cost_usd: f64,
@@ -73,6 +75,15 @@ impl WireUsage {
     pub fn all_input(&self) -> i64 {
         self.input_tokens + self.cache_creation_input_tokens + self.cache_read_input_tokens
     }
+
+    pub fn tokens(&self) -> Tokens {
+        Tokens {
+            input: self.input_tokens,
+            cache_read: self.cache_read_input_tokens,
+            cache_write: self.cache_creation_input_tokens,
+            output: self.output_tokens,
+        }
+    }
 }
 
 /// Reads what the client printed. A failure still calls itself a success, so the other fields decide.
@@ -84,26 +95,22 @@ pub(super) fn parse_result(output: &str, errors: &str) -> Answer {
         let said = text::one_line(if errors.trim().is_empty() { output } else { errors }, 300);
         return BlockKind::Unavailable.with(format!("claude gave no result: {said}")).into();
     };
+    let said = wire.result.as_deref().or(wire.subtype.as_deref().filter(|_| wire.is_error)).unwrap_or_default();
     let failure = match (wire.api_error.as_deref(), wire.api_error_status) {
+        _ if wire.stop_reason.as_deref() == Some("refusal") => Some(BlockKind::Refused),
         _ if !wire.is_error => None,
         (Some("usage_limit_reached"), _) => Some(BlockKind::UsageLimit),
-        (Some("no_credential"), _) | (_, Some(401 | 403)) => Some(BlockKind::LoggedOut),
-        (_, Some(429 | 529)) => Some(BlockKind::RateLimited),
-        // It asked for a tool.
-        _ if wire.subtype.as_deref() == Some("error_max_turns") => Some(BlockKind::Nonsense),
-        _ => Some(BlockKind::Unavailable),
+        (Some("no_credential"), _) => Some(BlockKind::LoggedOut),
+        (_, Some(404)) => Some(BlockKind::NoModel),
+        // It asked for a tool, or went on past the bound on its reply.
+        _ if wire.subtype.as_deref() == Some("error_max_turns") || said.contains("output token maximum") => {
+            Some(BlockKind::Nonsense)
+        }
+        (_, status) => Some(BlockKind::of_error(status, said)),
     };
-    let said = wire.result.or(wire.subtype.filter(|_| wire.is_error)).unwrap_or_default();
-    let (input_tokens, output_tokens) = (wire.usage.all_input(), wire.usage.output_tokens);
-    Answer {
-        text: match failure {
-            Some(failure) => Err(failure.with(text::one_line(&said, 300))),
-            None => Ok(said),
-        },
-        usage: Usage { calls: 1, input_tokens, output_tokens, cost_usd: wire.total_cost_usd },
-        cached_tokens: wire.usage.cache_read_input_tokens,
-        model: wire.models.keys().next().cloned(),
-    }
+    let text = failure.map_or_else(|| Ok(said.to_owned()), |failure| Err(failure.with(text::one_line(said, 300))));
+    let (model, status) = (wire.models.keys().next().cloned(), wire.api_error_status);
+    Answer { model, status, ..Answer::new(text, wire.usage.tokens(), wire.total_cost_usd) }
 }
 
 #[cfg(test)]

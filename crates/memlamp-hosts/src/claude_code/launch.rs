@@ -17,12 +17,13 @@ const PASSED_PREFIXES: &[&str] = &[
     "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_DISABLE_", "CLAUDE_CODE_CERT_", "DISABLE_", "SSL_CERT_",
 ];
 /// Users keep all kinds of keys under these, by any name, so the values are looked at too.
-const CLOUD_PREFIXES: &[&str] = &["AWS_", "AZURE_", "GOOGLE_", "GCLOUD_", "CLOUDSDK_"];
+pub(super) const CLOUD_PREFIXES: &[&str] = &["AWS_", "AZURE_", "GOOGLE_", "GCLOUD_", "CLOUDSDK_"];
 /// No word in the name of a bucket or a region is this long.
 const SHORTEST_OPAQUE: usize = 20;
 #[rustfmt::skip]
 const PASSED: &[&str] = &[
     folders::CONFIG_VARIABLE, "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "DO_NOT_TRACK",
+    "CLAUDE_SECURESTORAGE_CONFIG_DIR", "CLAUDE_CODE_EXTRA_BODY", "CLAUDE_CODE_PROXY_RESOLVES_HOSTS",
 ];
 /// What any program needs. They say nothing about the account.
 #[rustfmt::skip]
@@ -31,7 +32,7 @@ const SURROUNDINGS: &[&str] = &[
     "DBUS_SESSION_BUS_ADDRESS", "SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "USERPROFILE", "USERNAME", "APPDATA",
     "LOCALAPPDATA", "PROGRAMFILES", "PROGRAMDATA", "TEMP", "TMP", "CLAUDE_CODE_GIT_BASH_PATH", "CLAUDE_CODE_PROJECT_DIR_NAME",
 ];
-const SECRET_WORDS: &[&str] = &["KEY", "TOKEN", "SECRET", "PASS", "PWD", "HEADERS", "CREDENTIAL", "AUTH"];
+const SECRET_WORDS: &[&str] = &["KEY", "TOKEN", "SECRET", "PASS", "PWD", "HEADERS", "CREDENTIAL", "AUTH", "EXTRA_BODY"];
 
 /// `provider_key` names one more secret to pass along, if it is not empty.
 pub fn from_environment(config_dir: &Path, provider_key: &str) -> (Launch, Secrets) {
@@ -61,8 +62,8 @@ pub fn from_environment(config_dir: &Path, provider_key: &str) -> (Launch, Secre
     account.entry(folders::CONFIG_VARIABLE.to_owned()).and_modify(|path| {
         *path = std::path::absolute(&path).map_or(path.clone(), |path| path.to_string_lossy().into_owned());
     });
-    let program = client_pid().and_then(program_of).filter(|program| is_client(program));
-    (Launch { program, variables: account, account: fingerprint, needs_secrets: !secrets.is_empty() }, Secrets(secrets))
+    let needs_secrets = !secrets.is_empty();
+    (Launch { variables: account, account: fingerprint, needs_secrets, ..Launch::default() }, Secrets(secrets))
 }
 
 /// Whether a value is a connection string, a JSON document or an opaque token.
@@ -117,22 +118,7 @@ fn behind_shim(found: PathBuf) -> Option<PathBuf> {
 }
 
 /// The native installer names the program after its version, and an older client runs inside `node`.
-fn is_client(program: &Path) -> bool {
+pub(super) fn is_client(program: &Path) -> bool {
     program.file_stem().is_some_and(|name| name.eq_ignore_ascii_case("claude"))
         || program.parent().is_some_and(|folder| folder.ends_with("claude/versions"))
-}
-
-#[cfg(target_os = "linux")]
-fn program_of(pid: u32) -> Option<PathBuf> {
-    std::fs::read_link(format!("/proc/{pid}/exe")).ok()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn program_of(pid: u32) -> Option<PathBuf> {
-    use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
-
-    let (pid, mut system) = (Pid::from_u32(pid), System::new().ok()?);
-    let only_program = ProcessRefreshKind::nothing().with_exe(UpdateKind::Always);
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, only_program);
-    Some(system.process(pid)?.exe()?.to_owned())
 }

@@ -3,12 +3,15 @@
 //! The client changes weekly, so its formats are read leniently, once, into memlamp's own types.
 
 mod as_model;
+pub mod as_session;
 pub mod client_settings;
 pub mod folders;
 pub mod health;
 mod hook;
 pub mod launch;
 pub mod plugin;
+mod process;
+mod signs;
 mod transcript;
 
 use std::path::{Path, PathBuf};
@@ -68,6 +71,10 @@ impl Hooks for ClaudeCode {
 
     fn launch(&self, config_dir: &Path, provider_key: &str) -> (Launch, Secrets) {
         launch::from_environment(config_dir, provider_key)
+    }
+
+    fn with_signs(&self, launch: Launch, secrets: &Secrets, workspace: &Workspace, launch_folder: &Path) -> Launch {
+        signs::add(launch, secrets, workspace, launch_folder)
     }
 }
 

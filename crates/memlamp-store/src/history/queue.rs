@@ -77,6 +77,31 @@ impl Store {
         })
     }
 
+    /// How the latest session that a host's process ran in this workspace reached its account.
+    pub fn launch_of_process(&self, workspace: &Workspace, process: &str) -> Result<Option<Launch>> {
+        let sql =
+            "SELECT launch FROM sessions WHERE workspace = ? AND launch ->> 'process' = ? ORDER BY id DESC LIMIT 1";
+        self.row(sql, (self.find_workspace(workspace)?.workspace, process), |row| row.json(0))
+    }
+
+    /// Gives each of a run's turns a queued run of its own. Says whether it had more than one.
+    pub fn split_run(&self, run: RunId) -> Result<bool> {
+        self.atomically(|| {
+            let sql = "SELECT id, ended FROM turns WHERE run = ? ORDER BY id LIMIT -1 OFFSET 1";
+            let later: Vec<(i64, Millis)> = self.rows(sql, [run], |row| row.try_into())?;
+            if later.is_empty() {
+                return Ok(false);
+            }
+            for (turn, ended) in later {
+                self.add_to_run(turn, self.add_turn_run(turn, ended)?)?;
+            }
+            // What the judge said was about all of the turns.
+            self.execute("UPDATE runs SET is_judged = 0, finding = NULL WHERE id = ?", [run])?;
+            self.execute("DELETE FROM replies WHERE run = ?", [run])?;
+            self.requeue(run).map(|()| true)
+        })
+    }
+
     /// Queues again the runs that were under way when the last worker went.
     pub fn requeue_interrupted(&self) -> Result<()> {
         self.execute("UPDATE runs SET state = 'queued' WHERE state IN ('judging', 'drafting')", []).map(drop)

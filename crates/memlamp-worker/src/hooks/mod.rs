@@ -96,6 +96,10 @@ impl HookResponder<'_> {
                     self.start_session()?;
                 }
                 hooks.context.wakeups.prepare(Some(&event.workspace));
+                // Runs may be waiting for a live session on this one's account.
+                if !hooks.accounts.live.all().is_empty() {
+                    hooks.context.wakeups.tick();
+                }
             }
             EventBody::SubagentStart => self.standing_rules(false),
             EventBody::Prompt { text, typed } => {

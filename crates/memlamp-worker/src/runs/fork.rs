@@ -1,17 +1,17 @@
-//! When a draft may come from a fork of the session. A fork sends the host's whole transcript, which holds whatever
-//! the log was made to leave out, so the conditions of privacy hold under every setting.
+//! When a draft may come from a fork of the live session. A fork sends the host's whole conversation, which holds
+//! whatever the log was made to leave out, so the conditions of privacy hold under every setting.
 
 use std::time::Duration;
 
 use memlamp_core::clock::{self, DAY, SECOND};
-use memlamp_core::model::Answer;
+use memlamp_core::model::{Answer, Fork};
 use memlamp_core::pause::Marker;
 use memlamp_core::settings::DraftSource;
-use memlamp_hosts::Fork;
 use memlamp_store::RunMaterial;
 
 use super::job::Job;
 use crate::Result;
+use crate::accounts::Route;
 
 /// The transcript lags the hook that ends a turn by about a tenth of a second.
 const TRANSCRIPT_POLL: Duration = Duration::from_millis(100);
@@ -25,6 +25,10 @@ const GIVEN_UP_AT: &str = "forks given up at";
 const GIVEN_UP_FOR: clock::Millis = 7 * DAY;
 
 pub(super) fn plan(job: &Job, material: &RunMaterial) -> Result<Option<Fork>> {
+    let is_own = |process: &String| Some(process) == job.run.launch.process.as_ref();
+    if !matches!(&job.services.accounts.route(job.run, &job.settings)?, Route::Session(live) if is_own(&live.process)) {
+        return Ok(None);
+    }
     let since_given_up = clock::now() - job.services.context.db.writer().counter(GIVEN_UP_AT)?;
     let is_given_up = job.settings.draft_source == DraftSource::Auto && (0..GIVEN_UP_FOR).contains(&since_given_up);
     Ok(if is_given_up { None } else { private_and_cheap(job, material) })
@@ -35,7 +39,7 @@ fn private_and_cheap(job: &Job, RunMaterial { session, turns, .. }: &RunMaterial
     let is_private = session.seen_from_start
         && !session.sensitive
         && Marker::read(&job.services.context.paths.marker(&session.key)).is_some_and(|marker| !marker.sensitive);
-    if source == DraftSource::Log || !job.settings.provider_url.0.is_empty() || !is_private {
+    if source == DraftSource::Log || !is_private {
         return None;
     }
     let (transcript, prompt_id) =
@@ -52,7 +56,7 @@ fn private_and_cheap(job: &Job, RunMaterial { session, turns, .. }: &RunMaterial
         session: session.key.clone(),
         answer: point.answer,
         model: turn.model.clone()?,
-        effort: turn.effort.clone(),
+        context_tokens: point.context_tokens,
     };
     (!point.has_private_text && (is_cheap || source == DraftSource::Fork)).then_some(fork)
 }

@@ -1,5 +1,6 @@
 //! Runs: background work that asks a model. Each kind is a module here, which `runner` calls.
 
+mod ask;
 mod case;
 mod fork;
 mod job;

@@ -20,6 +20,8 @@ pub(super) trait Facts {
     /// Whether its project's `writer` has become "agent" since it was queued.
     fn is_left_to_agent(&mut self, run: &PendingRun) -> bool;
     fn blocked_by(&mut self, run: &PendingRun) -> Result<Option<Blocked>>;
+    /// Whether the user has asked for it to be tried now, whatever other runs on its account met.
+    fn is_retried(&mut self, run: &PendingRun) -> bool;
     /// Whether it would end without a model call.
     fn is_trivial(&mut self, run: &PendingRun) -> Result<bool>;
 }
@@ -52,7 +54,7 @@ pub(super) fn plan(
             continue;
         }
         let outage = outages.iter().find(|other| other.launch.account == run.launch.account);
-        let outage = outage.map(|other| Outcome {
+        let outage = outage.filter(|_| !facts.is_retried(run)).map(|other| Outcome {
             state: RunState::Waiting,
             blocked_by: other.blocked_by,
             reason: other.reason.clone(),
@@ -99,6 +101,10 @@ mod tests {
 
         fn blocked_by(&mut self, run: &PendingRun) -> Result<Option<Blocked>> {
             Ok(self.0.iter().find(|(id, _)| *id == run.id).map(|(_, kind)| kind.with("")))
+        }
+
+        fn is_retried(&mut self, _: &PendingRun) -> bool {
+            false
         }
 
         fn is_trivial(&mut self, run: &PendingRun) -> Result<bool> {

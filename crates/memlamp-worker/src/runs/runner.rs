@@ -17,7 +17,9 @@ pub(super) fn carry_out(job: &Job) -> Result<()> {
     match crate::catch_panic(work) {
         Ok(()) => succeed(job),
         Err(RunError::Requeue) => job.set_outcome(&Outcome::new(RunState::Queued, "")),
-        Err(RunError::Blocked(Blocked { kind, detail })) => fail(job, &kind.with(job.services.context.redact(&detail))),
+        Err(RunError::Blocked(blocked)) => {
+            fail(job, &Blocked { detail: job.services.context.redact(&blocked.detail), ..blocked })
+        }
         Err(RunError::Failed(error)) => {
             job.services.context.report(&error);
             let kind = if matches!(error, Error::Core(_)) { BlockKind::CannotWrite } else { BlockKind::Internal };
@@ -37,7 +39,11 @@ fn succeed(job: &Job) -> Result<()> {
 }
 
 fn fail(job: &Job, blocked: &Blocked) -> Result<()> {
-    let retry = blocked::retry(blocked.kind, job.run, clock::now());
+    // Turns that waited are sent together, and one of them must not take the others down with it.
+    if blocked::is_about_the_request(blocked.kind) && job.services.context.db.writer().split_run(job.run.id)? {
+        return job.set_outcome(&Outcome::new(RunState::Queued, ""));
+    }
+    let retry = blocked::retry(blocked, job.run, clock::now());
     job.services.context.db.writer().count_failure(job.run.id, blocked::is_outage(blocked.kind), retry)?;
     let state = if matches!(retry, Retry::At(_)) { RunState::Waiting } else { RunState::Failed };
     job.set_outcome(&blocked::outcome(blocked, state))

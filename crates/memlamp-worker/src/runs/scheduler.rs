@@ -1,6 +1,6 @@
 //! Starts the runs that are due, each session in its turn, and cancels those that must stop.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,6 +26,8 @@ pub(crate) struct Scheduler {
     one_finished: Condvar,
     /// The order in which sessions were last served. Whoever holds it keeps new runs from starting.
     served: Mutex<HashMap<Option<String>, u64>>,
+    /// The runs that the user has retried, until they start.
+    retried: Mutex<HashSet<RunId>>,
 }
 
 struct Active {
@@ -35,7 +37,13 @@ struct Active {
 
 impl Scheduler {
     pub fn new(services: Services) -> Self {
-        Self { services, active: Mutex::default(), one_finished: Condvar::new(), served: Mutex::default() }
+        let (active, served, retried) = Default::default();
+        Self { services, active, one_finished: Condvar::new(), served, retried }
+    }
+
+    /// Puts the run first, and lets it go although its account seems to be out of order.
+    pub fn hurry(&self, run: RunId) {
+        self.retried.lock().insert(run);
     }
 
     /// No run starts while the result is held.
@@ -67,8 +75,9 @@ impl Scheduler {
             self.active.lock().iter().map(|(id, own)| (*id, own.run.workspace.memory_dir.clone())).unzip();
         let mut pending = context.db.reader().pending_runs()?;
         pending.retain(|run| !were_active.contains(&run.id) && !context.is_ending());
-        pending.sort_by_key(|run| served.get(&run.session).copied());
-        let mut facts = CurrentFacts { services: &self.services, blocked: HashMap::new() };
+        let retried = self.retried.lock().clone();
+        pending.sort_by_key(|run| (!retried.contains(&run.id), served.get(&run.session).copied()));
+        let mut facts = CurrentFacts { services: &self.services, retried, blocked: HashMap::new() };
         let plan = plan::plan(&pending, busy, clock::now(), &mut facts)?;
         for (id, outcome) in &plan.outcomes {
             context.db.writer().set_outcome(*id, outcome)?;
@@ -88,6 +97,7 @@ impl Scheduler {
     fn start(self: &Arc<Self>, run: PendingRun) -> Result<()> {
         // From here on, turns that end go to the session's next run.
         self.services.context.db.writer().set_outcome(run.id, &Outcome::new(RunState::Judging, ""))?;
+        self.retried.lock().remove(&run.id);
         let (cancel, cancelled) = watch::channel(false);
         self.active.lock().insert(run.id, Active { run: run.clone(), cancel });
         self.services.context.announce_run(run.id);
@@ -106,6 +116,7 @@ impl Scheduler {
 
 struct CurrentFacts<'a> {
     services: &'a Services,
+    retried: HashSet<RunId>,
     /// By session. All runs of one are blocked alike.
     blocked: HashMap<String, Option<Blocked>>,
 }
@@ -121,6 +132,10 @@ impl Facts for CurrentFacts<'_> {
             self.blocked.insert(session.clone(), self.services.accounts.blocked_by(run)?);
         }
         Ok(self.blocked[session].clone())
+    }
+
+    fn is_retried(&mut self, run: &PendingRun) -> bool {
+        self.retried.contains(&run.id)
     }
 
     fn is_trivial(&mut self, run: &PendingRun) -> Result<bool> {

@@ -30,6 +30,11 @@ pub(super) fn answer(worker: &Worker, actor: &Actor, request: Request) -> Vec<u8
     match request {
         Request::Hook(call) => reply(context, call, |call| worker.hooks.answer(call)),
         Request::Watch(call) => reply(context, call, |_| refuse("a watch has no single reply")),
+        Request::Serve(call) => reply(context, call, |_| refuse("a session that serves has no single reply")),
+        Request::Answered(call) => reply(context, call, |call| {
+            worker.accounts.live.deliver(call);
+            Ok(())
+        }),
         Request::Stop(call) => reply(context, call, |call| Ok(stop(worker, &call))),
         Request::Refresh(call) => reply(context, call, |_| {
             // Autostart is a setting that the desktop keeps, so no file of ours shows that it changed.

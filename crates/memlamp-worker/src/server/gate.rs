@@ -56,7 +56,7 @@ fn classify(request: &Request) -> (Option<Action>, Option<&Workspace>) {
         Request::SetSetting(_) | Request::SetNeverRecorded(_) | Request::Relink(_) => Action::ChangeSettings,
         Request::SwitchHost(_) => Action::ChangeSettings,
         Request::Purge(_) => Action::Purge,
-        Request::Hook(_) => Action::SpeakAsUser,
+        Request::Hook(_) | Request::Serve(_) | Request::Answered(_) => Action::SpeakAsUser,
         Request::Watch(_)
         | Request::Stop(_)
         | Request::Refresh(_)

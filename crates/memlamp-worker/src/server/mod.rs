@@ -12,7 +12,7 @@ use interprocess::local_socket::tokio::{Listener, Stream};
 use memlamp_core::actor::Actor;
 use memlamp_core::event::EventBody;
 use memlamp_core::limits;
-use memlamp_ipc::{Envelope, Failure, Notice, Request, VERSION, Watch, is_newer};
+use memlamp_ipc::{Envelope, Failure, Notice, Order, Request, Serve, VERSION, Watch, is_newer};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -47,6 +47,8 @@ async fn converse(worker: Arc<Worker>, stream: Stream) -> io::Result<()> {
     let reply = match read_request(&worker, &line) {
         _ if ending.borrow().is_some() => encode(&Err::<(), _>(Failure::Stopping)),
         Ok((_, Request::Watch(watch))) => return keep_informed(&worker, &stream, watch).await,
+        // An agent's goes on to the gate, which refuses it.
+        Ok((Actor::User, Request::Serve(serve))) => return give_orders(&worker, &stream, serve).await,
         Ok((actor, request)) if is_brief(&request) => dispatch::answer(&worker, &actor, request),
         Ok((actor, request)) => block_in_place(|| dispatch::answer(&worker, &actor, request)),
         Err(message) => encode(&Err::<(), _>(Failure::Refused(message))),
@@ -118,4 +120,20 @@ async fn keep_informed(worker: &Worker, mut stream: &Stream, watch: Watch) -> io
             () = async { drop(ending.wait_for(Option::is_some).await) } => return Ok(()),
         };
     }
+}
+
+async fn give_orders(worker: &Worker, mut stream: &Stream, serve: Serve) -> io::Result<()> {
+    let (mut connection, mut ending) = (worker.accounts.live.connect(serve), worker.context.ending.subscribe());
+    worker.context.wakeups.tick();
+    let mut next = Some(Order::Wait);
+    while let Some(order) = next {
+        send(stream, &encode(&Ok(order))).await?;
+        next = tokio::select! {
+            order = connection.next_order() => order,
+            // Its answers come as requests of their own, so this is it hanging up.
+            _ = stream.read_u8() => None,
+            () = async { drop(ending.wait_for(Option::is_some).await) } => None,
+        };
+    }
+    Ok(())
 }
