@@ -49,7 +49,8 @@ const SOURCES: Record<RunKind, string> = {
 const FILES_AT_ONCE = 8;
 
 export function RunRow({ run }: { run: Run }): JSX.Element {
-  const { name, icon, actions } = STATES[run.state];
+  const { name, icon } = STATES[run.state];
+  const actions = STATES[run.state].actions.filter((action) => action !== RETRY || run.source === "turn");
   const quotes = [...new Set(run.files.flatMap((file) => file.quote ?? []))];
   const facts = [moment(run.at), run.model, run.usage.calls > 0 && dollars(run.usage.cost_usd), run.forked && "forked"];
   const files = run.files.map((file) => (
