@@ -10,6 +10,7 @@ import { MemoriesPage } from "./memories/MemoriesPage";
 import type { Page, Status } from "./protocol";
 import { SettingsPage } from "./settings/SettingsPage";
 import { Banners } from "./shell/Banners";
+import { Confirmation } from "./shell/Confirmation";
 import { ForgetDialog } from "./shell/ForgetDialog";
 import { Sidebar } from "./shell/Sidebar";
 import { useShortcuts } from "./shell/shortcuts";
@@ -20,7 +21,7 @@ export function App(): JSX.Element {
   const [failure, setFailure] = useState<string>();
   const [page, setPage] = useState<Exclude<Page, "forget">>("history");
   const [forgetting, setForgetting] = useState(false);
-  const projects = useLive("ListProjects", status ? {} : null, ["log", "run", "memories"]).reply ?? [];
+  const projects = useLive("ListProjects", status ? {} : null, ["log", "run", "memories", "settings"]).reply ?? [];
   const show = (wanted: Page): void => (wanted === "forget" ? setForgetting(true) : setPage(wanted));
   useShortcuts(setPage);
 
@@ -53,6 +54,7 @@ export function App(): JSX.Element {
         <Toasts />
       </main>
       {forgetting && <ForgetDialog close={() => setForgetting(false)} />}
+      <Confirmation />
     </div>
   );
 }

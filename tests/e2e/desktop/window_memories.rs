@@ -144,3 +144,20 @@ fn a_memory_s_text_is_never_markup() {
         );
     }
 }
+
+#[test]
+fn sharing_what_seems_to_be_a_secret_asks_first() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["remember", "Staging logs in with DB_PASSWORD=swordfish99"]);
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("memories");
+    window.press("Share");
+    window.shows("dialog", "seems to hold a secret");
+    window.press("Cancel");
+    assert_eq!(sandbox.column(&["list"], "place"), ["personal"]);
+
+    window.press("Share");
+    window.press("Share anyway");
+    window.shows(".memory dl", "Shared");
+    window.shows(".memory .body", "swordfish99");
+}

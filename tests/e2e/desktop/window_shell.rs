@@ -161,3 +161,18 @@ fn the_page_can_reach_nothing_but_its_own_commands() {
     let inline = "document.body.append(Object.assign(document.createElement('script'), {text: 'document.title = 1'}))";
     assert_has!(refusal_of(inline), "script-src");
 }
+
+#[test]
+fn a_project_is_set_never_to_be_recorded_with_no_banner() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["remember", "Staging runs on port 8123"]);
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("settings");
+    window.select("Project", "shop");
+    window.press("Never record this project");
+    wait_until("the setting", || sandbox.status()["recording"] == false);
+    window.shows_count("[aria-label='Never record this project'][aria-checked=true]", 1);
+    window.shows_count(".banner-pause", 0);
+    window.press("Never record this project");
+    wait_until("recording", || sandbox.status()["recording"] == true);
+}

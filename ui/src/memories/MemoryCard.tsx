@@ -7,6 +7,7 @@ import { Icon } from "../controls/Icon";
 import { count, lastPart, moment, words } from "../format";
 import { useLive } from "../live";
 import type { MemoryDetail, MemoryRef, MemoryView, Project } from "../protocol";
+import { confirming } from "../shell/Confirmation";
 import { showDone } from "../shell/Toasts";
 import { MemoryEditor } from "./MemoryEditor";
 
@@ -32,9 +33,10 @@ export function MemoryCard({ memory: listed, projects, choose }: Props): JSX.Ele
     showDone(pinned ? "Unpinned." : "Pinned. Every session gets it at its start.", run);
   };
   const share = async (): Promise<void> => {
-    const { path, run } = await call("Share", { memory });
-    choose(path);
-    showDone("Moved to `.memlamp/memories`. Commit it to share it with your team.", run);
+    const shared = await confirming((force) => call("Share", { memory, force }));
+    if (!shared) return;
+    choose(shared.path);
+    showDone("Moved to `.memlamp/memories`. Commit it to share it with your team.", shared.run);
   };
   const forget = async (): Promise<void> => showDone("Forgotten.", (await call("Forget", { memory })).run);
   const edit = async (): Promise<void> => {

@@ -6,6 +6,7 @@ import { Dialog } from "../controls/Dialog";
 import { Select } from "../controls/Select";
 import { capitalized, lastPart } from "../format";
 import type { MemoryDetail, MemoryFields, MemoryRef } from "../protocol";
+import { confirming } from "../shell/Confirmation";
 import { showDone } from "../shell/Toasts";
 import { LAYERS } from "./names";
 
@@ -43,9 +44,11 @@ export function MemoryEditor({ original, memory, close }: Props): JSX.Element {
     const fields = changed(touched, original);
     if (Object.keys(fields).length === 0) return close();
     try {
-      const { run } = await call("UpdateMemory", { memory, fields, unchanged_since: original.modified });
+      const request = { memory, fields, unchanged_since: original.modified };
+      const saved = await confirming((force) => call("UpdateMemory", { ...request, force }));
+      if (!saved) return;
       close();
-      showDone("Saved.", run);
+      showDone("Saved.", saved.run);
     } catch (refusal) {
       setError(capitalized(String(refusal)));
     }

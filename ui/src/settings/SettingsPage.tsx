@@ -8,6 +8,7 @@ import { useLive } from "../live";
 import type { HostView, Project, SettingView } from "../protocol";
 import { AutostartRow } from "./AutostartRow";
 import { HostRow } from "./HostRow";
+import { NEVER_RECORD, NeverRecordRow } from "./NeverRecordRow";
 import { SettingRow } from "./SettingRow";
 
 const GENERAL = "general";
@@ -27,7 +28,9 @@ export function SettingsPage({ projects, hosts }: { projects: Project[]; hosts: 
     ({ key, meaning, per_project }) => (per_project || !project) && matches(`${key} ${words(key)} ${meaning}`),
   );
   const showsAutostart = reply && !project && matches("start at login autostart");
-  const sections = [...new Set([...(showsAutostart ? [GENERAL] : []), ...shown.map(sectionOf)])];
+  const current = projects.find(({ workspace }) => workspace.root === root);
+  const showsNever = reply && current && matches(NEVER_RECORD);
+  const sections = [...new Set([...(showsAutostart || showsNever ? [GENERAL] : []), ...shown.map(sectionOf)])];
   const shownHosts = hosts.filter(({ name }) => reply && !project && matches(`coding agents hosts ${name}`));
   return (
     <>
@@ -60,6 +63,7 @@ export function SettingsPage({ projects, hosts }: { projects: Project[]; hosts: 
             <h2>{words(section)}</h2>
             <div class="card">
               {section === GENERAL && showsAutostart && <AutostartRow />}
+              {section === GENERAL && showsNever && <NeverRecordRow project={current} />}
               {shown.map(
                 (setting) =>
                   sectionOf(setting) === section && (

@@ -183,7 +183,7 @@ impl Editor {
         if self.context.configuration().redactor.finds_secret(&added.join("\n")) {
             let name = &memory.name;
             return Err(Error::Unconfirmed(format!(
-                "{name} seems to hold a secret or private text, so it was not shared"
+                "{name} seems to hold a secret or private text"
             )));
         }
         Ok(())
