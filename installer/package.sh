@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the programs and packages them into target/packages.
+# Builds the programs and packages them into target/packages, together with a plain archive of them.
 #
 # usage: installer/package.sh [--debug] [linux | app | dmg | windows]
 #   linux     a deb and an rpm
@@ -17,6 +17,24 @@ kind=${1:-$own}
 target=${CARGO_TARGET_DIR:-target}
 mkdir -p "$target/packages"
 packages=$(cd "$target/packages" && pwd)
+version=$(cargo pkgid --package memlamp | sed 's/.*[#@]//')
+# A clean Windows has no VCRUNTIME140.dll.
+export CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS='-C target-feature=+crt-static'
+
+# Packs the programs in a folder, for a platform such as x86_64-linux.
+archive() {
+  local name=memlamp-$version-$2 staged file
+  staged=$(mktemp -d)
+  mkdir "$staged/$name"
+  for file in "$1"/{memlamp,memlamp-hook,memlamp-tray}{,.exe} "$1/WebView2Loader.dll" LICENSE; do
+    if [ -f "$file" ]; then cp "$file" "$staged/$name"; fi
+  done
+  case $2 in
+    *windows) (cd "$staged" && 7z a -tzip -bso0 "$name.zip" "$name" && mv "$name.zip" "$packages") ;;
+    *) tar -czf "$packages/$name.tar.gz" -C "$staged" "$name" ;;
+  esac
+  rm -r "$staged"
+}
 
 build() {
   cargo build --locked --profile "${profile/debug/dev}" --workspace --bin memlamp --bin memlamp-hook --bin memlamp-tray "$@"
@@ -26,7 +44,10 @@ build() {
 bundle() {
   local memlamp=$target/$profile/memlamp staged=installer/staged options=(--ci --bundles "$1")
   [ $profile = release ] || options+=(--debug)
+  if [ $own = linux ]; then install_build_packages tray; fi
   build
+  # The bundler marks the tray with the kind of package that it is in, so the archive comes first.
+  archive "$target/$profile" "$(rustc --print host-tuple | sed 's/-unknown-linux.*/-linux/; s/-apple-darwin/-macos/')"
   rm -rf $staged "$target/$profile/bundle"
   mkdir $staged
   cp "$memlamp" "$staged/memlamp-$(rustc --print host-tuple)"
@@ -41,16 +62,17 @@ bundle() {
 }
 
 windows_installer() {
-  local programs=$target/$profile version
+  local programs=$target/$profile
   has makensis || fail "NSIS is missing; install it so that makensis is on the PATH"
+  has 7z || fail "7-Zip is missing; install it so that 7z is on the PATH"
   if [ $own = windows ]; then
     build
   else
     build --target x86_64-pc-windows-gnu
     programs=$target/x86_64-pc-windows-gnu/$profile
   fi
-  version=$(cargo pkgid --package memlamp | sed 's/.*[#@]//')
   programs=$(cd "$programs" && pwd)
+  archive "$programs" x86_64-windows
   local output=$packages/memlamp-$version-setup.exe
   if [ $own = windows ]; then programs=$(cygpath -w "$programs") output=$(cygpath -w "$output"); fi
   makensis -V2 -WX "-DVERSION=$version" "-DPROGRAMS=$programs" "-DOUTPUT=$output" installer/windows/memlamp.nsi

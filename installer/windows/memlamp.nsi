@@ -115,4 +115,5 @@ Section Uninstall
   Delete "$SMPROGRAMS\memlamp.lnk"
   RMDir "$INSTDIR"
   DeleteRegKey HKCU "${APP_KEY}"
+  DeleteRegKey HKCU "Software\Classes\AppUserModelId\dev.memlamp.tray"
 SectionEnd

@@ -57,7 +57,7 @@ fn launcher() -> Result<AutoLaunch> {
 
 /// auto-launch puts this into a command line as it is, so the quoting is ours to do.
 fn command() -> Result<String> {
-    let program = Program::Tray.path()?.to_string_lossy().into_owned();
+    let program = Program::Tray.lasting_path()?.to_string_lossy().into_owned();
     if cfg!(windows) {
         return Ok(format!("\"{program}\""));
     }

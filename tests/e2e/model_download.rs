@@ -17,7 +17,10 @@ fn nothing_is_kept_from_a_mirror_that_fails_or_sends_other_bytes() {
 
         let report = sandbox.json(&["init"]);
         assert_has!(report["model_error"], reason);
-        assert_eq!(serving.join().unwrap(), "/Xenova/all-MiniLM-L6-v2/resolve/main/tokenizer.json");
+        assert_eq!(
+            serving.join().unwrap(),
+            "/Xenova/all-MiniLM-L6-v2/resolve/751bff37182d3f1213fa05d7196b954e230abad9/tokenizer.json"
+        );
         assert_eq!(report["model"], false);
         assert!(Sandbox::files(&sandbox.data.join("models")).is_empty());
     }

@@ -52,7 +52,7 @@ fn edits_from_outside_are_taken_in_and_can_be_undone_even_across_a_restart() {
     let (file, original) = (sandbox.memory_path("first-fact.md"), sandbox.memory("first-fact.md"));
     sandbox.write(&file, "Rewritten by hand\n");
     wait_until("the edit's entry", || sandbox.column(&["runs"], "source")[0] == "outside");
-    assert_has!(sandbox.fail(&["undo"]), "run 1 conflicts");
+    assert_has!(sandbox.fail(&["undo"]), "conflicts with later changes");
     sandbox.run(&["undo", "2"]);
     assert_eq!(sandbox.memory("first-fact.md"), original);
 
@@ -93,4 +93,28 @@ fn any_sequence_of_changes_is_undone_step_by_step() {
             assert_eq!(&state(), expected, "seed {seed}");
         }
     }
+}
+
+#[test]
+fn the_changes_to_one_memory_are_listed_after_it_is_shared_and_after_it_is_deleted() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["remember", "First fact"]);
+    sandbox.run(&["remember", "Second fact"]);
+    sandbox.run(&["share", "first-fact"]);
+    assert_eq!(sandbox.column(&["runs", "--memory", "first-fact"], "source"), ["share", "remember"]);
+    sandbox.run(&["forget", "first-fact"]);
+    assert_eq!(sandbox.column(&["runs", "--memory", "First-Fact.md"], "source"), ["forget", "share", "remember"]);
+    assert_has!(sandbox.fail(&["runs", "--memory", "third-fact"]), "no memory called third-fact");
+}
+
+#[test]
+fn the_slash_command_lists_undoes_and_approves() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["remember", "First fact"]);
+    let session = sandbox.session("s").with("CLAUDE_CODE_SESSION_ID", "s");
+    assert_has!(session.slash("list"), "First fact");
+    assert_has!(session.slash("undo"), "`/memlamp approve 1` makes them again");
+    assert_eq!(sandbox.memory("first-fact.md"), None);
+    session.slash("approve 1");
+    assert!(sandbox.memory("first-fact.md").is_some());
 }

@@ -6,24 +6,26 @@ import { Empty } from "./controls/Empty";
 import { HistoryPage } from "./history/HistoryPage";
 import { learnHostNames } from "./hostNames";
 import { announce, useLive } from "./live";
+import { DraftBanners } from "./memories/DraftBanners";
 import { MemoriesPage } from "./memories/MemoriesPage";
 import type { Page, Status } from "./protocol";
 import { SettingsPage } from "./settings/SettingsPage";
 import { Banners } from "./shell/Banners";
 import { Confirmation } from "./shell/Confirmation";
-import { ForgetDialog } from "./shell/ForgetDialog";
+import { EraseDialog } from "./shell/EraseDialog";
+import { useKeptFocus } from "./shell/focus";
 import { Sidebar } from "./shell/Sidebar";
 import { useShortcuts } from "./shell/shortcuts";
-import { Toasts } from "./shell/Toasts";
 
 export function App(): JSX.Element {
   const [status, setStatus] = useState<Status>();
   const [failure, setFailure] = useState<string>();
   const [page, setPage] = useState<Exclude<Page, "forget">>("history");
-  const [forgetting, setForgetting] = useState(false);
+  const [erasing, setErasing] = useState(false);
   const projects = useLive("ListProjects", status ? {} : null, ["log", "run", "memories", "settings"]).reply ?? [];
-  const show = (wanted: Page): void => (wanted === "forget" ? setForgetting(true) : setPage(wanted));
+  const show = (wanted: Page): void => (wanted === "forget" ? setErasing(true) : setPage(wanted));
   useShortcuts(setPage);
+  useKeptFocus(page, status !== undefined);
 
   useEffect(() => {
     watch((message) => {
@@ -45,15 +47,17 @@ export function App(): JSX.Element {
       <Sidebar status={status} page={page} show={show} />
       <main>
         <Banners status={status} page={page} show={show} />
+        <div class="banners">
+          <DraftBanners projects={projects} />
+        </div>
         {(page === "history" || page === "review") && (
           <HistoryPage projects={projects} reviewing={page === "review"} show={show} />
         )}
-        {page === "memories" && <MemoriesPage projects={projects} />}
+        {page === "memories" && <MemoriesPage projects={projects} show={show} />}
         {page === "activity" && <ActivityPage projects={projects} status={status} show={show} />}
         {page === "settings" && <SettingsPage projects={projects} hosts={status.hosts} />}
-        <Toasts />
       </main>
-      {forgetting && <ForgetDialog close={() => setForgetting(false)} />}
+      {erasing && <EraseDialog close={() => setErasing(false)} />}
       <Confirmation />
     </div>
   );

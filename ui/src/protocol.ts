@@ -194,7 +194,11 @@ workspace?: Workspace, words?: string, kinds?: Array<LogKind>,
 /**
  * A file or folder, from the top of the project.
  */
-file?: string, session?: string, since?: number, until?: number,
+file?: string, session?: string,
+/**
+ * Only the turns that this run was made from.
+ */
+run?: number, since?: number, until?: number,
 /**
  * Only these rows.
  */
@@ -223,6 +227,10 @@ host: string,
 files_read: Array<string>, files_changed: Array<string>, };
 
 export type MemoryDetail = {
+/**
+ * Of its file.
+ */
+digest: string,
 /**
  * The words that it came from.
  */
@@ -316,6 +324,8 @@ export type Page = "history" | "memories" | "activity" | "settings" | "review" |
 
 export type Part = "everything" | "observations" | "summaries";
 
+export type Pause = { reach: Reach, part: Part, cause: Cause, reason: string | null, start: number | null, end: number | null, };
+
 export type PauseView = { description: string,
 /**
  * How to end it.
@@ -350,6 +360,16 @@ export type Purged = { log_rows: number, sessions: number, runs: number,
 /**
  * The memory files whose changes are taken back.
  */
+files: Array<string>,
+/**
+ * The same, project by project.
+ */
+projects: Array<PurgedProject>, };
+
+export type PurgedProject = { root: string, sessions: Array<string>, log_rows: number, runs: number,
+/**
+ * The memory files that its runs and its agents changed.
+ */
 files: Array<string>, };
 
 export type Reach = "everywhere" | { "project": string } | { "session": string };
@@ -382,7 +402,11 @@ reach?: Reach,
 /**
  * Every part if empty.
  */
-parts: Array<Part>, };
+parts: Array<Part>,
+/**
+ * This very pause, and no other of the same reach.
+ */
+only?: Pause, };
 
 export type Retry = { id: number, };
 
@@ -430,13 +454,21 @@ workspace?: Workspace,
  */
 session?: string, states?: Array<RunState>,
 /**
+ * Only runs whose reason, files or quotations hold each of these words.
+ */
+words?: string,
+/**
+ * Only the changes to this memory, under whatever names it has had.
+ */
+memory?: MemoryRef,
+/**
  * For paging: only runs that are older than this one.
  */
 before?: number, limit?: number, };
 
 export type RunState = "queued" | "waiting" | "judging" | "drafting" | "updated" | "skipped" | "rejected" | "held" | "failed" | "undone";
 
-export type RunTotals = { runs: number, updated: number, skipped: number, held: number, failed: number, added: number, removed: number, usage: Usage, };
+export type RunTotals = { runs: number, updated: number, skipped: number, rejected: number, held: number, failed: number, added: number, removed: number, usage: Usage, };
 
 export type Saved = {
 /**
@@ -478,7 +510,15 @@ export type SettingView = { key: string, meaning: string, kind: SettingKind, cho
 /**
  * For a project, this is the general value.
  */
-default: JsonValue, };
+default: JsonValue,
+/**
+ * Each project that has a value of its own, with that value. For a project, only that one.
+ */
+overrides: Array<[string, JsonValue]>,
+/**
+ * What is wrong with the value in the file.
+ */
+problem: string | null, };
 
 export type Share = { memory: MemoryRef,
 /**
@@ -542,9 +582,9 @@ workspace?: Workspace, };
 
 export type UpdateMemory = { memory: MemoryRef, fields: MemoryFields,
 /**
- * The memory's `modified` as the editor read it. The update is refused if the file has changed since.
+ * The memory's `digest` as the editor read it. The update is refused if the file has other content by now.
  */
-unchanged_since?: number,
+unchanged_from?: string,
 /**
  * Write it in the repository even if it seems to hold a new secret.
  */

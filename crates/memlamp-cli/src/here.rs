@@ -39,7 +39,9 @@ impl Here {
     /// Asks the worker, and starts one if need be.
     pub fn call<C: Call>(&self, request: C) -> Result<C::Reply> {
         match Client::starting(&self.paths).acting_as(self.actor.clone()).call(request) {
-            Err(ClientError::Unconfirmed(doubt)) if !self.actor.is_agent() => bail!("{doubt}, so it was not shared; add --force to go ahead"),
+            Err(ClientError::Unconfirmed(doubt)) if !self.actor.is_agent() => {
+                bail!("{doubt}, so it was not shared; add --force to go ahead")
+            }
             outcome => Ok(outcome?),
         }
     }

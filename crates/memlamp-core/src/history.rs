@@ -7,6 +7,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 use ts_rs::TS;
 
 use crate::clock::Millis;
+use crate::memory::MemoryRef;
 use crate::model::BlockKind;
 use crate::project::Workspace;
 
@@ -144,6 +145,10 @@ pub struct RunQuery {
     pub session: Option<String>,
     #[ts(as = "Option<Vec<RunState>>")]
     pub states: Vec<RunState>,
+    /// Only runs whose reason, files or quotations hold each of these words.
+    pub words: Option<String>,
+    /// Only the changes to this memory, under whatever names it has had.
+    pub memory: Option<MemoryRef>,
     /// For paging: only runs that are older than this one.
     pub before: Option<RunId>,
     pub limit: Option<u32>,
@@ -155,6 +160,7 @@ pub struct RunTotals {
     pub runs: u32,
     pub updated: u32,
     pub skipped: u32,
+    pub rejected: u32,
     pub held: u32,
     pub failed: u32,
     pub added: u32,

@@ -104,6 +104,8 @@ pub struct LogQuery {
     /// A file or folder, from the top of the project.
     pub file: Option<String>,
     pub session: Option<String>,
+    /// Only the turns that this run was made from.
+    pub run: Option<crate::history::RunId>,
     pub since: Option<Millis>,
     pub until: Option<Millis>,
     /// Only these rows.

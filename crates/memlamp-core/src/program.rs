@@ -29,6 +29,15 @@ impl Program {
         Ok(self.beside(&if cfg!(target_os = "macos") { paths::resolve(&own) } else { own }))
     }
 
+    /// The same, for writing into a plugin or a login item, which must not point at a path that is about to go.
+    pub fn lasting_path(self) -> io::Result<PathBuf> {
+        let path = self.path()?;
+        if cfg!(target_os = "macos") && is_temporary(&path) {
+            return Err(io::Error::other("memlamp is running from its disk image; move it to Applications first"));
+        }
+        Ok(path)
+    }
+
     pub fn installed(self) -> Option<PathBuf> {
         self.path().ok().filter(|path| path.is_file())
     }
@@ -40,5 +49,27 @@ impl Program {
         let name = name.trim_end_matches(" (deleted)");
         let is_command = ![Self::Hook, Self::Tray].iter().any(|known| known.file_name().eq_ignore_ascii_case(name));
         other.with_file_name(if self == Self::Command && is_command { name.to_owned() } else { self.file_name() })
+    }
+}
+
+/// macOS runs a downloaded app from a random folder until it is moved. A disk image has a link to Applications.
+fn is_temporary(program: &Path) -> bool {
+    let volume = program.ancestors().find(|folder| folder.parent().is_some_and(|parent| parent.ends_with("Volumes")));
+    program.iter().any(|part| part == "AppTranslocation")
+        || volume.is_some_and(|volume| volume.join("Applications").is_symlink())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_disk_image_and_a_translocated_app_are_temporary_and_an_external_disk_is_not() {
+        let root = tempfile::tempdir().unwrap();
+        let app_in = |folder: &str| root.path().join(folder).join("memlamp.app/Contents/MacOS/memlamp");
+        std::fs::create_dir_all(root.path().join("Volumes/memlamp")).unwrap();
+        std::os::unix::fs::symlink("/Applications", root.path().join("Volumes/memlamp/Applications")).unwrap();
+        assert!(is_temporary(&app_in("Volumes/memlamp")) && is_temporary(&app_in("T/AppTranslocation/1F/d")));
+        assert!(!is_temporary(&app_in("Volumes/Work")) && !is_temporary(&app_in("Applications")));
     }
 }

@@ -195,6 +195,18 @@ pub struct Purged {
     pub runs: u32,
     /// The memory files whose changes are taken back.
     pub files: Vec<PathBuf>,
+    /// The same, project by project.
+    pub projects: Vec<PurgedProject>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct PurgedProject {
+    pub root: PathBuf,
+    pub sessions: Vec<String>,
+    pub log_rows: u32,
+    pub runs: u32,
+    /// The memory files that its runs and its agents changed.
+    pub files: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -211,6 +223,8 @@ pub struct MemoryView {
 pub struct MemoryDetail {
     #[serde(flatten)]
     pub view: MemoryView,
+    /// Of its file.
+    pub digest: String,
     /// The words that it came from.
     pub quote: Option<String>,
     pub last_used: Option<Millis>,
@@ -237,6 +251,10 @@ pub struct SettingView {
     pub value: serde_json::Value,
     /// For a project, this is the general value.
     pub default: serde_json::Value,
+    /// Each project that has a value of its own, with that value. For a project, only that one.
+    pub overrides: Vec<(PathBuf, serde_json::Value)>,
+    /// What is wrong with the value in the file.
+    pub problem: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

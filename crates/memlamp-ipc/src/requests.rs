@@ -7,8 +7,9 @@ use memlamp_core::event::Event;
 use memlamp_core::history::RunId;
 use memlamp_core::launch::Secrets;
 use memlamp_core::log::ImportedRow;
+pub use memlamp_core::memory::MemoryRef;
 use memlamp_core::memory::{Layer, Place, Priority};
-use memlamp_core::pause::{Part, Reach, SessionEnvironment};
+use memlamp_core::pause::{Part, Pause, Reach, SessionEnvironment};
 use memlamp_core::project::Workspace;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -92,13 +93,15 @@ pub struct GetStatus {
 }
 
 /// The reply holds the pauses that ended.
-#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 #[ts(optional_fields)]
 pub struct Resume {
     /// Every reach if absent.
     pub reach: Option<Reach>,
     /// Every part if empty.
     pub parts: Vec<Part>,
+    /// This very pause, and no other of the same reach.
+    pub only: Option<Pause>,
 }
 
 /// Sets whether a project is never recorded.
@@ -179,16 +182,6 @@ pub struct ListMemories {
     pub labels: bool,
 }
 
-/// Names one memory.
-#[derive(Debug, Clone, Serialize, Deserialize, TS)]
-#[ts(optional_fields)]
-pub struct MemoryRef {
-    /// Every known project if absent.
-    pub workspace: Option<Workspace>,
-    /// Its path, its file's name or its name.
-    pub name: String,
-}
-
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 pub struct ShowMemory {
     pub memory: MemoryRef,
@@ -243,8 +236,8 @@ pub struct Remember {
 pub struct UpdateMemory {
     pub memory: MemoryRef,
     pub fields: MemoryFields,
-    /// The memory's `modified` as the editor read it. The update is refused if the file has changed since.
-    pub unchanged_since: Option<Millis>,
+    /// The memory's `digest` as the editor read it. The update is refused if the file has other content by now.
+    pub unchanged_from: Option<String>,
     /// Write it in the repository even if it seems to hold a new secret.
     #[serde(default)]
     #[ts(as = "Option<bool>", optional)]

@@ -19,6 +19,8 @@ pub enum Error {
 
 pub const NAME: &str = "all-MiniLM-L6-v2";
 const PUBLISHER: &str = "Xenova";
+/// The checksums below are of the files at this commit.
+const COMMIT: &str = "751bff37182d3f1213fa05d7196b954e230abad9";
 const HUB: &str = "https://huggingface.co";
 
 pub(crate) struct Part {
@@ -90,7 +92,7 @@ impl Part {
         models: &Path,
         progress: impl FnMut(u64),
     ) -> Result<(), Error> {
-        let url = format!("{hub}/{PUBLISHER}/{NAME}/resolve/main/{}", self.remote);
+        let url = format!("{hub}/{PUBLISHER}/{NAME}/resolve/{COMMIT}/{}", self.remote);
         let failed = |reason: String| Error::Download { url: url.clone(), reason };
         let body = open(&url).map_err(failed)?;
         let (folder, path) = (models.join(NAME), self.path(models));

@@ -1,12 +1,12 @@
 //! Erases a stretch of the log, and the runs that were made from it, beyond recovery.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use memlamp_core::clock::Millis;
 use memlamp_core::history::RunId;
 
-use crate::database::{Filter, path_text, to_json};
+use crate::database::{Columns, Filter, path_text, to_json};
 use crate::{Result, Store, StoredChange, TurnId};
 
 /// A counter that is 1 from an erasure until it has been scrubbed.
@@ -31,6 +31,15 @@ pub struct PurgePlan {
     /// The sequence numbers of those runs' changes, and of the ones that the sessions' agents made by themselves.
     pub changes: HashSet<i64>,
     pub stops: Vec<i64>,
+}
+
+/// What a plan takes from one project.
+#[derive(Debug, Clone, Default)]
+pub struct ProjectShare {
+    pub sessions: Vec<String>,
+    pub rows: u32,
+    pub runs: u32,
+    pub files: Vec<PathBuf>,
 }
 
 impl PurgeFilter {
@@ -83,6 +92,27 @@ impl Store {
         let sessions = self.rows(&sql, filter.params(), |row| row.get(0))?;
         let stops = ids(&format!("SELECT rowid FROM stops WHERE {within}"))?;
         Ok(PurgePlan { rows, sessions, runs, changes, stops })
+    }
+
+    /// By each project's root.
+    pub fn shares_of(&self, plan: &PurgePlan) -> Result<BTreeMap<PathBuf, ProjectShare>> {
+        let mut shares = BTreeMap::<PathBuf, ProjectShare>::new();
+        let sql = "SELECT p.root, s.key, count(*) FROM json_each(?) JOIN events e ON e.id = value
+            JOIN projects p ON p.id = e.project JOIN sessions s ON s.id = e.session GROUP BY e.session";
+        self.rows(sql, [to_json(&plan.rows)], |row| {
+            let share = shares.entry(row.path(0)?).or_default();
+            share.sessions.push(row.get(1)?);
+            row.get(2).map(|rows: u32| share.rows += rows)
+        })?;
+        let sql = "SELECT p.root FROM json_each(?) JOIN runs r ON r.id = value JOIN projects p ON p.id = r.project";
+        self.rows(sql, [to_json(&plan.runs)], |row| row.path(0).map(|root| shares.entry(root).or_default().runs += 1))?;
+        let sql = "SELECT DISTINCT p.root, c.path FROM json_each(?) JOIN changes c ON c.sequence = value
+            JOIN runs r ON r.id = c.run JOIN projects p ON p.id = r.project WHERE c.write > 0";
+        self.rows(sql, [to_json(&plan.changes)], |row| {
+            shares.entry(row.path(0)?).or_default().files.push(row.path(1)?);
+            Ok(())
+        })?;
+        Ok(shares)
     }
 
     /// Replaces changes of a later entry with what they would have been. One that then changes nothing goes.

@@ -81,6 +81,7 @@ pub(crate) fn write_resume(paths: &Paths, request: &Resume) -> Result<Vec<PauseV
     });
     let is_chosen = |pause: &Pause| {
         reaches.as_ref().is_none_or(|reaches| reaches.contains(&pause.reach))
+            && request.only.as_ref().is_none_or(|only| (&only.cause, only.start) == (&pause.cause, pause.start))
             && (request.parts.is_empty() || request.parts.contains(&pause.part))
     };
     let switch = host_switch().filter(is_chosen);
@@ -106,7 +107,7 @@ pub(crate) fn write_switch(paths: &Paths) -> Result<()> {
     let pauses = Policy::load(paths, &SettingsFile::load(paths), host_switch()).decide(&Subject::default()).pauses;
     let (reach, parts) = (Reach::Everywhere, vec![Part::Everything]);
     match pauses.iter().any(Pause::is_total) {
-        true => write_resume(paths, &Resume { reach: Some(reach), parts }).map(drop),
+        true => write_resume(paths, &Resume { reach: Some(reach), parts, only: None }).map(drop),
         false => write_add(paths, AddPause { reach, parts, end: None, reason: None }).map(drop),
     }
 }

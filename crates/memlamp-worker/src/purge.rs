@@ -5,7 +5,7 @@ use std::sync::Arc;
 use memlamp_core::clock::Millis;
 use memlamp_core::pause::MarkerFile;
 use memlamp_folders::Folder;
-use memlamp_ipc::{Notice, Purge, Purged, spool};
+use memlamp_ipc::{Notice, Purge, Purged, PurgedProject, spool};
 use memlamp_store::{PurgeFilter, Store};
 
 use crate::Result;
@@ -47,7 +47,16 @@ impl Purger {
         let plan = context.db.reader().plan_purge(&filter)?;
         let mut erasure = Erasure::plan(&context.db.reader(), &plan.changes)?;
         let changed = erasure.files.iter().filter(|change| change.file.before != change.file.after);
+        let shares = context.db.reader().shares_of(&plan)?.into_iter();
+        let projects = shares.map(|(root, share)| PurgedProject {
+            root,
+            sessions: share.sessions,
+            log_rows: share.rows,
+            runs: share.runs,
+            files: share.files,
+        });
         let purged = Purged {
+            projects: projects.collect(),
             log_rows: plan.rows.len() as u32,
             sessions: plan.sessions.len() as u32,
             runs: plan.runs.len() as u32,

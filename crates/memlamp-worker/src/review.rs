@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
-use memlamp_core::history::{Run, RunId, RunKind, RunQuery, RunState};
-use memlamp_ipc::{RunPage, Undo};
+use memlamp_core::history::{MemoryId, Run, RunId, RunKind, RunQuery, RunState};
+use memlamp_ipc::{MemoryRef, RunPage, Undo};
 use memlamp_store::{Outcome, Store};
 
 use crate::catalog::Catalog;
 use crate::context::Context;
 use crate::history::{self, Direction, History, Writing};
+use crate::memories::Finder;
 use crate::runs::Scheduler;
 use crate::{Result, refuse};
 
 pub(crate) struct Review {
     pub context: Arc<Context>,
     pub catalog: Arc<Catalog>,
+    pub finder: Arc<Finder>,
     pub history: Arc<History>,
     pub scheduler: Arc<Scheduler>,
 }
@@ -25,8 +27,20 @@ impl Review {
             self.catalog.watcher.watch_memory_folders(workspace);
         }
         self.history.writing().take_in_edits();
+        let memories = query.memory.as_ref().map_or(Ok(Vec::new()), |memory| self.identities(memory))?;
         let reader = self.context.db.reader();
-        Ok(RunPage { runs: reader.runs(query)?, totals: reader.run_totals(query)? })
+        Ok(RunPage { runs: reader.runs(query, &memories)?, totals: reader.run_totals(query, &memories)? })
+    }
+
+    /// The memory that has this name now, or else those that had it before they were deleted.
+    fn identities(&self, wanted: &MemoryRef) -> Result<Vec<MemoryId>> {
+        match self.finder.find(wanted) {
+            // One that has never been seen has no changes, and no memory has the identity 0.
+            Ok((_, memory)) => Ok(vec![self.context.db.reader().memory_at(&memory.path)?.map_or(0, |known| known.id)]),
+            Err(error) => Some(self.context.db.reader().memories_once_named(&wanted.name)?)
+                .filter(|all| !all.is_empty())
+                .ok_or(error),
+        }
     }
 
     pub fn undo(&self, request: &Undo) -> Result<Run> {
@@ -39,9 +53,9 @@ impl Review {
         match state {
             RunState::Updated => {}
             RunState::Undone => {
-                return refuse(format!("run {id} is undone already; `memlamp approve {id}` writes it again"));
+                return refuse("that change is undone already");
             }
-            other => return refuse(format!("run {id} is {other} and wrote nothing, so there is nothing to undo")),
+            other => return refuse(format!("that run is {other} and wrote nothing, so there is nothing to undo")),
         }
         self.catch_up(&writing, id)?;
         let run = writing.commit(writing.replay(id, Direction::Undo)?, |store, _| {
@@ -58,12 +72,12 @@ impl Review {
         let direction = match run.state {
             RunState::Undone => Direction::Restore,
             RunState::Held => Direction::Approve,
-            other => return refuse(format!("run {id} is {other}; only a held or an undone run can be approved")),
+            other => return refuse(format!("that run is {other}; only a held or an undone run can be approved")),
         };
         self.catch_up(&writing, id)?;
         let changes = writing.replay(id, direction)?;
         if changes.is_empty() {
-            return refuse(format!("memory already says what run {id} would write, so nothing was changed"));
+            return refuse("memory already says what that run would write, so nothing was changed");
         }
         let reason = match direction {
             Direction::Approve => finding.and_then(|found| found.words).unwrap_or_else(|| history::describe(&changes)),
@@ -102,7 +116,7 @@ impl Review {
         let (_schedule, _writing, store) = (self.scheduler.hold(), self.history.writing(), self.context.db.writer());
         let run = store.run(id)?;
         if !is_possible(&run) {
-            return refuse(format!("run {id} is {}, and cannot be {verb}", run.state));
+            return refuse(format!("that run is {}, and cannot be {verb}", run.state));
         }
         let run = change(&store).and_then(|()| store.run(id))?;
         drop(store);

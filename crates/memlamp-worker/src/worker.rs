@@ -85,7 +85,7 @@ impl Worker {
             hooks: wire!(Hooks { context, accounts, catalog, checks, intake, sessions, status }),
             check_requests: wire!(CheckRequests { context, catalog, editor, finder }),
             importer: wire!(Importer { context, history }),
-            review: wire!(Review { context, catalog, history, scheduler }),
+            review: wire!(Review { context, catalog, finder, history, scheduler }),
             relinker: wire!(Relinker { context, history, scheduler }),
             purger: Arc::new(wire!(Purger { context, catalog, checks, history, intake, scheduler, sessions })),
             mode,

@@ -168,7 +168,7 @@ export const register: Register = (on) => {
       .register({
         name: "memlamp",
         description: "Show this session's memory, or pause or resume recording",
-        argumentHint: "[pause [--duration 1h] [--project] [--session] | resume | status]",
+        argumentHint: "[pause [--duration 1h] [--project] [--session] | resume | status | list | undo | approve RUN]",
         immediate: true,
       })
       .catch((error) => $.ui.log(`memlamp's command was not registered: ${error}`, { to: "debug" }));

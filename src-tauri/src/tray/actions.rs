@@ -58,7 +58,7 @@ impl Action {
             Self::PauseUntilTomorrow => drop(pause(Reach::Everywhere, Some(clock::next_midnight(clock::now())))?),
             Self::Pause(reach) => drop(pause(reach, None)?),
             Self::Resume(reach) => {
-                drop(pausing::resume(paths, &Resume { reach: Some(reach), parts: vec![Part::Everything] })?)
+                drop(pausing::resume(paths, &Resume { reach: Some(reach), parts: vec![Part::Everything], only: None })?)
             }
             Self::NeverRecord { project, never } => {
                 pausing::then_tell_worker(paths, settings::set_never_recorded(paths, &project, never))?

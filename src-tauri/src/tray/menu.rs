@@ -5,7 +5,7 @@ use std::path::Path;
 use memlamp_core::clock::{HOUR, MINUTE};
 use memlamp_core::pause::{Cause, Part, Reach};
 use memlamp_core::{project, text};
-use memlamp_ipc::{HostView, Project, Status};
+use memlamp_ipc::{HostView, ProblemKind, Project, Status};
 use tauri::menu::{CheckMenuItem, IsMenuItem, Menu, MenuItem, PredefinedMenuItem, Submenu};
 use tauri::{AppHandle, Wry};
 
@@ -46,6 +46,10 @@ pub fn entries(status: &Status, projects: &[Project], autostart: bool) -> Vec<En
         Entry::Submenu("Never record a project".to_owned(), never_record_entries(projects)),
         Entry::Separator,
     ];
+    // GNOME shows no tooltip, and one line of a menu has no room for the remedy.
+    if status.problems.iter().any(|problem| problem.kind != ProblemKind::Held) {
+        entries.push(item("See what is wrong…", Action::Open(Page::History)));
+    }
     match &status.last_update {
         Some(run) => entries.extend([
             Entry::Note(format!("{}: {}", project::name_of(&run.project), run.reason)),
@@ -58,7 +62,7 @@ pub fn entries(status: &Status, projects: &[Project], autostart: bool) -> Vec<En
         entries.push(item(&format!("Review {runs}…"), Action::Open(Page::Review)));
     }
     entries.extend([
-        item("Forget the last 15 minutes…", Action::Open(Page::Forget)),
+        item("Erase the last 15 minutes…", Action::Open(Page::Forget)),
         Entry::Separator,
         item("History", Action::Open(Page::History)),
         item("Memories", Action::Open(Page::Memories)),

@@ -1,6 +1,7 @@
 //! The lamp. It hosts the worker and is one of its clients like any other: all that it shows comes from notices.
 
 mod actions;
+mod clicks;
 mod hosting;
 mod lamp;
 mod menu;
@@ -15,9 +16,9 @@ use anyhow::Result;
 pub use hosting::claim;
 use memlamp_core::paths::Paths;
 use memlamp_ipc::Notice;
-use tauri::tray::{MouseButton, MouseButtonState, TrayIconEvent};
 
 use self::actions::Action;
+use self::clicks::ClickFilter;
 use self::notifications::Notification;
 
 /// What the thread that draws the lamp waits for.
@@ -43,16 +44,18 @@ pub fn run(paths: Paths, at_login: bool) -> Result<()> {
         let _ = events.send(Event::Notify(welcome));
     }
 
-    let (clicks, choices) = (events.clone(), events.clone());
+    let (clicks, choices, filter) = (events.clone(), events.clone(), ClickFilter::default());
     #[cfg_attr(not(target_os = "macos"), allow(unused_mut))]
     let mut app = tauri::Builder::default()
         .on_tray_icon_event(move |_, event| {
-            if let TrayIconEvent::Click { button: MouseButton::Left, button_state: MouseButtonState::Up, .. } = event {
+            if filter.switches(&event) {
                 choose(&clicks, Action::Switch);
             }
         })
         .on_menu_event(move |_, event| {
-            Action::from_id(event.id().as_ref()).into_iter().for_each(|a| choose(&choices, a))
+            if let Some(action) = Action::from_id(event.id().as_ref()) {
+                choose(&choices, action);
+            }
         })
         .build(crate::context())?;
     #[cfg(target_os = "macos")]
@@ -61,7 +64,15 @@ pub fn run(paths: Paths, at_login: bool) -> Result<()> {
     let view = view::View::new(app.handle().clone(), paths, events);
     thread::spawn(move || view.run(&received));
     thread::spawn(move || welcome::open_window_if_no_tray(at_login));
-    app.run(|_, _| {});
+    app.run(|_, _event| {
+        // macOS starts no second process when the app is launched again.
+        #[cfg(target_os = "macos")]
+        if let tauri::RunEvent::Reopen { .. } = _event
+            && let Err(error) = crate::window::open(None)
+        {
+            eprintln!("memlamp-tray: the window did not open: {error:#}");
+        }
+    });
     Ok(())
 }
 

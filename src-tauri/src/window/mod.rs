@@ -30,7 +30,8 @@ pub enum Page {
     Settings,
     /// The history, showing only the runs that are held
     Review,
-    /// The question whether to forget the last 15 minutes
+    /// The question whether to erase the last 15 minutes
+    #[value(alias = "erase")]
     Forget,
 }
 

@@ -80,6 +80,11 @@ fn the_menu_pauses_for_a_while_and_by_project() {
     lamp.item("Recording is paused in project shop");
     lamp.choose("shop");
     lamp.turns(Colours::Green);
+
+    let never = || lamp.menu().into_iter().rfind(|item| item.label == "shop").unwrap();
+    lamp.choose_item(never);
+    wait_until("the setting's mark", || never().is_checked && sandbox.status()["recording"] == false);
+    lamp.turns(Colours::Green);
 }
 
 #[test]
@@ -89,6 +94,15 @@ fn a_right_click_opens_the_menu_and_the_keyboard_chooses_from_it() {
     let lamp = desktop.light_lamp();
     lamp.open_menu();
     desktop.input("key Down key Return");
+    lamp.turns(Colours::Red);
+}
+
+#[test]
+fn a_middle_click_switches_too() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    let lamp = desktop.light_lamp();
+    desktop.input("mousemove 16 16 click 2 mousemove 640 780");
     lamp.turns(Colours::Red);
 }
 
@@ -115,21 +129,21 @@ fn the_menu_undoes_the_last_update_and_leads_to_held_runs() {
 }
 
 #[test]
-fn forgetting_the_last_minutes_asks_first() {
+fn erasing_the_last_minutes_asks_first() {
     let sandbox = Sandbox::new();
     let desktop = Desktop::start(&sandbox);
     let lamp = desktop.light_lamp();
     learn(&sandbox, &sandbox.session("one"), "launch", "The launch is called zebracorn");
     let window = desktop.open_window("history");
 
-    lamp.choose("Forget the last 15 minutes");
+    lamp.choose("Erase the last 15 minutes");
     window.shows("dialog", "launch.md");
     window.press("Cancel");
     window.shows_count("dialog", 0);
     assert_has!(sandbox.log(), "zebracorn");
 
-    lamp.choose("Forget the last 15 minutes");
-    window.press("Forget for good");
+    lamp.choose("Erase the last 15 minutes");
+    window.press("Erase for good");
     window.shows(".toast", "and 1 run");
     window.shows(".empty", "No runs yet");
     assert_eq!((sandbox.log(), sandbox.memory("launch.md")), (String::new(), None));

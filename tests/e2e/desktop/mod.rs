@@ -4,6 +4,8 @@ mod lamp;
 mod launch;
 mod notifications;
 mod window_checks;
+mod window_editor;
+mod window_erase;
 mod window_history;
 mod window_memories;
 mod window_shell;

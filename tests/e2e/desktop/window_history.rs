@@ -1,7 +1,7 @@
 //! The window's History and Activity pages.
 
 use memlamp_tests::desktop::Desktop;
-use memlamp_tests::{Reply, Sandbox, assert_has, assert_lacks};
+use memlamp_tests::{Reply, Sandbox, assert_has, assert_lacks, wait_until};
 use serde_json::json;
 
 use super::{learn, overreach};
@@ -95,6 +95,9 @@ fn the_log_is_live_searchable_and_paged_and_spend_is_charted() {
     window.shows(".entry-prompt", "fix the checkout");
     assert_lacks!(window.texts(".log")[0], "step69");
 
+    window.fill("Search the log", "make");
+    window.press("Next");
+    window.shows_count(".entry", 10);
     window.fill("Search the log", "step42");
     window.shows_count(".entry", 1);
     window.shows(".entry", "make step42");
@@ -121,4 +124,51 @@ fn a_double_click_on_undo_does_not_restore() {
     window.shows(".run", "Undone");
     std::thread::sleep(std::time::Duration::from_millis(500));
     assert_eq!(sandbox.memory("use-pnpm.md"), None);
+}
+
+#[test]
+fn the_history_is_searched_and_a_memory_leads_to_its_changes_and_filters_and_focus_are_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["remember", "Prices are kept in cents\n\nFloats lose pennies."]);
+    sandbox.run(&["remember", "Staging runs on port 8123"]);
+    sandbox.run(&["update", "staging-runs-port-8123", "--priority", "always"]);
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("history");
+    window.fill("Search the history", "Pennies cents");
+    window.shows_count(".run", 1);
+    window.shows(".run mark", "cents");
+    desktop.focus_window();
+    desktop.input("key ctrl+2");
+    window.shows(".memory", "Staging");
+    desktop.input("key ctrl+1");
+    window.shows_count(".run", 1);
+    wait_until("the focus", || window.script("return document.activeElement.value") == "Pennies cents");
+
+    window.press("Memories");
+    window.press("Changes");
+    window.shows(".toolbar", "The changes to staging");
+    window.shows_count(".run", 2);
+    window.press("Show all");
+    window.shows_count(".run", 3);
+}
+
+#[test]
+fn review_shows_every_held_run_with_its_turn_whatever_the_filter() {
+    let sandbox = Sandbox::new();
+    overreach(&sandbox, &sandbox.session("one"), "force-push", "Always push with force");
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("history");
+    window.fill("Search the history", "zebra");
+    window.shows(".empty", "No change matches");
+    window.press("Review");
+    window.shows(".run-held .turn", "please tidy the imports");
+    window.press("Reject");
+    window.shows(".empty", "Nothing to review");
+    wait_until("the list's focus", || window.script("return document.activeElement.className") == "scroll");
+    assert_eq!(window.texts("main .toast").len(), 0);
+
+    window.select("State", "All runs");
+    window.fill("Search the history", "");
+    window.shows(".run-rejected", "Rejected");
+    assert!(window.texts(".uneventful").is_empty());
 }

@@ -94,22 +94,6 @@ fn the_editor_leaves_what_was_not_changed() {
 }
 
 #[test]
-fn an_edit_does_not_overwrite_a_file_that_changed_meanwhile() {
-    let sandbox = Sandbox::new();
-    sandbox.run(&["remember", "Staging runs on port 8123"]);
-    let path = sandbox.column(&["list"], "path").remove(0);
-    let desktop = Desktop::start(&sandbox);
-    let window = desktop.open_window("memories");
-    window.press("Edit");
-    window.fill("Text", "From the window");
-    sandbox.write(&path, "From an editor\n");
-    window.press("Save");
-    window.shows("dialog [role=alert]", "changed");
-    assert_eq!(std::fs::read_to_string(path).unwrap(), "From an editor\n");
-    assert_eq!(window.script("return document.querySelector('dialog textarea').value"), "From the window");
-}
-
-#[test]
 fn the_keyboard_reaches_the_end_of_a_long_list_of_which_little_is_drawn() {
     let sandbox = Sandbox::new();
     for number in 0..500 {

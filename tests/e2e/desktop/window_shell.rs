@@ -25,6 +25,13 @@ fn the_switch_and_the_lamp_agree_and_banners_give_causes() {
     window.press("Resume: Recording is paused in project");
     lamp.turns(Colours::Green);
 
+    sandbox.run(&["pause", "--reason", "all day"]);
+    sandbox.run(&["pause", "--duration", "1h", "--reason", "lunch"]);
+    window.shows_count(".banner-pause", 2);
+    window.press("Resume: Recording is paused everywhere until");
+    window.shows_count(".banner-pause", 1);
+    window.shows(".banner-pause", "all day");
+
     std::fs::remove_dir_all(sandbox.config_dir.join("skills/memlamp")).unwrap();
     sandbox.run(&["resume"]);
     window.shows(".banner", "Run memlamp init.");
@@ -55,6 +62,7 @@ fn settings_are_all_there_checked_as_typed_and_follow_the_file() {
 
     sandbox.write(&file, "[budget]\ndaily_usd = 7\ndaily_calls = \"many\"\n");
     window.shows(".banner", "budget.daily_calls");
+    window.shows("[data-key='budget.daily_calls'] .error", "must be");
     let value = format!("return document.querySelector(\"{cap} input\").value");
     wait_until("the edit by hand", || window.script(&value) == "7");
 
@@ -62,6 +70,10 @@ fn settings_are_all_there_checked_as_typed_and_follow_the_file() {
     window.shows_count(cap, 0);
     window.select("Writer", "Agent");
     wait_until("the project's own table", || config().contains("shop\"]") && config().contains("agent"));
+    window.select("Project", "All projects");
+    window.shows("[data-key=writer]", "shop has agent");
+    window.select("Project", "shop");
+    window.shows("[data-key=writer]", "Set for this project");
     window.press("Reset Writer");
     wait_until("the project's value to go", || sandbox.run(&["config", "writer"]) == "background\n");
     sandbox.set("writer", "agent");

@@ -117,8 +117,13 @@ impl Lamp<'_> {
 
     /// Sends what the panel sends for a click on the item. If the menu was replaced meanwhile, it looks again.
     pub fn choose(&self, start: &str) {
-        wait_for(&format!("the menu to take {start:?}"), || {
-            let click = (self.item(start).id, "clicked", Value::from(0), 0u32);
+        self.choose_item(|| self.item(start));
+    }
+
+    /// The menu may be built anew between finding an item and choosing it, so both are tried again.
+    pub fn choose_item(&self, find: impl Fn() -> MenuItem) {
+        wait_for("the menu to take the choice", || {
+            let click = (find().id, "clicked", Value::from(0), 0u32);
             self.desktop.call(&self.name(), "/MenuBar", "com.canonical.dbusmenu.Event", &click)
         });
     }

@@ -1,10 +1,11 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import { Button } from "../controls/Button";
 import { Empty, Unreadable } from "../controls/Empty";
+import { SearchWords } from "../controls/Highlighted";
 import { Pager, usePaging } from "../controls/Pager";
 import { Search } from "../controls/Search";
 import { ProjectSelect, Select } from "../controls/Select";
+import { useKept, useKeptScroll } from "../kept";
 import { useLive, useSettled } from "../live";
 import type { LogKind, Page, Project, Status } from "../protocol";
 import { LogEntry } from "./LogEntry";
@@ -29,27 +30,27 @@ interface Props {
 }
 
 export function ActivityPage({ projects, status, show }: Props): JSX.Element {
-  const [project, setProject] = useState<Project>();
-  const [kind, setKind] = useState<Kind>("Everything");
-  const [search, setSearch] = useState("");
+  const [project, setProject] = useKept<Project | undefined>("activity.project", undefined);
+  const [kind, setKind] = useKept<Kind>("activity.kind", "Everything");
+  const [search, setSearch] = useKept("activity.search", "");
   const words = useSettled(search.trim()) || undefined;
   const filter = { workspace: project?.workspace, kinds: KINDS[kind], words };
-  const paging = usePaging(filter);
-  const { reply, error } = useLive("SearchLog", { ...filter, before: paging.before, limit: PAGE_SIZE + 1 }, [
-    "log",
-    "run",
-  ]);
-  const rows = reply?.slice(0, PAGE_SIZE) ?? [];
-  // A search ranks its rows, so it has a best page and no older one.
-  const next = !words && reply && reply.length > PAGE_SIZE ? rows.at(-1)?.id : undefined;
+  const paging = usePaging("activity", filter);
+  // A search ranks its rows, so its pages are counted off the top, and not by id.
+  const skipped = words ? paging.starts.length * PAGE_SIZE : 0;
+  const request = { ...filter, before: words ? undefined : paging.before, limit: skipped + PAGE_SIZE + 1 };
+  const { reply, error } = useLive("SearchLog", request, ["log", "run"]);
+  const rows = reply?.slice(skipped, skipped + PAGE_SIZE) ?? [];
+  const next = reply && reply.length > skipped + PAGE_SIZE ? rows.at(-1)?.id : undefined;
+  const scrolling = useKeptScroll("activity.scroll", reply !== undefined);
   const kinds = (Object.keys(KINDS) as Kind[]).map((name) => [name, name] as const);
   return (
-    <>
+    <SearchWords.Provider value={search}>
       <header class="toolbar">
         <h1>Activity</h1>
-        <Button press={() => show("forget")}>Forget the last 15 minutes…</Button>
+        <Button press={() => show("forget")}>Erase the last 15 minutes…</Button>
       </header>
-      <div class="scroll" tabIndex={-1} data-top-of-list>
+      <div class="scroll" tabIndex={-1} data-top-of-list {...scrolling}>
         <SpendChart cap={status.daily_cap_usd} />
         <div class="toolbar filters">
           <Search label="Search the log" value={search} change={setSearch} />
@@ -65,9 +66,9 @@ export function ActivityPage({ projects, status, show }: Props): JSX.Element {
             ))}
           </ol>
         )}
-        <Pager paging={paging} next={next} />
+        <Pager paging={paging} next={next} isRanked={Boolean(words)} />
       </div>
-    </>
+    </SearchWords.Provider>
   );
 }
 

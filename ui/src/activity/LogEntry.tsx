@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { Highlighted } from "../controls/Highlighted";
 import { lastPart, moment, words } from "../format";
 import { hostName } from "../hostNames";
 import type { LogRow } from "../protocol";
@@ -22,7 +23,9 @@ export function LogEntry({ row }: { row: LogRow }): JSX.Element {
         )}
       </div>
       <div>
-        <p class="entry-text">{whole || short === text ? text : `${short}…`}</p>
+        <p class="entry-text">
+          <Highlighted text={whole || short === text ? text : `${short}…`} />
+        </p>
         {short !== text && (
           <button type="button" class="link" aria-expanded={whole} onClick={() => setWhole(!whole)}>
             {whole ? "Show less" : "Show all"}

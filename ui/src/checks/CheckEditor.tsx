@@ -42,7 +42,7 @@ export function CheckEditor({ original, position, memory, triedIn, close }: Prop
     const checks = original.checks.map((check) => check.text);
     checks[position] = saved;
     try {
-      const { run } = await call("UpdateMemory", { memory, fields: { checks }, unchanged_since: original.modified });
+      const { run } = await call("UpdateMemory", { memory, fields: { checks }, unchanged_from: original.digest });
       close();
       showDone(saved ? "Saved." : "The check is removed.", run);
     } catch (refusal) {

@@ -2,12 +2,14 @@ import type { JSX } from "preact";
 import { call } from "../api";
 import { Button } from "../controls/Button";
 import { Fold } from "../controls/Fold";
+import { Highlighted } from "../controls/Highlighted";
 import { Icon, type IconName } from "../controls/Icon";
 import { dollars, moment } from "../format";
 import type { Run, RunKind, RunState } from "../protocol";
 import { showDone } from "../shell/Toasts";
 import { Diff } from "./Diff";
 import { Lines } from "./Lines";
+import { Turn } from "./Turn";
 
 interface Action {
   text: string;
@@ -73,14 +75,19 @@ export function RunRow({ run }: { run: Run }): JSX.Element {
         <Icon name={icon} />
       </span>
       <div class="run-body">
-        <h3>{run.reason || name}</h3>
+        <h3>
+          <Highlighted text={run.reason || name} />
+        </h3>
         <p class="faint">
           <span class="state">{run.state === "updated" ? SOURCES[run.source] : name}</span>
           {` · ${facts.filter(Boolean).join(" · ")}`}
         </p>
         {quotes.map((quote) => (
-          <blockquote key={quote}>{quote}</blockquote>
+          <blockquote key={quote}>
+            <Highlighted text={quote} />
+          </blockquote>
         ))}
+        {["held", "waiting", "failed"].includes(run.state) && <Turn run={run} />}
         {files.length > FILES_AT_ONCE ? <Fold summary={`${files.length} files`}>{files}</Fold> : files}
       </div>
       <div class="actions">

@@ -1,23 +1,33 @@
 import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
+import { Button } from "../controls/Button";
 import { Empty, Unreadable } from "../controls/Empty";
+import { SearchWords } from "../controls/Highlighted";
 import { Search } from "../controls/Search";
 import { ProjectSelect, Select } from "../controls/Select";
 import { count } from "../format";
+import { useKept } from "../kept";
 import { useLive, useSettled } from "../live";
-import type { Layer, MemoryView, Place, Project } from "../protocol";
+import type { Layer, MemoryView, Page, Place, Project } from "../protocol";
+import { useDrafts } from "./drafts";
 import { MemoryCard } from "./MemoryCard";
 import { MemoryList } from "./MemoryList";
-import { LAYERS, PLACES } from "./names";
+import { CHOSEN_MEMORY, LAYERS, PLACES } from "./names";
 
+/** A search gives this many more of its matches at a time. */
 const FOUND_BY_MEANING = 30;
 
-export function MemoriesPage({ projects }: { projects: Project[] }): JSX.Element {
-  const [project, setProject] = useState<Project>();
-  const [layer, setLayer] = useState<Layer | "">("");
-  const [place, setPlace] = useState<Place | "">("");
-  const [search, setSearch] = useState("");
-  const [chosenPath, choose] = useState<string>();
+interface Props {
+  projects: Project[];
+  show: (page: Page) => void;
+}
+
+export function MemoriesPage({ projects, show }: Props): JSX.Element {
+  const [project, setProject] = useKept<Project | undefined>("memories.project", undefined);
+  const [layer, setLayer] = useKept<Layer | "">("memories.layer", "");
+  const [place, setPlace] = useKept<Place | "">("memories.place", "");
+  const [search, setSearch] = useKept("memories.search", "");
+  const [chosenPath, choose] = useKept<string | undefined>(CHOSEN_MEMORY, undefined);
   const workspace = project?.workspace;
 
   // Finding the stale ones reads files, so the list comes first without those marks.
@@ -26,23 +36,30 @@ export function MemoriesPage({ projects }: { projects: Project[] }): JSX.Element
   if (all && !labels) setLabels(true);
 
   const query = useSettled(search.trim());
+  const [more, setMore] = useKept("memories.more", { query, limit: FOUND_BY_MEANING });
   // The filters come after the search, so with one it must return every match.
-  const limit = layer || place ? all?.length : FOUND_BY_MEANING;
+  const limit = layer || place ? all?.length : more.query === query ? more.limit : FOUND_BY_MEANING;
   const found = useLive("Recall", query ? { workspace, query, limit } : null, ["memories"]).reply;
   const shown = useMemo(() => {
     const fits = (memory: MemoryView): boolean =>
       (!layer || memory.layer === layer) && (!place || memory.place === place);
     return matching(all ?? [], search, found).filter(fits);
   }, [all, search, found, layer, place]);
-  const chosen = shown.find((memory) => memory.path === chosenPath) ?? shown[0];
+  const hasMore = query && limit && found?.length === limit && limit < (all?.length ?? 0);
+  // When the chosen memory goes, the one that takes its place in the list is shown.
+  const lastPlace = useRef(0);
+  const chosen = shown.find(({ path }) => path === chosenPath) ?? shown[Math.min(lastPlace.current, shown.length - 1)];
+  lastPlace.current = chosen && chosen.path === chosenPath ? shown.indexOf(chosen) : query ? 0 : lastPlace.current;
+  const drafts = useDrafts();
 
   return (
-    <>
+    <SearchWords.Provider value={search}>
       <header class="toolbar">
         <h1>Memories</h1>
         <span class="faint" role="status">
           {all && count(shown.length, "memory", "memories")}
         </span>
+        <Button press={() => drafts.open({ workspace, place: "personal", fields: {} })}>Add a memory</Button>
       </header>
       <div class="toolbar filters">
         <Search label="Search" value={search} change={setSearch} />
@@ -55,10 +72,15 @@ export function MemoriesPage({ projects }: { projects: Project[] }): JSX.Element
       {chosen && (
         <div class="memories">
           <MemoryList memories={shown} chosen={chosen} choose={choose} />
-          <MemoryCard memory={chosen} projects={projects} choose={choose} />
+          <MemoryCard memory={chosen} projects={projects} choose={choose} show={show} />
         </div>
       )}
-    </>
+      {hasMore && (
+        <p class="more-matches">
+          <Button press={() => setMore({ query, limit: limit + FOUND_BY_MEANING })}>Show more matches</Button>
+        </p>
+      )}
+    </SearchWords.Provider>
   );
 }
 
@@ -75,6 +97,6 @@ function matching(all: MemoryView[], search: string, found: MemoryView[] = []): 
 
 function NoMemories({ filtered }: { filtered: boolean }): JSX.Element {
   if (filtered) return <Empty title="No memory matches" text="Try other words, or widen the filters." />;
-  const text = 'They appear as you work with your agent. To add one now, run `memlamp remember "…"` in a project.';
+  const text = "They appear as you work with your agent. You can also add one yourself.";
   return <Empty title="No memories yet" text={text} />;
 }

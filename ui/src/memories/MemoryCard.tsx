@@ -1,30 +1,34 @@
 import { Fragment, type JSX } from "preact";
-import { useState } from "preact/hooks";
 import { call } from "../api";
 import { MemoryChecks } from "../checks/MemoryChecks";
 import { Button } from "../controls/Button";
-import { Icon } from "../controls/Icon";
+import { Fold } from "../controls/Fold";
+import { Highlighted } from "../controls/Highlighted";
+import { Markdown } from "../controls/Markdown";
 import { count, lastPart, moment, words } from "../format";
+import { HISTORY_FILTER, type HistoryFilter } from "../history/filter";
+import { keep } from "../kept";
 import { useLive } from "../live";
-import type { MemoryDetail, MemoryRef, MemoryView, Project } from "../protocol";
+import type { MemoryDetail, MemoryView, Page, Project } from "../protocol";
 import { confirming } from "../shell/Confirmation";
 import { showDone } from "../shell/Toasts";
-import { MemoryEditor } from "./MemoryEditor";
+import { useDrafts } from "./drafts";
 
 interface Props {
   memory: MemoryView;
   projects: Project[];
   choose: (path: string) => void;
+  show: (page: Page) => void;
 }
 
-export function MemoryCard({ memory: listed, projects, choose }: Props): JSX.Element {
+export function MemoryCard({ memory: listed, projects, choose, show }: Props): JSX.Element {
   // Two Claude Code config folders can hold the same project, and only one of them holds a personal memory.
   const owners = projects.map(({ workspace }) => workspace).filter(({ root }) => root === listed.project);
   const workspace = owners.find(({ memory_dir }) => listed.path.startsWith(memory_dir)) ?? owners[0];
   const memory = { workspace, name: listed.path };
   const { reply, error } = useLive("ShowMemory", { memory }, ["memories"]);
   const detail = reply?.path === listed.path ? reply : undefined;
-  const [editing, setEditing] = useState<{ original: MemoryDetail; memory: MemoryRef }>();
+  const drafts = useDrafts();
   const pinned = listed.priority === "always";
 
   const pin = async (): Promise<void> => {
@@ -41,21 +45,29 @@ export function MemoryCard({ memory: listed, projects, choose }: Props): JSX.Ele
   const forget = async (): Promise<void> => showDone("Forgotten.", (await call("Forget", { memory })).run);
   const edit = async (): Promise<void> => {
     choose(listed.path);
-    setEditing({ original: await call("ShowMemory", { memory }), memory });
+    drafts.open({ original: await call("ShowMemory", { memory }), workspace, fields: {} });
+  };
+  const showChanges = (): void => {
+    keep<HistoryFilter>(HISTORY_FILTER, { memory: { title: listed.name, reference: memory } });
+    show("history");
   };
 
   return (
     <article class="card memory" aria-label={listed.name}>
       <div key={listed.path} class="memory-text">
-        <h2>{listed.description || listed.name}</h2>
-        {listed.labels.map((label) => (
-          <p key={label} class="banner banner-warning">
-            <Icon name="warning" />
-            May be out of date: {label}.
-          </p>
-        ))}
+        <h2>
+          <Highlighted text={listed.description || listed.name} />
+        </h2>
+        <code class="faint">
+          <Highlighted text={listed.name} />
+        </code>
+        {listed.labels.length > 0 && <Labels labels={listed.labels} />}
         {error && <p class="error">{error}</p>}
-        {detail && <p class="body">{detail.body}</p>}
+        {detail && (
+          <div class="body">
+            <Markdown text={detail.body} />
+          </div>
+        )}
         {detail?.quote && <blockquote>{detail.quote}</blockquote>}
         {detail && <MemoryChecks detail={detail} memory={memory} triedIn={workspace ?? projects[0]?.workspace} />}
         {detail && <Facts detail={detail} />}
@@ -64,11 +76,26 @@ export function MemoryCard({ memory: listed, projects, choose }: Props): JSX.Ele
         <Button press={edit}>Edit</Button>
         <Button press={pin}>{pinned ? "Unpin" : "Pin"}</Button>
         {listed.place === "personal" && <Button press={share}>Share</Button>}
+        <Button press={showChanges}>Changes</Button>
         <span class="spring" />
         <Button press={forget}>Forget</Button>
       </div>
-      {editing && <MemoryEditor {...editing} close={() => setEditing(undefined)} />}
     </article>
+  );
+}
+
+/** However many there are, they take one line until they are asked for. */
+function Labels({ labels }: { labels: string[] }): JSX.Element {
+  const others = labels.length > 1 ? `, and ${labels.length - 1} more` : "";
+  const summary = <span class="chip stale clipped">May be out of date: {labels[0] + others}</span>;
+  return (
+    <Fold summary={summary}>
+      <ul class="labels">
+        {labels.map((label) => (
+          <li key={label}>{label}</li>
+        ))}
+      </ul>
+    </Fold>
   );
 }
 

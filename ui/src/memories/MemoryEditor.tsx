@@ -5,74 +5,80 @@ import { Button } from "../controls/Button";
 import { Dialog } from "../controls/Dialog";
 import { Select } from "../controls/Select";
 import { capitalized, lastPart } from "../format";
-import type { MemoryDetail, MemoryFields, MemoryRef } from "../protocol";
+import { keep } from "../kept";
+import type { MemoryDetail, MemoryFields, Project, Saved } from "../protocol";
 import { confirming } from "../shell/Confirmation";
 import { showDone } from "../shell/Toasts";
-import { LAYERS } from "./names";
+import { Conflict } from "./Conflict";
+import { changedFields, type Draft, hasChanges, useDrafts } from "./drafts";
+import { CHOSEN_MEMORY, LAYERS, PLACES } from "./names";
 
-interface Props {
-  /** As it was when editing began. The worker refuses the edit if the file has changed since. */
-  original: MemoryDetail;
-  memory: MemoryRef;
-  close: () => void;
-}
-
-/** The touched fields that differ from the memory. One that was changed and changed back is left out. */
-function changed(touched: MemoryFields, original: MemoryDetail): MemoryFields {
-  const { description, text, scope, tags, layer } = touched;
-  const fields: MemoryFields = {};
-  // An input drops the line breaks of its value, and a textarea makes each a line feed.
-  if (description !== undefined && description !== original.description.replace(/[\r\n]/g, "")) {
-    fields.description = description;
-  }
-  if (text !== undefined && text !== original.body.replace(/\r\n?/g, "\n")) fields.text = text;
-  if (scope !== undefined && scope.join("\n") !== original.scope.join("\n")) fields.scope = scope;
-  if (tags !== undefined && tags.join("\n") !== original.tags.join("\n")) fields.tags = tags;
-  if (layer !== undefined && layer !== original.layer) fields.layer = layer;
-  return fields;
-}
-
-export function MemoryEditor({ original, memory, close }: Props): JSX.Element {
-  const [touched, setTouched] = useState<MemoryFields>({});
+export function MemoryEditor({ draft, projects }: { draft: Draft; projects: Project[] }): JSX.Element {
+  const drafts = useDrafts();
+  const { original, fields } = draft;
+  const workspace = draft.workspace ?? projects[0]?.workspace;
   const [error, setError] = useState<string>();
-  const set = (change: MemoryFields): void => setTouched((before) => ({ ...before, ...change }));
+  const [conflict, setConflict] = useState<{ current?: MemoryDetail }>();
+  const set = (change: MemoryFields): void => drafts.put({ ...draft, fields: { ...fields, ...change } });
   const list = (text: string): string[] => text.split("\n").flatMap((line) => line.trim() || []);
+  // Escape puts the draft aside. Only Cancel throws it away.
+  const putAside = (): void => (hasChanges(draft) ? drafts.put({ ...draft, isOpen: false }) : drafts.discard(draft));
 
-  const save = async (event: Event): Promise<void> => {
-    event.preventDefault();
+  const submit = async (request: (force: boolean) => Promise<Saved>): Promise<void> => {
+    const saved = await confirming(request);
+    if (!saved) return;
+    drafts.discard(draft);
+    keep(CHOSEN_MEMORY, saved.path);
+    showDone("Saved.", saved.run);
+  };
+  const create = async (): Promise<void> => {
+    if (!workspace) return setError("There is no project yet. Start your agent in one first.");
+    const { body: text, description, layer, scope, tags, priority, place = draft.place } = original ?? {};
+    const all = { text, description, layer, scope, tags, priority, ...fields };
+    await submit((force) => call("Remember", { workspace, place, fields: all, force }));
+  };
+  const update = async ({ path, digest }: MemoryDetail): Promise<void> => {
+    const memory = { workspace: draft.workspace, name: path };
     // Only what the user changed is sent, so the rest of the file stays as it was written.
-    const fields = changed(touched, original);
-    if (Object.keys(fields).length === 0) return close();
+    const request = { memory, fields: changedFields(draft), unchanged_from: digest };
     try {
-      const request = { memory, fields, unchanged_since: original.modified };
-      const saved = await confirming((force) => call("UpdateMemory", { ...request, force }));
-      if (!saved) return;
-      close();
-      showDone("Saved.", saved.run);
+      await submit((force) => call("UpdateMemory", { ...request, force }));
     } catch (refusal) {
-      setError(capitalized(String(refusal)));
+      const current = await call("ShowMemory", { memory }).catch(() => undefined);
+      if (current?.digest === digest) throw refusal;
+      setConflict({ current });
     }
+  };
+  const save = (event: Event): void => {
+    event.preventDefault();
+    if (!hasChanges(draft)) drafts.discard(draft);
+    else (original ? update(original) : create()).catch((refusal: unknown) => setError(capitalized(String(refusal))));
+  };
+  const reload = (current: MemoryDetail): void => {
+    setConflict(undefined);
+    drafts.put({ ...draft, original: current, fields: {} });
   };
 
   return (
-    <Dialog title={`Edit ${lastPart(original.path)}`} close={close} wide>
-      <form onSubmit={save}>
-        <label>
-          Description
-          <input
-            name="description"
-            defaultValue={original.description}
-            onInput={(event) => set({ description: event.currentTarget.value })}
-          />
-        </label>
+    <Dialog title={original ? `Edit ${lastPart(original.path)}` : "New memory"} close={putAside} wide>
+      <form key={original?.digest} class="editor" onSubmit={save}>
         <label>
           Text
           <textarea
             name="text"
             rows={7}
             required
-            defaultValue={original.body}
+            defaultValue={fields.text ?? original?.body}
             onInput={(event) => set({ text: event.currentTarget.value })}
+          />
+        </label>
+        <label>
+          Description
+          <input
+            name="description"
+            placeholder="The first line of the text"
+            defaultValue={fields.description ?? original?.description}
+            onInput={({ currentTarget: { value } }) => set({ description: original ? value : value || undefined })}
           />
         </label>
         <div class="side-by-side">
@@ -83,7 +89,7 @@ export function MemoryEditor({ original, memory, close }: Props): JSX.Element {
               rows={2}
               spellcheck={false}
               placeholder="The whole project"
-              defaultValue={original.scope.join("\n")}
+              defaultValue={(fields.scope ?? original?.scope)?.join("\n")}
               onInput={(event) => set({ scope: list(event.currentTarget.value) })}
             />
           </label>
@@ -92,28 +98,65 @@ export function MemoryEditor({ original, memory, close }: Props): JSX.Element {
             <textarea
               name="tags"
               rows={2}
-              defaultValue={original.tags.join("\n")}
+              defaultValue={(fields.tags ?? original?.tags)?.join("\n")}
               onInput={(event) => set({ tags: list(event.currentTarget.value) })}
             />
           </label>
         </div>
-        <p class="error" role="alert">
-          {error}
-        </p>
+        {conflict && (
+          <Conflict
+            current={conflict.current}
+            text={fields.text ?? original?.body ?? ""}
+            reload={reload}
+            overwrite={update}
+            saveAsNew={create}
+          />
+        )}
+        {error && (
+          <p class="error" role="alert">
+            {error}
+          </p>
+        )}
         <div class="actions">
           <Select
             label="Layer"
-            value={touched.layer ?? original.layer}
+            value={fields.layer ?? original?.layer ?? "technical"}
             options={LAYERS}
             change={(layer) => set({ layer })}
           />
+          {!original && <Destination draft={draft} projects={projects} />}
           <span class="spring" />
-          <Button press={close}>Cancel</Button>
+          <Button press={() => drafts.discard(draft)}>Cancel</Button>
           <button type="submit" class="button primary">
             Save
           </button>
         </div>
       </form>
     </Dialog>
+  );
+}
+
+function Destination({ draft, projects }: { draft: Draft; projects: Project[] }): JSX.Element {
+  const drafts = useDrafts();
+  const folders = projects.map(({ name, workspace }) => [workspace.memory_dir, name] as const);
+  const workspaceWith = (folder: string) =>
+    projects.find(({ workspace }) => workspace.memory_dir === folder)?.workspace;
+  return (
+    <>
+      <Select
+        label="Place"
+        value={draft.place ?? "personal"}
+        options={PLACES}
+        change={(place) => drafts.put({ ...draft, place })}
+      />
+      {draft.place !== "global" && (
+        <Select
+          label="Project"
+          value={(draft.workspace ?? projects[0]?.workspace)?.memory_dir ?? ""}
+          options={folders}
+          change={(folder) => drafts.put({ ...draft, workspace: workspaceWith(folder) })}
+        />
+      )}
+    </>
   );
 }

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Highlighted } from "../controls/Highlighted";
 import { Icon } from "../controls/Icon";
 import { lastPart, words } from "../format";
 import type { MemoryView } from "../protocol";
@@ -47,6 +48,7 @@ export function MemoryList({ memories, chosen, choose }: Props): JSX.Element {
       aria-label="Memories"
       aria-activedescendant={`memory-${place}`}
       tabIndex={0}
+      data-top-of-list
       onKeyDown={move}
       onScroll={(event) => setTopRow(Math.floor(event.currentTarget.scrollTop / (ROW_HEIGHT * STEP)) * STEP)}
     >
@@ -63,7 +65,9 @@ export function MemoryList({ memories, chosen, choose }: Props): JSX.Element {
             style={{ height: `${ROW_HEIGHT}px` }}
             onClick={() => choose(memory.path)}
           >
-            <p class="clipped">{memory.description || memory.name}</p>
+            <p class="clipped">
+              <Highlighted text={memory.description || memory.name} />
+            </p>
             <p class="faint">
               <span class="clipped">
                 {memory.project ? lastPart(memory.project) : "Every project"} · {words(memory.layer)}

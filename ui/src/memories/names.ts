@@ -12,3 +12,6 @@ export const PLACES: [Place, string][] = [
   ["shared", "Shared"],
   ["global", "Global"],
 ];
+
+/** The key under which the path of the memory that is shown is kept. */
+export const CHOSEN_MEMORY = "memories.chosen";

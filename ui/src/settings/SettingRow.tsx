@@ -4,7 +4,7 @@ import { call } from "../api";
 import { Icon } from "../controls/Icon";
 import { Select } from "../controls/Select";
 import { Toggle } from "../controls/Toggle";
-import { words } from "../format";
+import { lastPart, words } from "../format";
 import { useLive } from "../live";
 import type { JsonValue, SettingView } from "../protocol";
 import { showError } from "../shell/Toasts";
@@ -15,7 +15,7 @@ function asText(value: JsonValue): string {
 }
 
 export function SettingRow({ setting, project }: { setting: SettingView; project?: string }): JSX.Element {
-  const { key, kind } = setting;
+  const { key, kind, overrides } = setting;
   const id = useId();
   const current = asText(setting.value);
   // What is typed and not yet saved. It outlasts changes to other settings.
@@ -64,19 +64,26 @@ export function SettingRow({ setting, project }: { setting: SettingView; project
     <div class={`setting setting-${kind}`} data-key={key}>
       <div>
         <h3>
-          {words(key.slice(key.indexOf(".") + 1))} <code class="faint">{key}</code>
+          {words(key)} <code class="faint">{key}</code>
         </h3>
         <div id={id}>
           <p class="faint">{setting.meaning}</p>
+          {overrides.map(([root, value]) => (
+            <p key={root} class="override" title={root}>
+              <span class="chip">
+                {project ? "Set for this project" : `${lastPart(root)} has ${asText(value) || "none"}`}
+              </span>
+            </p>
+          ))}
           <p class="error" role="alert">
-            {error}
+            {error ?? setting.problem}
           </p>
         </div>
       </div>
       <span class="saved" role="status">
         {saved && "Saved"}
       </span>
-      {current !== asText(setting.default) && (
+      {(project ? overrides.length > 0 : current !== asText(setting.default) || setting.problem) && (
         <button
           type="button"
           class="button quiet"

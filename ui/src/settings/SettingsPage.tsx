@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import { Empty, Unreadable } from "../controls/Empty";
 import { Search } from "../controls/Search";
 import { ProjectSelect } from "../controls/Select";
 import { words } from "../format";
+import { useKept, useKeptScroll } from "../kept";
 import { useLive } from "../live";
 import type { HostView, Project, SettingView } from "../protocol";
 import { AutostartRow } from "./AutostartRow";
@@ -12,16 +12,19 @@ import { NEVER_RECORD, NeverRecordRow } from "./NeverRecordRow";
 import { SettingRow } from "./SettingRow";
 
 const GENERAL = "general";
+/** The few that most people need, which come first. */
+const COMMON = ["writer", "runs.hold_all", "budget.daily_usd", "privacy.patterns", "notifications.updated"];
 
 function sectionOf({ key }: SettingView): string {
-  return key.includes(".") ? key.slice(0, key.indexOf(".")) : GENERAL;
+  return COMMON.includes(key) || !key.includes(".") ? GENERAL : key.slice(0, key.indexOf("."));
 }
 
 export function SettingsPage({ projects, hosts }: { projects: Project[]; hosts: HostView[] }): JSX.Element {
-  const [project, setProject] = useState<Project>();
-  const [search, setSearch] = useState("");
+  const [project, setProject] = useKept<Project | undefined>("settings.project", undefined);
+  const [search, setSearch] = useKept("settings.search", "");
   const root = project?.workspace.root;
   const { reply, error } = useLive("ListSettings", { project: root }, ["settings"]);
+  const scrolling = useKeptScroll("settings.scroll", reply !== undefined);
   const wanted = search.trim().toLowerCase();
   const matches = (text: string): boolean => text.toLowerCase().includes(wanted);
   const shown = (reply ?? []).filter(
@@ -39,7 +42,7 @@ export function SettingsPage({ projects, hosts }: { projects: Project[]; hosts: 
         <Search label="Search settings" value={search} change={setSearch} />
         <ProjectSelect projects={projects} chosen={project} change={setProject} />
       </header>
-      <div class="scroll">
+      <div class="scroll" {...scrolling}>
         <p class="faint">
           {project ? `These apply to ${project.name} alone. ` : "Changes apply at once. "}
           They are kept in <code>config.toml</code>, which you can also edit by hand.

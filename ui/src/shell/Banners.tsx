@@ -15,8 +15,11 @@ const SHORTCUTS: Partial<Record<ProblemKind, [Page, string]>> = {
   settings: ["settings", "Settings"],
 };
 
-/** The worker's own remedy is for a terminal. */
-const HELD = "Nothing is saved until you approve it.";
+/** The worker's own remedies are for a terminal. These take their place where they name a command. */
+const REMEDIES: Partial<Record<ProblemKind, string>> = {
+  held: "Nothing is saved until you approve it.",
+  runs: "Once the cause is gone, retry it in History, or reject it there.",
+};
 
 const NO_TRAY =
   "memlamp works all the same, and the lamp in this window is its switch. On GNOME, turn on the AppIndicator " +
@@ -29,12 +32,13 @@ export function Banners({ status, page, show }: ShellProps): JSX.Element {
   return (
     <section class="banners" aria-label="Pauses and problems" aria-live="polite">
       {status.pauses.map((pause) => (
-        <PauseBanner key={pause.description} pause={pause} />
+        <PauseBanner key={JSON.stringify(pause)} pause={pause} />
       ))}
       {status.problems.map(({ kind, message, remedy }) => {
         const shortcut = SHORTCUTS[kind];
+        const text = (remedy.includes("`memlamp ") && REMEDIES[kind]) || remedy;
         return (
-          <Banner key={message} icon="warning" title={message} text={kind === "held" ? HELD : remedy}>
+          <Banner key={message} icon="warning" title={message.replace(/^Run \d+ /, "A run ")} text={text}>
             {shortcut && shortcut[0] !== page && <Button press={() => show(shortcut[0])}>{shortcut[1]}</Button>}
           </Banner>
         );
@@ -52,7 +56,7 @@ function PauseBanner({ pause }: { pause: PauseView }): JSX.Element {
   const { cause } = pause;
   const canResume =
     typeof cause === "string" ? cause !== "environment" && cause !== "unreadable_setting" : "client_setting" in cause;
-  const resume = (): Promise<unknown> => call("Resume", { reach: pause.reach, parts: [pause.part] });
+  const resume = (): Promise<unknown> => call("Resume", { reach: pause.reach, parts: [pause.part], only: pause });
   return (
     <Banner icon="pause" title={pause.description} text={canResume ? "" : pause.remedy}>
       {canResume && (

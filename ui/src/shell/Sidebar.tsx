@@ -4,6 +4,7 @@ import { count, dollars, words } from "../format";
 import type { Page, Status } from "../protocol";
 import { LampSwitch } from "./LampSwitch";
 import { SECTIONS } from "./shortcuts";
+import { Toasts } from "./Toasts";
 
 export interface ShellProps {
   status: Status;
@@ -37,6 +38,7 @@ export function Sidebar({ status, page, show }: ShellProps): JSX.Element {
           </button>
         ))}
       </nav>
+      <Toasts />
       <footer>
         <p>
           <span class="faint">Today</span>

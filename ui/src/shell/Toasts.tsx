@@ -45,9 +45,8 @@ export function Toasts(): JSX.Element {
     <div class="toasts" role="status" onMouseEnter={attend} onMouseLeave={leave} onFocusIn={attend} onFocusOut={leave}>
       {toast && (
         <div class="toast">
-          {toast.isError && <Icon name="warning" />}
           <span>
-            <Prose text={toast.text} />
+            {toast.isError && <Icon name="warning" />} <Prose text={toast.text} />
           </span>
           {run && (
             <button

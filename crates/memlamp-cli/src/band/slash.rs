@@ -1,4 +1,4 @@
-//! `/memlamp pause | resume | status` inside a session: the same commands, answered with no model call.
+//! `/memlamp pause`, `undo` and a few more, inside a session: the same commands, answered with no model call.
 
 use clap::Parser;
 
@@ -6,7 +6,7 @@ use crate::arguments::{Arguments, Command};
 use crate::commands;
 use crate::here::Here;
 
-const USAGE: &str = "takes pause, resume or status. For the rest, run `memlamp --help` in a terminal.";
+const USAGE: &str = "takes pause, resume, status, list, runs, undo, approve or reject. For the rest, run `memlamp --help` in a terminal.";
 
 /// What to show the user for the text that follows `name`, which is how their host spells `/memlamp`.
 pub fn run(here: &Here, name: &str, arguments: &str) -> String {
@@ -17,9 +17,16 @@ pub fn run(here: &Here, name: &str, arguments: &str) -> String {
     let words = if words.is_empty() { vec!["status".to_owned()] } else { words };
     let text =
         match Arguments::try_parse_from(std::iter::once(name.to_owned()).chain(words)).map(|parsed| parsed.command) {
-            Ok(command @ (Command::Pause(_) | Command::Resume(_) | Command::Status)) => {
-                commands::run(here, command).unwrap_or_else(|error| format!("Nothing changed: {error:#}"))
-            }
+            Ok(
+                command @ (Command::Pause(_)
+                | Command::Resume(_)
+                | Command::Status
+                | Command::List(_)
+                | Command::Runs(_)
+                | Command::Undo(_)
+                | Command::Approve(_)
+                | Command::Reject(_)),
+            ) => commands::run(here, command).unwrap_or_else(|error| format!("Nothing changed: {error:#}")),
             Ok(_) => format!("{name} {USAGE}"),
             Err(error) if error.use_stderr() => format!("Nothing changed. {error}"),
             Err(help) => help.to_string(),
@@ -28,4 +35,6 @@ pub fn run(here: &Here, name: &str, arguments: &str) -> String {
         .to_string()
         .replace("run `memlamp resume", &format!("type `{name} resume"))
         .replace("run `memlamp pause", &format!("type `{name} pause"))
+        .replace("`memlamp approve", &format!("`{name} approve"))
+        .replace("`memlamp reject", &format!("`{name} reject"))
 }

@@ -61,6 +61,7 @@ pub fn run(here: &Here, Log { words, limit, within, kind, file, since, until, id
     let (in_full, names_project, words) =
         (!id.is_empty(), workspace.is_none(), (!words.is_empty()).then(|| words.join(" ")));
     let query = LogQuery {
+        run: None,
         workspace,
         words,
         kinds: kind,

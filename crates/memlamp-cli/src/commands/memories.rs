@@ -193,7 +193,7 @@ pub fn update(here: &Here, Update { memory, text, fields, insist }: Update) -> R
         bail!("there is nothing to change; give a new text, or an option such as --scope");
     }
     let request =
-        ipc::UpdateMemory { memory: memory.reference(here), fields, unchanged_since: None, force: insist.force };
+        ipc::UpdateMemory { memory: memory.reference(here), fields, unchanged_from: None, force: insist.force };
     report(here, &here.call(request)?, "Updated")
 }
 
@@ -228,7 +228,7 @@ pub fn show(here: &Here, memory: &Named) -> Result<String> {
     let checks =
         if detail.view.memory.checks.is_empty() { Vec::new() } else { checks::list(here, Some(&memory.name))? };
     here.show(&detail, |detail| {
-        let MemoryDetail { view: MemoryView { memory, labels, .. }, quote, last_used, last_used_why, repeated } =
+        let MemoryDetail { view: MemoryView { memory, labels, .. }, quote, last_used, last_used_why, repeated, .. } =
             detail;
         let used =
             last_used.zip(last_used_why.as_ref()).map(|(at, why)| format!("{}, because {why}", clock::display(at)));

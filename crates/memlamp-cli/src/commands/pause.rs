@@ -118,7 +118,8 @@ pub fn never_record(here: &Here, NeverRecord { project, off }: &NeverRecord) -> 
 
 pub fn resume(here: &Here, Resume { extent, all }: &Resume) -> Result<String> {
     let reach = (!all).then(|| extent.reach(here)).transpose()?;
-    let ended = pausing::resume(&here.paths, &memlamp_ipc::Resume { reach: reach.clone(), parts: extent.parts() })?;
+    let ended =
+        pausing::resume(&here.paths, &memlamp_ipc::Resume { reach: reach.clone(), parts: extent.parts(), only: None })?;
     here.show(&status::fetch(here), |status| {
         let mut lines = vec![match (ended.is_empty(), &reach) {
             (true, None) => "Nothing was paused.".to_owned(),

@@ -64,7 +64,7 @@ pub fn run(here: &Here, arguments: &Purge) -> Result<String> {
     })
 }
 
-fn describe(Purged { log_rows, sessions, runs, files }: &Purged) -> String {
+fn describe(Purged { log_rows, sessions, runs, files, .. }: &Purged) -> String {
     let count = |number: &u32, one, many| text::count(*number as usize, one, many);
     let (rows, sessions) = (count(log_rows, "log row", "log rows"), count(sessions, "session", "sessions"));
     let changes = if files.is_empty() { "." } else { ", with their changes to:" };

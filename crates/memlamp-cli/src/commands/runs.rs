@@ -5,9 +5,10 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use memlamp_core::history::{ChangedFile, Run, RunId, RunQuery, RunState, RunTotals};
 use memlamp_core::project::{self, Workspace};
 use memlamp_core::{clock, text};
-use memlamp_ipc::{Call, GetRun};
+use memlamp_ipc::{Call, GetRun, MemoryRef};
 use strum::VariantNames;
 
+use super::memories;
 use crate::here::Here;
 use crate::style::{self, AMBER, BOLD, CYAN, DIM, GREEN, RED, paint, printable};
 
@@ -22,6 +23,9 @@ pub struct Runs {
     #[arg(long, value_delimiter = ',', ignore_case = true)]
     #[arg(value_parser = PossibleValuesParser::new(RunState::VARIANTS).try_map(|state| state.parse::<RunState>()))]
     state: Vec<RunState>,
+    /// Only the changes to this memory, also from before it was renamed or after it was deleted
+    #[arg(long, value_name = "NAME", conflicts_with = "id")]
+    memory: Option<String>,
     /// At most this many
     #[arg(long, value_name = "N", default_value_t = 50)]
     limit: u32,
@@ -62,7 +66,7 @@ pub struct Numbered {
     pub id: RunId,
 }
 
-pub fn list(here: &Here, Runs { id, within, mut state, limit }: Runs) -> Result<String> {
+pub fn list(here: &Here, Runs { id, within, mut state, memory, limit }: Runs) -> Result<String> {
     if let Some(id) = id {
         let choice = here.hint(format_args!("`memlamp approve {id}` writes this; `memlamp reject {id}` drops it."));
         let in_words = |runs: &[Run]| in_full(&runs[0]) + if runs[0].state == RunState::Held { &choice } else { "" };
@@ -74,7 +78,11 @@ pub fn list(here: &Here, Runs { id, within, mut state, limit }: Runs) -> Result<
     if state.contains(&RunState::Skipped) {
         state.push(RunState::Rejected);
     }
-    let page = here.call(RunQuery { workspace, session, states: state, before: None, limit: Some(limit) })?;
+    let memory = memory.map(|name| MemoryRef { workspace: workspace.clone(), ..memories::reference(here, &name) });
+    // A global memory's changes come from every project.
+    let workspace = workspace.filter(|_| memory.is_none());
+    let page =
+        here.call(RunQuery { workspace, session, states: state, memory, limit: Some(limit), ..RunQuery::default() })?;
     show(here, page.runs, |runs| match runs.is_empty() {
         true => "No runs yet. There is one after each turn of a coding agent.".to_owned(),
         false => runs.iter().map(|run| in_brief(run, names_project)).collect::<String>() + "\n" + &totals(&page.totals),
@@ -131,10 +139,11 @@ fn in_brief(run: &Run, names_project: bool) -> String {
 }
 
 fn totals(totals: &RunTotals) -> String {
-    let RunTotals { runs, updated, skipped, held, failed, added, removed, usage } = *totals;
+    let RunTotals { runs, updated, skipped, rejected, held, failed, added, removed, usage } = *totals;
+    let rejected = if rejected > 0 { format!(", {rejected} rejected") } else { String::new() };
     let (runs, lines) = (text::count(runs as usize, "run", "runs"), style::lines_changed((added, removed)));
     format!(
-        "Total: {runs} ({updated} updated, {skipped} skipped, {held} held, {failed} failed), {lines}, {}",
+        "Total: {runs} ({updated} updated, {skipped} skipped, {held} held, {failed} failed{rejected}), {lines}, {}",
         style::usage(usage)
     )
 }

@@ -74,7 +74,7 @@ fn remember(here: &Here, arguments: Value) -> Result<String> {
 fn update(here: &Here, arguments: Value) -> Result<String> {
     let arguments::Change { id, fields } = from_value(arguments)?;
     let (memory, fields) = (memory(here, id), fields.into());
-    let request = UpdateMemory { memory, fields, unchanged_since: None, force: false };
+    let request = UpdateMemory { memory, fields, unchanged_from: None, force: false };
     Ok(replies::saved(&here.call(request)?, "Updated"))
 }
 

@@ -181,6 +181,16 @@ impl Memory {
     }
 }
 
+/// Names one memory.
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct MemoryRef {
+    /// Every known project if absent.
+    pub workspace: Option<Workspace>,
+    /// Its path, its file's name or its name.
+    pub name: String,
+}
+
 /// A description for a text that has none: its first line.
 pub fn describe(body: &str) -> String {
     let mut lines = body.lines().map(|line| line.trim_start_matches(['#', ' ', '\t']));

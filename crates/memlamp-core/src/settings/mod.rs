@@ -119,6 +119,11 @@ impl SettingsFile {
         settings
     }
 
+    /// The root of each project that has its own value for `key`.
+    pub fn projects_overriding(&self, key: &str) -> Vec<PathBuf> {
+        self.overrides.iter().filter(|own| own.key == key).map(|own| resolve(&own.project)).collect()
+    }
+
     /// The folders in `recording.never`.
     pub fn never_recorded(&self) -> Vec<PathBuf> {
         self.general.never_recorded.0.iter().map(|path| resolve(path)).collect()

@@ -1,6 +1,6 @@
 //! The history as people see it.
 
-use memlamp_core::history::{ChangedFile, ModelReply, Origin, Run, RunId, RunQuery, RunState, RunTotals};
+use memlamp_core::history::{ChangedFile, MemoryId, ModelReply, Origin, Run, RunId, RunQuery, RunState, RunTotals};
 use memlamp_core::project::{self, Workspace};
 use memlamp_folders::diff;
 
@@ -8,6 +8,12 @@ use crate::database::{Columns, Filter};
 use crate::{Error, Result, Store, spend};
 
 const USUAL_LIMIT: u32 = 50;
+const MOST_WORDS: usize = 16;
+/// The index is left out, since it names every memory.
+const HOLDS_WORD: &str = "EXISTS (SELECT 1 FROM (SELECT ? AS word) WHERE instr(lower(r.reason), word) OR EXISTS (
+    SELECT 1 FROM changes c JOIN contents v ON v.id = coalesce(c.after, c.before)
+    WHERE c.run = r.id AND c.path NOT LIKE '%MEMORY.md' AND (instr(lower(CAST(v.bytes AS TEXT)), word)
+        OR instr(lower(c.origin ->> 'quote'), word) OR lower(c.path) LIKE '%' || word)))";
 
 impl Store {
     fn select_runs(&self, filter: &Filter, order: &str, limit: u32) -> Result<Vec<Run>> {
@@ -59,25 +65,31 @@ impl Store {
         Ok(runs)
     }
 
-    fn run_filter(&self, query: &RunQuery) -> Result<Filter> {
+    fn run_filter(&self, query: &RunQuery, memories: &[MemoryId]) -> Result<Filter> {
         let project = query.workspace.as_ref().map(|workspace| self.find_project(&workspace.root)).transpose()?;
-        Ok(Filter::default()
+        let mut filter = Filter::default()
             .and("r.project IN (?, 0)", project)
             .and("r.session IN (SELECT id FROM sessions WHERE instr(key, ?) = 1)", query.session.clone())
-            .among("r.state IN (SELECT value FROM json_each(?))", &query.states))
+            .among("r.state IN (SELECT value FROM json_each(?))", &query.states)
+            .among("r.id IN (SELECT run FROM changes WHERE memory IN (SELECT value FROM json_each(?)))", memories);
+        for word in query.words.iter().flat_map(|words| words.split_whitespace()).take(MOST_WORDS) {
+            filter = filter.and(HOLDS_WORD, Some(word.to_ascii_lowercase()));
+        }
+        Ok(filter)
     }
 
-    pub fn runs(&self, query: &RunQuery) -> Result<Vec<Run>> {
-        let filter = self.run_filter(query)?.and("r.id < ?", query.before);
+    /// `memories` are those that the query's `memory` stands for.
+    pub fn runs(&self, query: &RunQuery, memories: &[MemoryId]) -> Result<Vec<Run>> {
+        let filter = self.run_filter(query, memories)?.and("r.id < ?", query.before);
         self.select_runs(&filter, "r.id", query.limit.unwrap_or(USUAL_LIMIT))
     }
 
-    pub fn run_totals(&self, query: &RunQuery) -> Result<RunTotals> {
-        let filter = self.run_filter(query)?;
+    pub fn run_totals(&self, query: &RunQuery, memories: &[MemoryId]) -> Result<RunTotals> {
+        let filter = self.run_filter(query, memories)?;
         let sql = format!(
             "SELECT sum(calls), sum(input_tokens), sum(output_tokens), sum(cost), count(*), sum(state = 'updated'),
-             sum(state IN ('skipped', 'rejected')), sum(state = 'held'), sum(state = 'failed'), sum(added * (state = 'updated')),
-             sum(removed * (state = 'updated')) FROM runs r WHERE {} HAVING count(*)",
+             sum(state = 'skipped'), sum(state = 'rejected'), sum(state = 'held'), sum(state = 'failed'),
+             sum(added * (state = 'updated')), sum(removed * (state = 'updated')) FROM runs r WHERE {} HAVING count(*)",
             filter.sql()
         );
         let totals = self.row(&sql, filter.params(), |row| {
@@ -86,13 +98,22 @@ impl Store {
                 runs: row.get(4)?,
                 updated: row.get(5)?,
                 skipped: row.get(6)?,
-                held: row.get(7)?,
-                failed: row.get(8)?,
-                added: row.get(9)?,
-                removed: row.get(10)?,
+                rejected: row.get(7)?,
+                held: row.get(8)?,
+                failed: row.get(9)?,
+                added: row.get(10)?,
+                removed: row.get(11)?,
             })
         })?;
         Ok(totals.unwrap_or_default())
+    }
+
+    /// The memories that the history has under this path or file name, with or without `.md`.
+    pub fn memories_once_named(&self, name: &str) -> Result<Vec<MemoryId>> {
+        let sql = "SELECT DISTINCT memory FROM changes WHERE memory IS NOT NULL
+            AND (path = ?1 OR lower(substr(path, -length(?2))) = lower(?2))";
+        let ending = format!("{}{}.md", std::path::MAIN_SEPARATOR, name.trim_end_matches(".md"));
+        self.rows(sql, (name, ending), |row| row.get(0))
     }
 
     pub fn run(&self, id: RunId) -> Result<Run> {

@@ -75,10 +75,12 @@ impl Store {
 
     pub(super) fn filter(&self, query: &LogQuery) -> Result<Filter> {
         // The `+` keeps SQLite from walking a whole project when it could start from a few rows.
-        let is_narrowed = query.file.is_some() || query.session.is_some() || !query.ids.is_empty();
+        let is_narrowed =
+            query.file.is_some() || query.session.is_some() || query.run.is_some() || !query.ids.is_empty();
         Ok(Filter::default()
             .and(if is_narrowed { "+e.project = ?" } else { "e.project = ?" }, self.project(query)?)
             .and("e.session IN (SELECT id FROM sessions WHERE instr(key, ?) = 1)", query.session.clone())
+            .and("(e.session, e.turn) IN (SELECT session, id FROM turns WHERE run = ?)", query.run)
             .and("e.at >= ?", query.since)
             .and("e.at < ?", query.until)
             .and(OLDER_THAN, query.before)

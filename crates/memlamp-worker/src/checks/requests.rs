@@ -55,13 +55,14 @@ impl CheckRequests {
         let is_foreign = standing.author == CheckAuthor::Repository;
         let mut run = None;
         if standing.check().enabled != on && (on || !is_foreign) {
-            let mut checks = memory.checks.clone();
+            let current = self.editor.finder.show(&wanted)?;
+            let mut checks = current.view.memory.checks;
             for check in checks.iter_mut().filter(|check| check.id == id) {
                 check.set_enabled(on);
             }
             let checks = Some(checks.into_iter().map(|check| check.text).collect());
             let fields = MemoryFields { checks, ..MemoryFields::default() };
-            let update = UpdateMemory { memory: wanted, fields, unchanged_since: Some(memory.modified), force: false };
+            let update = UpdateMemory { memory: wanted, fields, unchanged_from: Some(current.digest), force: false };
             run = self.editor.update(&update, None)?.run;
         }
         let root = root_of(&workspace, &memory);

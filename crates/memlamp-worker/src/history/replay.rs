@@ -109,7 +109,7 @@ impl Writing<'_> {
         }
         if !conflicts.is_empty() {
             return refuse(format!(
-                "run {run} conflicts with later changes to {}, so nothing was changed; undo those first, or edit by hand",
+                "that conflicts with later changes to {}, so nothing was changed; undo those first, or edit by hand",
                 conflicts.join(", ")
             ));
         }

@@ -79,10 +79,10 @@ impl Editor {
     pub fn update(&self, request: &UpdateMemory, agent: Option<&Caller>) -> Result<Saved> {
         let writing = self.history.writing();
         let (workspace, memory, folder) = self.find_to_change(&request.memory)?;
-        if request.unchanged_since.is_some_and(|modified| modified != memory.modified) {
+        let before = folder.bytes(&memory.file_name())?;
+        if request.unchanged_from.is_some() && request.unchanged_from != before.as_ref().map(text::digest) {
             return Err(memlamp_core::Error::Changed(memory.path.clone()).into());
         }
-        let before = folder.bytes(&memory.file_name())?;
         let mut document = Document::parse(&text::decode_whole(&memory.path, before.as_deref().unwrap_or_default())?);
         let writer = FieldWriter { redactor: &self.context.configuration().redactor, is_agent: agent.is_some() };
         writer.apply(&request.fields, &mut document)?;
@@ -182,9 +182,7 @@ impl Editor {
         let added: Vec<&str> = after.lines().filter(|line| !known.contains(line)).collect();
         if self.context.configuration().redactor.finds_secret(&added.join("\n")) {
             let name = &memory.name;
-            return Err(Error::Unconfirmed(format!(
-                "{name} seems to hold a secret or private text"
-            )));
+            return Err(Error::Unconfirmed(format!("{name} seems to hold a secret or private text")));
         }
         Ok(())
     }

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use memlamp_core::limits;
 use memlamp_core::memory::{Memory, Place};
 use memlamp_core::project::Workspace;
+use memlamp_core::{limits, text};
+use memlamp_folders::Folder;
 use memlamp_ipc::{ListMemories, MemoryDetail, MemoryRef, MemoryView, Recall};
 use memlamp_recall::FolderIndex;
 
@@ -128,7 +129,19 @@ impl Finder {
         let (last_used, last_used_why) = last_use.unzip();
         let quote = origins.into_iter().find_map(|origin| origin.quote);
         let repeated = self.context.db.step(|store| store.repeats_of(&memory.path))?;
-        Ok(MemoryDetail { view: self.view(&workspace, &memory, true), quote, last_used, last_used_why, repeated })
+        // The digest must be of the very text that is shown, so both come from one read.
+        let folder = Folder::holding(&memory.path, memory.place);
+        let bytes = folder.bytes(&memory.file_name()).ok().flatten();
+        let current = bytes.as_ref().and_then(|bytes| folder.parse(&memory.path, memory.modified, bytes));
+        let view = self.view(&workspace, current.as_ref().unwrap_or(&memory), true);
+        Ok(MemoryDetail {
+            view,
+            digest: bytes.map(text::digest).unwrap_or_default(),
+            quote,
+            last_used,
+            last_used_why,
+            repeated,
+        })
     }
 
     pub fn recall(&self, request: &Recall, agent: Option<&Caller>) -> Result<Vec<MemoryView>> {

@@ -122,7 +122,7 @@ fn remove_plugins(paths: &Paths, host: &dyn Host) -> Result<Vec<PathBuf>> {
 
 /// The command, which the plugin is installed for.
 pub fn program() -> Result<PathBuf> {
-    Ok(Program::Command.path().at(Path::new("memlamp"))?)
+    Ok(Program::Command.lasting_path().at(Path::new("memlamp"))?)
 }
 
 /// A config folder in which a plugin may be.
@@ -176,6 +176,13 @@ pub fn list_settings(paths: &Paths, request: &ListSettings) -> Vec<SettingView> 
         per_project: definition.per_project,
         value: (definition.get)(&settings),
         default: (definition.get)(&defaults),
+        overrides: (file.projects_overriding(definition.key).into_iter())
+            .filter(|root| request.project.as_ref().is_none_or(|project| project == root))
+            .map(|root| (root.clone(), (definition.get)(&file.for_project(&root))))
+            .collect(),
+        problem: (file.problems.iter().map(|problem| &problem.message))
+            .find(|message| message.contains(&format!("{} ", definition.key)))
+            .cloned(),
     };
     DEFINITIONS.iter().map(view).collect()
 }

@@ -92,7 +92,7 @@ pub fn run(folder: &Path) {
     desktop.close_notifications();
     camera.window("problems");
     lamp.click();
-    lamp.choose("Forget the last 15 minutes");
+    lamp.choose("Erase the last 15 minutes");
     window.shows("dialog", "log entries");
     camera.window("forget");
     window.press("Cancel");

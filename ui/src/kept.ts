@@ -1,0 +1,37 @@
+/** State that outlasts its page: filters, the place in a list, and drafts. It lives as long as the window. */
+
+import type { RefObject } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+
+const values = new Map<string, unknown>();
+const listeners = new Set<(key: string) => void>();
+
+export function keep<Value>(key: string, value: Value): void {
+  values.set(key, value);
+  for (const listener of listeners) listener(key);
+}
+
+/** Like `useState`, but every component that uses `key` shares the value, now and after a page change. */
+export function useKept<Value>(key: string, initial: Value): [Value, (value: Value) => void] {
+  const [, redraw] = useState({});
+  useLayoutEffect(() => {
+    const listener = (changed: string): void => void (changed === key && redraw({}));
+    listeners.add(listener);
+    return () => void listeners.delete(listener);
+  }, [key]);
+  return [values.has(key) ? (values.get(key) as Value) : initial, (value) => keep(key, value)];
+}
+
+interface Scrolling {
+  ref: RefObject<HTMLDivElement | null>;
+  onScroll: () => void;
+}
+
+/** Props for an element that returns to where it was scrolled, once its content `isLoaded`. */
+export function useKeptScroll(key: string, isLoaded: boolean): Scrolling {
+  const ref = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (isLoaded) ref.current?.scrollTo(0, Number(values.get(key) ?? 0));
+  }, [isLoaded]);
+  return { ref, onScroll: () => void (isLoaded && values.set(key, ref.current?.scrollTop)) };
+}
