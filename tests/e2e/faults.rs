@@ -130,14 +130,21 @@ fn a_database_of_format_1_opens_whole_wherever_a_kill_stops_its_migration() {
     database.execute_batch(rows).unwrap();
     drop(database);
 
-    let mut schemas = BTreeSet::new();
-    for millis in (0..60).step_by(5) {
+    let (mut schemas, mut kills_in_migration) = (BTreeSet::new(), 0);
+    for (tries, millis) in (0..60).step_by(5).cycle().enumerate() {
+        if tries >= 12 && kills_in_migration > 0 {
+            break;
+        }
+        assert!(tries < 60, "no kill landed in the migration");
         let _ = std::fs::remove_dir_all(sandbox.data.join("db"));
         sandbox.write(&file, std::fs::read(&old).unwrap());
         let mut worker = sandbox.memlamp(&["worker"]).spawn().unwrap();
         wait_until_open(&file);
         std::thread::sleep(Duration::from_millis(millis));
         worker.kill().and_then(|()| worker.wait()).unwrap();
+        let format =
+            rusqlite::Connection::open(&file).unwrap().pragma_query_value(None, "user_version", |row| row.get(0));
+        kills_in_migration += usize::from(matches!(format, Ok(1u32 | 2)));
 
         assert_eq!(sandbox.column(&["log", "--file", "src/auth.ts", "--limit", "9000"], "id").len(), 5_000);
         assert_eq!(sandbox.column(&["runs"], "reason"), ["old"]);

@@ -108,18 +108,22 @@ fn with_the_worker_frozen_events_are_redacted_spooled_and_counted_once() {
 
 #[cfg(unix)]
 #[test]
-fn with_the_worker_frozen_each_hook_ends_before_the_client_would_give_up_on_it() {
+fn with_the_worker_frozen_each_hook_ends_at_its_deadline() {
     let sandbox = Sandbox::new();
     let (session, worker) = (sandbox.session("s"), sandbox.start_worker());
     memlamp_tests::signal(worker, "STOP");
-    let waits = ["SessionStart", "UserPromptSubmit", "Stop"].map(|event| {
-        let _ = std::fs::remove_file(sandbox.data.join("run/worker-away"));
-        let start = std::time::Instant::now();
-        session.hook(event, json!({"prompt": "some work"}));
-        start.elapsed().as_secs()
+    let deadlines = [("SessionStart", 1_000), ("UserPromptSubmit", 250), ("Stop", 250)];
+    // A busy machine can only add to a wait, so one try that is quick enough shows what the deadline is.
+    let kept = deadlines.map(|(event, deadline)| {
+        (0..50).any(|_| {
+            let _ = std::fs::remove_file(sandbox.data.join("run/worker-away"));
+            let start = std::time::Instant::now();
+            session.hook(event, json!({"prompt": "some work"}));
+            start.elapsed().as_millis() < deadline + 200
+        })
     });
     memlamp_tests::signal(worker, "CONT");
-    assert!(waits.iter().all(|seconds| *seconds < 5), "{waits:?}");
+    assert_eq!(kept, [true; 3]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! End-to-end tests, through the built programs. `tests/run.sh` builds those and installs what the tests need.
 
+mod agent;
+mod background;
 #[cfg(unix)]
 mod accounts;
 #[cfg(unix)]
@@ -17,6 +19,8 @@ mod folders;
 #[cfg(unix)]
 mod forks;
 mod hooks;
+#[cfg(unix)]
+mod identity;
 mod keeping_less;
 mod limits;
 #[cfg(unix)]
@@ -26,13 +30,22 @@ mod memories;
 mod model_download;
 mod moments;
 mod moving;
+#[cfg(unix)]
+mod old_data;
+mod own_text;
 mod pause;
 mod pause_property;
 #[cfg(unix)]
 mod plugin_off;
+#[cfg(unix)]
+mod policy;
 mod purge;
 #[cfg(unix)]
+mod purge_property;
+#[cfg(unix)]
 mod real_client;
+#[cfg(unix)]
+mod recovery;
 mod runs;
 mod secrets;
 mod settings;

@@ -150,8 +150,18 @@ fn with_the_model_a_prompt_finds_a_memory_in_other_words_also_after_the_model_wa
                 .filter(|text| !text.is_empty())
         });
         assert!(context.contains("integer cents") && !context.contains("staging"), "{context}");
-        std::thread::sleep(std::time::Duration::from_millis(2_500));
+        if cfg!(target_os = "linux") {
+            let worker = sandbox.start_worker();
+            wait_for("the model", || sandbox.json(&["search", prompt]).get(0).filter(|_| has_model(worker)).cloned());
+            wait_for("the model's release", || (!has_model(worker)).then_some(()));
+        }
     }
+}
+
+/// A loaded model has threads of its own, which Linux lists by name.
+fn has_model(worker: u64) -> bool {
+    let mut threads = std::fs::read_dir(format!("/proc/{worker}/task")).unwrap().flatten();
+    threads.any(|thread| std::fs::read_to_string(thread.path().join("comm")).is_ok_and(|name| name.starts_with("rten")))
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use memlamp_tests::{Reply, Sandbox, Session};
+use memlamp_tests::{Output, Reply, Sandbox, Session};
 use serde_json::json;
 
 const STEPS: usize = 220;
@@ -30,6 +30,8 @@ const OBSERVATIONS: usize = 1;
 struct Model {
     pauses: HashSet<(Reach, usize)>,
     switch_is_off: bool,
+    /// After Quit, memory files are the agent's to write.
+    has_quit: bool,
     /// For each session, the parts that have been paused at any time since its turn began.
     touched: [[bool; 3]; SESSIONS],
     in_turn: [bool; SESSIONS],
@@ -48,6 +50,11 @@ impl Model {
         self.touched[session] = std::array::from_fn(|part| self.touched[session][part] || self.paused(session, part));
     }
 
+    /// For text that the log need not have even when nothing is paused.
+    fn marker_that_may_be_dropped(&mut self, is_hidden: bool) -> String {
+        if is_hidden { self.marker(true) } else { "An ordinary note".to_owned() }
+    }
+
     fn marker(&mut self, is_hidden: bool) -> String {
         let marker =
             format!("mk{}q{}z", if is_hidden { "hidden" } else { "kept" }, self.hidden.len() + self.kept.len());
@@ -56,7 +63,7 @@ impl Model {
     }
 }
 
-fn take_a_step_in(session: &Session, number: usize, model: &mut Model, random: &mut fastrand::Rng) {
+fn take_a_step_in(sandbox: &Sandbox, session: &Session, number: usize, model: &mut Model, random: &mut fastrand::Rng) {
     if !model.in_turn[number] {
         (model.in_turn[number], model.touched[number]) = (true, [false; 3]);
         model.touch(number);
@@ -71,7 +78,22 @@ fn take_a_step_in(session: &Session, number: usize, model: &mut Model, random: &
     }
     model.touch(number);
     let [everything, observations] = [EVERYTHING, OBSERVATIONS].map(|part| model.touched[number][part]);
-    match random.u8(..8) {
+    match random.u8(..11) {
+        8 => drop(session.hook("UserPromptSubmit", json!({"prompt": model.marker(everything)}))),
+        9 => {
+            // The worker may be away, and then only the hook stands between the agent and the file.
+            let file = sandbox.memory_dir_of(&session.folder).join("note.md");
+            let text = model.marker_that_may_be_dropped(everything);
+            let answer = session.before("Write", json!({"file_path": file, "content": text}));
+            let is_refused = answer.refusal().is_some_and(|reason| reason.contains("paused, not saved"));
+            assert!(is_refused == everything || model.has_quit, "{answer:?}");
+        }
+        10 => {
+            let mut remember = sandbox.memlamp(&["remember", &model.marker_that_may_be_dropped(everything)]);
+            let output =
+                Output::of(remember.current_dir(&session.folder).env("CLAUDE_CODE_SESSION_ID", &session.id), b"");
+            assert_eq!(output.succeeded, !everything, "{output:?}");
+        }
         0..=2 => {
             drop(session.bash(&model.marker(everything || observations), &model.marker(everything || observations)))
         }
@@ -125,13 +147,15 @@ fn interleave(seed: u64) {
                 sandbox.run(&[&["resume"], &arguments(reach)[..]].concat());
                 model.pauses.retain(|(own, _)| *own != reach);
                 model.switch_is_off &= reach != Reach::Everywhere;
+                model.has_quit &= reach != Reach::Everywhere;
             }
             16..=20 => {
                 sandbox.run(&["resume", "--all"]);
-                (model.pauses, model.switch_is_off) = (HashSet::new(), false);
+                (model.pauses, model.switch_is_off, model.has_quit) = (HashSet::new(), false, false);
             }
             21 => {
                 quit(&sandbox);
+                model.has_quit = true;
                 model.pauses.insert((Reach::Everywhere, EVERYTHING));
                 (0..SESSIONS).for_each(|session| model.touch(session));
             }
@@ -142,7 +166,7 @@ fn interleave(seed: u64) {
             }
             23..=25 => sandbox.kill_worker(),
             26 => drop(sandbox.run(&["worker", "stop"])),
-            _ => take_a_step_in(&sessions[number], number, &mut model, &mut random),
+            _ => take_a_step_in(&sandbox, &sessions[number], number, &mut model, &mut random),
         }
     }
     sandbox.run(&["resume", "--all"]);

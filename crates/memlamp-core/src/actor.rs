@@ -74,9 +74,9 @@ impl Action {
 
     /// What `memlamp` would change if it were run with these arguments.
     pub fn of_command(arguments: &[String]) -> Option<Self> {
-        let options = || arguments.iter().take_while(|word| *word != "--");
-        let has = |option: &str| options().any(|word| word == option);
-        let mut operands = arguments.iter().filter(|word| !word.starts_with("--"));
+        let (words, literal) = arguments.split_at(arguments.iter().take_while(|word| *word != "--").count());
+        let has = |option: &str| words.iter().any(|word| word == option);
+        let mut operands = words.iter().filter(|word| !word.starts_with("--")).chain(literal.iter().skip(1));
         if has("--help") || has("-h") {
             return None;
         }
@@ -110,6 +110,7 @@ mod tests {
             ("config budget.daily_usd -1", Some(Action::ChangeSettings)),
             ("config --unset --project writer", Some(Action::ChangeSettings)),
             ("config privacy.patterns -- -h", Some(Action::ChangeSettings)),
+            ("config memories.contributor -- --nobody", Some(Action::ChangeSettings)),
             ("share notes --force", Some(Action::Insist)),
             ("remember resume the job", Some(Action::WriteMemory)),
             ("checks --json off use-pnpm", Some(Action::SwitchCheck)),

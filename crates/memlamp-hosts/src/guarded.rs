@@ -34,7 +34,8 @@ impl Guarded {
 /// Whether `file` is `own`, is in it, or is its folder. Names are compared first, since resolving a path takes time.
 fn destroys(file: &Path, own: &Path) -> bool {
     let may = file.iter().any(|part| Some(part) == own.file_name())
-        || own.parent().and_then(Path::file_name) == file.file_name();
+        || own.parent().and_then(Path::file_name) == file.file_name()
+        || own.is_symlink();
     may && {
         let own = paths::resolve(own);
         file.starts_with(&own) || own.parent() == Some(file)

@@ -28,6 +28,10 @@ pub struct PurgePlan {
     /// The hosts' ids.
     pub sessions: Vec<String>,
     pub runs: Vec<RunId>,
+    /// The roots of the projects that those rows and runs are in.
+    pub projects: Vec<PathBuf>,
+    /// When the first of the rows was logged.
+    pub first_logged: Option<Millis>,
     /// The sequence numbers of those runs' changes, and of the ones that the sessions' agents made by themselves.
     pub changes: HashSet<i64>,
     pub stops: Vec<i64>,
@@ -91,7 +95,13 @@ impl Store {
         let sql = format!("{events} SELECT DISTINCT key FROM sessions WHERE id IN (SELECT session FROM hit)");
         let sessions = self.rows(&sql, filter.params(), |row| row.get(0))?;
         let stops = ids(&format!("SELECT rowid FROM stops WHERE {within}"))?;
-        Ok(PurgePlan { rows, sessions, runs, changes, stops })
+        let sql = format!(
+            "SELECT root FROM projects WHERE id IN (SELECT project FROM (SELECT at, session, project FROM events
+                UNION ALL SELECT at, session, project FROM runs WHERE session IS NOT NULL) WHERE {within})"
+        );
+        let projects = self.rows(&sql, filter.params(), |row| row.path(0))?;
+        let first_logged = self.value(&format!("SELECT min(logged) FROM events WHERE {within}"), filter.params())?;
+        Ok(PurgePlan { rows, sessions, runs, projects, first_logged, changes, stops })
     }
 
     /// By each project's root.

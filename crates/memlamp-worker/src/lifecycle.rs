@@ -42,6 +42,7 @@ pub fn run(paths: &Paths, mode: Mode) -> Result<Exit> {
             || last_false_alarm.is_some_and(|at| at.elapsed() < SECOND_ALARM_WITHIN);
         last_false_alarm = (!is_confirmed).then(Instant::now);
         if is_confirmed {
+            tracing::warn!("the database is damaged, and its rows are being copied to a new one");
             recovery::set_aside(&paths.database())?;
         }
     }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use memlamp_core::actor::Action;
 use memlamp_core::paths::Paths;
 use memlamp_core::pause::{Cause, Part, Pause, PauseFile, Policy, Reach, Subject};
 use memlamp_core::redact::Redactor;
@@ -41,8 +42,10 @@ pub fn quit(paths: &Paths) -> Result<()> {
     then_tell_worker(paths, Ok(PauseFile::edit(paths, |file| file.add(quit))?))
 }
 
+/// Starting the tray or connecting a host ends a Quit, unless it is an agent that does so.
 pub fn clear_quit(paths: &Paths) -> Result<()> {
     if PauseFile::load(paths).quit().is_some() {
+        memlamp_hosts::current_actor().permit(Action::EndPause)?;
         PauseFile::edit(paths, |file| file.end(|pause| pause.cause == Cause::Quit))?;
     }
     Ok(())

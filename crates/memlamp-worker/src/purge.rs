@@ -1,18 +1,19 @@
 //! For the user who forgot to pause: takes back the runs of a stretch of time and erases all of its text.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use memlamp_core::clock::Millis;
 use memlamp_core::pause::MarkerFile;
 use memlamp_folders::Folder;
 use memlamp_ipc::{Notice, Purge, Purged, PurgedProject, spool};
-use memlamp_store::{PurgeFilter, Store};
+use memlamp_store::{PurgeFilter, PurgePlan, Store, recovery};
 
 use crate::Result;
 use crate::catalog::Catalog;
 use crate::checks::Checks;
 use crate::context::{Context, Task};
-use crate::history::{Erasure, History, Writing, erase_ended_memories};
+use crate::history::{Erasure, History, IfPaused, Writing, erase_ended_memories};
 use crate::intake::{Intake, Turns};
 use crate::runs::Scheduler;
 use crate::sessions::Sessions;
@@ -40,12 +41,18 @@ impl Purger {
         // Why a memory was last used can name a file of the stretch, so those notes go too.
         self.catalog.record_uses()?;
         let writing = self.history.writing();
+        let PurgePlan { sessions, projects, .. } = context.db.reader().plan_purge(&filter)?;
         if !dry_run {
-            self.withhold_current_work(&filter)?;
+            self.withhold_current_work(&sessions)?;
         }
-        self.take_in_all_edits(&writing)?;
+        self.take_in_all_edits(&writing, &projects)?;
         let plan = context.db.reader().plan_purge(&filter)?;
         let mut erasure = Erasure::plan(&context.db.reader(), &plan.changes)?;
+        // Text cannot be erased from a damaged file, and rows that could not be read from it may match the filter too.
+        let oldest_text =
+            if filter.is_everything() { Some(0) } else { plan.first_logged.into_iter().chain(since).min() };
+        let damaged =
+            oldest_text.map(|time| recovery::set_aside_since(&context.paths.database(), time)).unwrap_or_default();
         let changed = erasure.files.iter().filter(|change| change.file.before != change.file.after);
         let shares = context.db.reader().shares_of(&plan)?.into_iter();
         let projects = shares.map(|(root, share)| PurgedProject {
@@ -60,7 +67,7 @@ impl Purger {
             log_rows: plan.rows.len() as u32,
             sessions: plan.sessions.len() as u32,
             runs: plan.runs.len() as u32,
-            files: changed.map(|change| change.file.path.clone()).collect(),
+            files: changed.map(|change| change.file.path.clone()).chain(damaged.clone()).collect(),
         };
         if dry_run {
             return Ok(purged);
@@ -78,6 +85,7 @@ impl Purger {
                 }
                 delete_vectors_of_old_text(store)
             })?;
+            damaged.iter().try_for_each(|file| recovery::remove(file))?;
             spool::remove_leftovers(&context.paths, Millis::MAX);
             self.sessions.lock().forget_reports();
             for session in &plan.sessions {
@@ -100,9 +108,8 @@ impl Purger {
 
     /// The rest of a turn, and work that it left running, would repeat what is being erased. Once those are withheld,
     /// no more of it can arrive.
-    fn withhold_current_work(&self, filter: &PurgeFilter) -> Result<()> {
+    fn withhold_current_work(&self, sessions: &[String]) -> Result<()> {
         let paths = &self.context.paths;
-        let sessions = self.context.db.reader().plan_purge(filter)?.sessions;
         for session in sessions.iter().filter(|session| paths.marker(session).exists()) {
             let mut file = MarkerFile::open(paths, session)?;
             file.marker.withhold_current_work();
@@ -113,11 +120,13 @@ impl Purger {
     }
 
     /// A purged memory may have been renamed, or written by the agent, in a folder that nothing has watched since.
-    fn take_in_all_edits(&self, writing: &Writing) -> Result<()> {
+    /// `projects` are those that the purge is about.
+    fn take_in_all_edits(&self, writing: &Writing, projects: &[PathBuf]) -> Result<()> {
         writing.take_in_edits();
         let workspaces = self.context.db.reader().workspaces()?;
         for (workspace, _) in &workspaces {
-            self.context.log_on_error(Task::TakeInEdits, || writing.take_in_project(workspace));
+            let if_paused = if projects.contains(&workspace.root) { IfPaused::Compare } else { IfPaused::Wait };
+            self.context.log_on_error(Task::TakeInEdits, || writing.take_in_project(workspace, if_paused));
         }
         Ok(())
     }

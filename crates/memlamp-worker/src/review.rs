@@ -8,7 +8,7 @@ use memlamp_store::{Outcome, Store};
 
 use crate::catalog::Catalog;
 use crate::context::Context;
-use crate::history::{self, Direction, History, Writing};
+use crate::history::{self, Direction, History, IfPaused, Writing};
 use crate::memories::Finder;
 use crate::runs::Scheduler;
 use crate::{Result, refuse};
@@ -90,7 +90,7 @@ impl Review {
     fn catch_up(&self, writing: &Writing, id: RunId) -> Result<()> {
         writing.take_in_edits();
         let workspace = self.context.db.writer().workspace_of(id)?;
-        workspace.map_or(Ok(()), |workspace| writing.take_in_project(&workspace))
+        workspace.map_or(Ok(()), |workspace| writing.take_in_project(&workspace, IfPaused::Compare))
     }
 
     pub fn reject(&self, id: RunId) -> Result<Run> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::identity::{ProjectIdentity, remote_digest};
+use super::identity::{ProjectIdentity, folders_below, is_checkout, remote_digest};
 use super::{Cause, Pause, Reach};
 use crate::clock::{self, DAY, Millis};
 use crate::paths::{self, Paths};
@@ -166,6 +166,13 @@ impl PauseFile {
             known.folder.as_ref().is_some_and(|id| folder_ids.contains(id)) || remotes.iter().any(is_clone)
         };
         self.projects.iter().filter(|(root, known)| is_meant(root, known)).map(|(root, _)| root.clone()).collect()
+    }
+
+    /// The earlier paths of the projects that are now somewhere below `folder`.
+    pub(super) fn known_below(&self, folder: &Path) -> Vec<PathBuf> {
+        let folders = if self.projects.is_empty() { Vec::new() } else { folders_below(folder) };
+        let checkouts: Vec<_> = folders.iter().filter(|folder| is_checkout(folder)).cloned().collect();
+        self.known_as(&folders, &checkouts)
     }
 
     /// `root`, and the paths that the same project had when it was paused or left out.

@@ -1,11 +1,14 @@
 //! How a project is recognised at another path, after it was renamed or cloned again.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::project::Checkout;
 use crate::{paths, text};
+
+/// How many entries of folders a hook reads in search of a project that has moved.
+const ENTRIES_SEARCHED: usize = 500;
 
 /// Its first commit is no part of this, since all projects that began from one template share that.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +25,27 @@ impl ProjectIdentity {
         let remote = checkout.remote().filter(|_| checkout.root == root);
         Self { folder: paths::file_id(root), remote: remote.as_deref().map(remote_digest) }
     }
+}
+
+pub(super) fn is_checkout(folder: &Path) -> bool {
+    folder.join(".git").exists()
+}
+
+/// `top` and the nearest folders below it that could be projects: none that is hidden or inside a checkout.
+pub(super) fn folders_below(top: &Path) -> Vec<PathBuf> {
+    let (mut folders, mut next, mut entries_left) = (vec![top.to_owned()], 0, ENTRIES_SEARCHED);
+    while let Some(folder) = folders.get(next).filter(|_| entries_left > 0) {
+        let entries = folder.read_dir().ok().filter(|_| !is_checkout(folder));
+        for entry in entries.into_iter().flatten().flatten().take(entries_left) {
+            entries_left -= 1;
+            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+            if !is_hidden && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push(entry.path());
+            }
+        }
+        next += 1;
+    }
+    folders
 }
 
 /// The same for each way to write the address of one repository.

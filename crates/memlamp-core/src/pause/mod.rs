@@ -4,6 +4,8 @@ mod file;
 mod identity;
 mod marker;
 mod policy;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 

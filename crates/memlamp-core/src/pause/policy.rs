@@ -125,6 +125,10 @@ impl<'a> Policy<'a> {
         }
         footprint.paths.extend(self.file.known_as(&footprint.paths, &footprint.roots));
         footprint.searched = subject.searched.iter().map(|folder| paths::resolve(folder)).collect();
+        // A paused project may have been moved or cloned into a folder that is searched.
+        for folder in footprint.searched.iter().filter(|folder| !folder.starts_with(&workspace.worktree)) {
+            footprint.paths.extend(self.file.known_below(folder));
+        }
         // A folder above the project holds other projects, which may not have opted in.
         let is_above = |folder: &&PathBuf| workspace.root.starts_with(folder) && workspace.root != **folder;
         footprint.roots.extend(footprint.searched.iter().filter(is_above).cloned());

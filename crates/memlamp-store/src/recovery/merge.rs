@@ -114,7 +114,8 @@ fn merge_memories(store: &Store) -> Result<()> {
     store.batch(&format!(
         "CREATE TABLE older.first_paths (path TEXT PRIMARY KEY, memory INTEGER);
          INSERT OR IGNORE INTO older.first_paths SELECT path, memory FROM main.changes WHERE before IS NOT NULL
-            AND sequence IN (SELECT min(sequence) FROM main.changes GROUP BY memory) ORDER BY sequence;
+            AND (memory, run, write) IN (SELECT memory, run, write FROM main.changes WHERE sequence IN
+                (SELECT min(sequence) FROM main.changes GROUP BY memory)) ORDER BY sequence;
          INSERT OR IGNORE INTO older.first_paths SELECT folder || '{separator}' || name, id FROM main.memories;
          UPDATE older.changes SET memory = coalesce((SELECT f.memory FROM older.memories m
             JOIN older.first_paths f ON f.path = m.folder || '{separator}' || m.name WHERE m.id = changes.memory), memory + {offset});

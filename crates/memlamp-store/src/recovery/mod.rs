@@ -2,7 +2,7 @@
 //!
 //! Damage is first confirmed on a fresh connection. A damaged file is then moved aside, and every row that can be read
 //! from it is brought into a new one. If that was all but derived rows, nothing is lost and the old file goes. Otherwise it
-//! stays, for other tools to try.
+//! stays, for other tools to try, until a purge erases text that it may hold.
 
 mod merge;
 mod salvage;
@@ -10,6 +10,7 @@ mod salvage;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use memlamp_core::clock::Millis;
 use memlamp_core::{AtPath, clock, paths, project, text};
 
 use crate::{Error, Result, Store};
@@ -53,6 +54,12 @@ pub fn set_aside_files(database: &Path) -> Vec<PathBuf> {
     files
 }
 
+/// The databases that were set aside at `time` or later, and so may hold what was logged then.
+pub fn set_aside_since(database: &Path, time: Millis) -> Vec<PathBuf> {
+    let set_aside_at = |file: &Path| file.file_stem()?.to_str()?.strip_prefix(SET_ASIDE_PREFIX)?.parse::<Millis>().ok();
+    set_aside_files(database).into_iter().filter(|file| set_aside_at(file).is_none_or(|at| at >= time)).collect()
+}
+
 /// Puts the rows of each database that was set aside before those of `store`, which is the one at `database`.
 pub fn bring_back(store: &Store, database: &Path) -> Result<()> {
     // Each goes before all that is there, so the newest goes first.
@@ -83,7 +90,8 @@ fn with_suffix(database: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-fn remove(database: &Path) -> Result<()> {
+/// Deletes a database with the files that SQLite keeps beside it.
+pub fn remove(database: &Path) -> Result<()> {
     for file in COMPANIONS.map(|suffix| with_suffix(database, suffix)).iter().filter(|file| file.exists()) {
         fs::remove_file(file).at(file)?;
     }

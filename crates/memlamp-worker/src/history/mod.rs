@@ -11,6 +11,7 @@ use std::sync::Arc;
 use parking_lot::{Mutex, MutexGuard};
 
 pub(crate) use self::erasure::{Erasure, erase_ended_memories};
+pub(crate) use self::outside::IfPaused;
 pub(crate) use self::replay::Direction;
 pub(crate) use self::write::{describe, with_index};
 use crate::catalog::Catalog;

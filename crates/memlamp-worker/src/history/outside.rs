@@ -18,6 +18,16 @@ use crate::context::Task;
 
 const FILES_PER_STEP: usize = 10;
 
+/// What a pause means for a folder that is about to be compared with how it was last seen.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum IfPaused {
+    /// Nothing is copied out of it. It is compared when the pause is over.
+    Wait,
+    /// The user has asked for a change to its memories, which must be found even if they were renamed. A folder that
+    /// has never been seen still waits.
+    Compare,
+}
+
 /// A file that is not as it was last seen.
 enum Difference {
     Present { path: PathBuf, stamp: Stamp, bytes: Vec<u8>, file_id: Option<String>, moved_from: Option<KnownMemory> },
@@ -30,8 +40,10 @@ impl Writing<'_> {
         let changed = self.catalog.watcher.take_changed();
         if !changed.is_empty() {
             self.context.log_on_error(Task::TakeInEdits, || {
-                let outcomes: Vec<_> =
-                    changed.iter().map(|(workspace, folder)| self.take_in(Some(workspace), folder)).collect();
+                let outcomes: Vec<_> = changed
+                    .iter()
+                    .map(|(workspace, folder)| self.take_in(Some(workspace), folder, IfPaused::Wait))
+                    .collect();
                 outcomes.into_iter().collect::<Result<()>>()
             });
         }
@@ -39,9 +51,9 @@ impl Writing<'_> {
     }
 
     /// Compares a project's folders now, whatever the watcher has heard so far.
-    pub fn take_in_project(&self, workspace: &Workspace) -> Result<()> {
+    pub fn take_in_project(&self, workspace: &Workspace, if_paused: IfPaused) -> Result<()> {
         let folders = self.catalog.watcher.watch_memory_folders(workspace);
-        folders.iter().try_for_each(|folder| self.take_in(Some(workspace), folder))
+        folders.iter().try_for_each(|folder| self.take_in(Some(workspace), folder, if_paused))
     }
 
     /// Gives an edit that the watcher has not yet reported its own entry, ahead of the changes that build on it.
@@ -54,20 +66,20 @@ impl Writing<'_> {
                     && store.memory_at(&file.path)?.map(|known| known.bytes) == file.before)
             };
             if !compared.contains(&folder) && !self.context.db.step(is_known)? {
-                self.take_in(workspace, &folder)?;
+                self.take_in(workspace, &folder, IfPaused::Compare)?;
                 compared.insert(folder);
             }
         }
         Ok(())
     }
 
-    fn take_in(&self, workspace: Option<&Workspace>, folder: &Folder) -> Result<()> {
+    fn take_in(&self, workspace: Option<&Workspace>, folder: &Folder, if_paused: IfPaused) -> Result<()> {
         let context = self.context;
         // The global folder belongs to no project.
         let owner = workspace.filter(|_| folder.place != Place::Global);
-        // Nothing is copied out of a paused project. It is looked at again when the pause is over.
+        let is_first_look = !context.db.reader().has_seen(&folder.path)?;
         let subject = memlamp_core::pause::Subject { workspace: owner, ..Default::default() };
-        if context.ruling(&subject).withheld().everything {
+        if (if_paused == IfPaused::Wait || is_first_look) && context.ruling(&subject).withheld().everything {
             self.catalog.watcher.put_back(folder);
             return Ok(());
         }
@@ -75,7 +87,6 @@ impl Writing<'_> {
         if owner.is_some_and(|owner| !owner.worktree.exists() && folder.path.starts_with(&owner.worktree)) {
             return Ok(());
         }
-        let is_first_look = !context.db.reader().has_seen(&folder.path)?;
         let mut differences = self.differences(folder)?;
         if let Some(workspace) = workspace.filter(|_| !is_first_look) {
             self.find_moves_from_elsewhere(&mut differences, workspace)?;

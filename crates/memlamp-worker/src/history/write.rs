@@ -58,7 +58,7 @@ impl Writing<'_> {
         }
         let is_long = changes.len() > QUICK_CHANGES;
         let write = || self.write_and_record(&mut changes, record);
-        let outcome = if is_long { self.context.long_job(write) } else { ({ write })() };
+        let outcome = if is_long { self.context.long_job(write) } else { write() };
         if outcome.is_err() {
             self.context.log_on_error(Task::RollBack, || self.roll_back_journal());
         }

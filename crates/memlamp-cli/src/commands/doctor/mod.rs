@@ -78,6 +78,10 @@ pub fn run(here: &Here) -> Result<String> {
     let pauses = status.pauses.into_iter().filter(|pause| pause.applies);
     checks.extend(pauses.map(|pause| Check::warning("recording", pause.description, pause.remedy)));
     checks.extend(desktop::checks());
+    // Some remedies say how to end a pause or change a setting.
+    for check in checks.iter_mut().filter(|_| here.actor.is_agent()) {
+        check.remedy = None;
+    }
 
     let failed = checks.iter().filter(|check| check.outcome == Outcome::Failed).count();
     let in_words = |_: &_| checks.iter().map(Check::in_words).collect::<Vec<_>>().join("\n");
