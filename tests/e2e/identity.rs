@@ -95,6 +95,38 @@ fn purges_in_a_row_each_erase_their_own_session_and_spare_a_later_namesake() {
 }
 
 #[test]
+fn the_same_words_from_another_session_stay_with_their_line_of_the_index() {
+    let sandbox = Sandbox::new();
+    write(&sandbox, &sandbox.session("purged"), "day.md", "Releases ship on Friday");
+    sandbox.run(&["undo"]);
+    write(&sandbox, &sandbox.session("kept"), "day.md", "Releases ship on Friday");
+    let before = Sandbox::files(&sandbox.memory_path(""));
+    purge(&sandbox, &["--session", "purged"]);
+    assert_eq!(Sandbox::files(&sandbox.memory_path("")), before);
+}
+
+#[test]
+fn a_line_that_one_purge_wrote_in_the_index_goes_with_the_next() {
+    let sandbox = Sandbox::new();
+    write(&sandbox, &sandbox.session("one"), "buyer.md", "The buyer is wombatdeal");
+    let (prompt, content) =
+        ("remember that okapideal is next", sandbox.memory("buyer.md").unwrap() + "okapideal is next\n");
+    run_of(
+        &sandbox,
+        &sandbox.session("two"),
+        prompt,
+        json!({"write": [{"name": "buyer.md", "content": content, "quote": prompt}]}),
+    );
+    purge(&sandbox, &["--session", "one"]);
+    assert_has!(sandbox.memory("MEMORY.md").unwrap(), "okapideal");
+    sandbox.run(&["remember", "A later fact"]);
+    purge(&sandbox, &["--session", "two"]);
+    sandbox.assert_nowhere(&["wombatdeal", "okapideal"]);
+    sandbox.run(&["undo"]);
+    assert_eq!(sandbox.json(&["list"]), json!([]));
+}
+
+#[test]
 fn a_rename_from_outside_is_followed_even_during_a_pause_or_with_no_worker() {
     for meanwhile in [&["status"][..], &["pause"], &["never-record"], &["worker", "stop"]] {
         let sandbox = Sandbox::new();

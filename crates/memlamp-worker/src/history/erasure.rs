@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 
 use memlamp_core::file_change::FileChange;
 use memlamp_core::history::{MemoryId, RunId, RunKind};
-use memlamp_core::memory::{Memory, Place};
+use memlamp_core::memory::{INDEX_NAME, Place};
 use memlamp_core::{project, text};
 use memlamp_folders::erase::{Cause, Eraser, Related};
-use memlamp_folders::{Folder, index, is_index};
+use memlamp_folders::{Folder, is_index};
 use memlamp_store::{Change, Identity, Store, StoredChange, Write};
 
+use super::purged_lines::{PurgedLines, line_for};
 use super::replay::Transition;
 use super::with_index;
 use crate::Result;
@@ -22,6 +23,9 @@ pub(crate) struct Erasure {
     /// What happens to the files.
     pub files: Vec<Change>,
     rewritten: Vec<(RunId, Vec<StoredChange>)>,
+    index_lines: PurgedLines,
+    /// The sequence number of the first purged change.
+    first: i64,
 }
 
 impl Erasure {
@@ -36,7 +40,8 @@ impl Erasure {
             }
         }
         rewritten.retain(|(_, changes)| !changes.is_empty());
-        Ok(Self { files: tracer.file_changes(store)?, rewritten })
+        let index_lines = tracer.purged_index_lines();
+        Ok(Self { files: tracer.file_changes(store, &index_lines)?, rewritten, index_lines, first: *first })
     }
 
     /// Replaces the later entries' copies of the files.
@@ -46,6 +51,19 @@ impl Erasure {
             if changes.iter().any(|stored| !is_index(&stored.change.file.path)) {
                 store.forget_reason(*run)?;
             }
+        }
+        if self.index_lines.indexes().next().is_none() {
+            return Ok(());
+        }
+        for write in store.writes_from(self.first)? {
+            let mut changes = store.changes_in(&write)?;
+            changes.retain_mut(|StoredChange { change: Change { file, .. }, .. }| {
+                let stored = file.clone();
+                self.index_lines.apply(&stored.path, &mut file.before);
+                self.index_lines.apply(&stored.path, &mut file.after);
+                *file != stored
+            });
+            store.rewrite_changes(write.run, &changes)?;
         }
         Ok(())
     }
@@ -61,6 +79,14 @@ struct Traced {
     link: Option<PathBuf>,
     /// The name that a purged change gave it, without its extension.
     purged_stem: Option<String>,
+}
+
+/// All that a line of the index may have been made from, for one memory that has held purged text.
+#[derive(Default)]
+struct LineSources {
+    paths: HashSet<PathBuf>,
+    /// Each version with purged text, and what it is without.
+    versions: HashMap<Vec<u8>, Option<Vec<u8>>>,
 }
 
 impl Traced {
@@ -82,6 +108,8 @@ struct Tracer<'a> {
     versions: HashMap<String, Traced>,
     quotes: HashSet<String>,
     related: Related,
+    line_sources: HashMap<MemoryId, LineSources>,
+    index_lines: PurgedLines,
 }
 
 impl<'a> Tracer<'a> {
@@ -92,6 +120,8 @@ impl<'a> Tracer<'a> {
             versions: HashMap::new(),
             quotes: HashSet::new(),
             related: Related::default(),
+            line_sources: HashMap::new(),
+            index_lines: PurgedLines::default(),
         }
     }
 
@@ -152,14 +182,25 @@ impl<'a> Tracer<'a> {
             }
 
             let has_purged_text = traced.eraser.has_purged_text() || traced.purged_stem.is_some();
-            if let Some(after) = transition.after().filter(|_| has_purged_text && !is_index(&file.path)) {
-                let line = |path: &Path, bytes: &[u8]| index::line_for(&Memory::parse(path, *place, 0, bytes));
-                let clean_line = clean_after.as_ref().map(|bytes| line(&traced.clean_path(id, &file.path), bytes));
-                let real_line = line(&file.path, after);
-                if clean_line.as_ref() != Some(&real_line) {
+            if let Some(after) = transition.after().filter(|_| !is_index(&file.path)) {
+                let (real_line, clean_path) = (line_for(&file.path, after), traced.clean_path(id, &file.path));
+                let clean_line = clean_after.as_ref().map(|bytes| line_for(&clean_path, bytes));
+                if clean_line.as_ref() == Some(&real_line) {
+                    self.related.index_lines.remove(&real_line);
+                    self.index_lines.keep(&file.path, real_line);
+                } else {
                     self.related.index_lines.insert(real_line, clean_line);
                 }
-                self.versions.insert(text::digest(after), traced.clone());
+                if has_purged_text {
+                    self.versions.insert(text::digest(after), traced.clone());
+                    self.line_sources.entry(id).or_default().versions.insert(after.to_vec(), clean_after);
+                }
+            }
+            if let Some(sources) = self.line_sources.get_mut(&id) {
+                let sides = transition.from.into_iter().chain(transition.to).map(|stored| &stored.change);
+                for Change { file, .. } in sides.filter(|change| change.place == Place::Personal) {
+                    sources.paths.extend([file.path.clone(), neutral_path(id, &file.path)]);
+                }
             }
             // A draft never reached the files.
             if let Some(id) = transition.memory.filter(|_| write.number > 0)
@@ -185,7 +226,22 @@ impl<'a> Tracer<'a> {
         Some(original.unwrap_or(Traced { eraser, path, place: *place, link: link.clone(), purged_stem: None }))
     }
 
-    fn file_changes(self, store: &Store) -> Result<Vec<Change>> {
+    /// Any version of a memory may have been under any of its names.
+    fn purged_index_lines(&mut self) -> PurgedLines {
+        let mut lines = std::mem::take(&mut self.index_lines);
+        for (id, LineSources { paths, versions }) in &self.line_sources {
+            let Some(traced) = self.traced.get(id) else { continue };
+            for path in paths {
+                for (real, clean) in versions {
+                    let replacement = clean.as_ref().map(|clean| line_for(&traced.clean_path(*id, path), clean));
+                    lines.replace(path, line_for(path, real), replacement);
+                }
+            }
+        }
+        lines
+    }
+
+    fn file_changes(self, store: &Store, index_lines: &PurgedLines) -> Result<Vec<Change>> {
         let mut traced: Vec<_> = self.traced.into_iter().collect();
         traced.sort_by_key(|(id, _)| *id);
         let (mut changes, mut stale) = (Vec::new(), Vec::new());
@@ -215,6 +271,15 @@ impl<'a> Tracer<'a> {
                 stale.push(change(path, current, clean));
             }
         }
+        for index in index_lines.indexes() {
+            if !changes.iter().any(|change| change.file.path == *index) {
+                let folder = Folder::holding(index, Place::Personal);
+                changes.push(Change::new(folder.change(INDEX_NAME, folder.bytes(INDEX_NAME)?)?, folder.place));
+            }
+        }
+        for Change { file, .. } in &mut changes {
+            index_lines.apply(&file.path, &mut file.after);
+        }
         let mut changes = with_index(changes)?;
         stale.retain(|stale| !changes.iter().any(|change| change.file.path == stale.file.path));
         changes.extend(stale);
@@ -224,33 +289,4 @@ impl<'a> Tracer<'a> {
 
 fn copies_files(kind: RunKind) -> bool {
     matches!(kind, RunKind::Outside | RunKind::Relink)
-}
-
-/// Takes every memory that no longer exists out of the history, which is the last place that holds its text.
-pub(crate) fn erase_ended_memories(store: &Store) -> memlamp_store::Result<()> {
-    let writes = store.writes_from(0)?;
-    let live: HashMap<MemoryId, PathBuf> =
-        store.all_memories()?.into_iter().map(|known| (known.id, known.path)).collect();
-    let live_paths: HashSet<&PathBuf> = live.values().collect();
-    for write in writes.iter().filter(|write| write.number > 0) {
-        let mut rewritten = Vec::new();
-        for StoredChange { sequence, change: stored } in store.changes_in(write)? {
-            let (mut change, folder) = (stored.clone(), Folder::holding(&stored.file.path, stored.place));
-            let stays =
-                |line: &&str| index::pointer(line).is_none_or(|name| live_paths.contains(&folder.path.join(name)));
-            if stored.memory().is_none_or(|memory| !live.contains_key(&memory)) {
-                (change.file.before, change.file.after) = (None, None);
-                store.forget_reason(write.run)?;
-            } else if is_index(&stored.file.path) {
-                for bytes in [&mut change.file.before, &mut change.file.after].into_iter().flatten() {
-                    if let Ok(text) = str::from_utf8(bytes) {
-                        *bytes = text.split_inclusive('\n').filter(stays).collect::<String>().into_bytes();
-                    }
-                }
-            }
-            rewritten.extend((change != stored).then_some(StoredChange { sequence, change }));
-        }
-        store.rewrite_changes(write.run, &rewritten)?;
-    }
-    Ok(())
 }

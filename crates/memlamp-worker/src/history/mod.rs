@@ -1,8 +1,10 @@
 //! Every change to memory files: making one, noticing one from outside, and making one again or in reverse.
 
 mod check_authors;
+mod ended;
 mod erasure;
 mod outside;
+mod purged_lines;
 mod replay;
 mod write;
 
@@ -10,7 +12,8 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
-pub(crate) use self::erasure::{Erasure, erase_ended_memories};
+pub(crate) use self::ended::erase_ended_memories;
+pub(crate) use self::erasure::Erasure;
 pub(crate) use self::outside::IfPaused;
 pub(crate) use self::replay::Direction;
 pub(crate) use self::write::{describe, with_index};
