@@ -158,10 +158,11 @@ fn with_the_model_a_prompt_finds_a_memory_in_other_words_also_after_the_model_wa
     }
 }
 
-/// A loaded model has threads of its own, which Linux lists by name.
+/// A loaded model has two pools of threads, which Linux lists by name. The library's own pool stays after it has gone.
 fn has_model(worker: u64) -> bool {
-    let mut threads = std::fs::read_dir(format!("/proc/{worker}/task")).unwrap().flatten();
-    threads.any(|thread| std::fs::read_to_string(thread.path().join("comm")).is_ok_and(|name| name.starts_with("rten")))
+    let threads = std::fs::read_dir(format!("/proc/{worker}/task")).unwrap().flatten();
+    let names = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("comm")).ok());
+    names.filter(|name| name.trim() == "rten-0").count() >= 2
 }
 
 #[test]

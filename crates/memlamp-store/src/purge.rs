@@ -25,7 +25,7 @@ pub struct PurgeFilter {
 #[derive(Debug, Clone, Default)]
 pub struct PurgePlan {
     pub rows: Vec<i64>,
-    /// The hosts' ids.
+    /// The ids that their hosts know the sessions by.
     pub sessions: Vec<String>,
     pub runs: Vec<RunId>,
     /// The roots of the projects that those rows and runs are in.

@@ -62,7 +62,7 @@ pub fn set_aside_since(database: &Path, time: Millis) -> Vec<PathBuf> {
 
 /// Puts the rows of each database that was set aside before those of `store`, which is the one at `database`.
 pub fn bring_back(store: &Store, database: &Path) -> Result<()> {
-    // Each goes before all that is there, so the newest goes first.
+    // Each file's rows go before all that the database has, so the newest file is taken first.
     for aside in set_aside_files(database).iter().rev() {
         let counter = format!("recovered {}", project::name_of(aside));
         if store.counter(&counter)? == 0 {

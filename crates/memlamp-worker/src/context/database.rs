@@ -32,7 +32,7 @@ impl Database {
         self.writer.lock()
     }
 
-    /// The same for a hook. `None` during a long job.
+    /// The connection that writes, for a hook, which gets `None` during a long job and does not wait.
     pub fn writer_unless_busy(&self) -> Option<MutexGuard<'_, Store>> {
         while self.long_jobs.load(Ordering::SeqCst) == 0 {
             if let Some(writer) = self.writer.try_lock_for(LONG_JOB_POLL) {

@@ -34,7 +34,7 @@ pub(crate) enum Task {
 }
 
 impl Task {
-    /// It follows "memlamp could not".
+    /// The words that follow "memlamp could not" in the status.
     fn describe(self) -> &'static str {
         match self {
             Self::StoreEvent => "store an event",

@@ -217,7 +217,9 @@ impl<'a> Tracer<'a> {
         if let Some(known) = transition.memory.and_then(|memory| self.traced.get(&memory)) {
             // An undo leaves no change of its own, so the file may have moved on since the last one.
             let mut traced = known.clone();
-            traced.eraser.advance(transition.before(), Cause::Outside, &self.related);
+            // A deleted memory may come back with its purged lines, but an index is written anew.
+            let before = transition.before().or(is_index(&file.path).then_some(&[]));
+            traced.eraser.advance(before, Cause::Outside, &self.related);
             return Some(traced);
         }
         let copied = transition.after().filter(|_| transition.from.is_none() && copies_files(write.kind));
@@ -255,6 +257,9 @@ impl<'a> Tracer<'a> {
             let clean = traced.eraser.clean();
             // A memory that a purged change deleted comes back, even if another has taken its name.
             let is_taken = known.is_none() && on_disk.is_some();
+            if is_taken && is_index(&path) {
+                continue;
+            }
             let clean_path = if is_taken { neutral_path(id, &path) } else { traced.clean_path(id, &path) };
             let change = |path, before, after| Change {
                 identity: Identity::Known(id),
