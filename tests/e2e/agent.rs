@@ -76,7 +76,7 @@ fn a_command_with_the_session_s_variable_changes_nothing_that_is_the_user_s_to_c
 fn the_agent_cannot_end_a_quit_by_connecting_again() {
     let sandbox = Sandbox::new();
     crate::pause_property::quit(&sandbox);
-    std::fs::remove_dir_all(sandbox.config_dir.join("skills")).unwrap();
+    std::fs::remove_file(memlamp_core::paths::Paths::under(sandbox.data.clone()).connected_folders()).unwrap();
     assert_has!(as_agent(&sandbox, "init --no-model"), "only the user can");
     assert_eq!(sandbox.status()["lamp"], "quit");
     assert_not_told_how(&as_agent(&sandbox, "doctor"));
