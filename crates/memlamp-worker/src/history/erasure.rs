@@ -40,7 +40,7 @@ impl Erasure {
             }
         }
         rewritten.retain(|(_, changes)| !changes.is_empty());
-        let index_lines = tracer.purged_index_lines();
+        let index_lines = tracer.purged_index_lines(store)?;
         Ok(Self { files: tracer.file_changes(store, &index_lines)?, rewritten, index_lines, first: *first })
     }
 
@@ -229,8 +229,13 @@ impl<'a> Tracer<'a> {
     }
 
     /// Any version of a memory may have been under any of its names.
-    fn purged_index_lines(&mut self) -> PurgedLines {
+    fn purged_index_lines(&mut self, store: &Store) -> Result<PurgedLines> {
         let mut lines = std::mem::take(&mut self.index_lines);
+        for path in self.line_sources.values().flat_map(|sources| &sources.paths) {
+            if let Some(namesake) = store.memory_at(path)?.filter(|known| !self.traced.contains_key(&known.id)) {
+                lines.keep(path, line_for(path, &namesake.bytes));
+            }
+        }
         for (id, LineSources { paths, versions }) in &self.line_sources {
             let Some(traced) = self.traced.get(id) else { continue };
             for path in paths {
@@ -240,7 +245,7 @@ impl<'a> Tracer<'a> {
                 }
             }
         }
-        lines
+        Ok(lines)
     }
 
     fn file_changes(self, store: &Store, index_lines: &PurgedLines) -> Result<Vec<Change>> {
