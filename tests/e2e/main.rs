@@ -1,9 +1,9 @@
 //! End-to-end tests, through the built programs. `tests/run.sh` builds those and installs what the tests need.
 
-mod agent;
-mod background;
 #[cfg(unix)]
 mod accounts;
+mod agent;
+mod background;
 #[cfg(unix)]
 mod band;
 mod checks;
