@@ -236,10 +236,6 @@ digest: string,
  */
 quote: string | null, last_used: number | null, last_used_why: string | null,
 /**
- * How often the user has had to say it again.
- */
-repeated: number,
-/**
  * The project's root. Absent for a global memory.
  */
 project: string | null,
@@ -258,7 +254,11 @@ scope: Array<string>, priority: Priority, tags: Array<string>, contributor: stri
 /**
  * Also those that are switched off or have a problem.
  */
-checks: Array<Check>, modified: number, body: string, };
+checks: Array<Check>,
+/**
+ * How often the user has had to say it again.
+ */
+repeated: number, modified: number, body: string, };
 
 export type MemoryFields = {
 /**
@@ -300,7 +300,11 @@ scope: Array<string>, priority: Priority, tags: Array<string>, contributor: stri
 /**
  * Also those that are switched off or have a problem.
  */
-checks: Array<Check>, modified: number, body: string, };
+checks: Array<Check>,
+/**
+ * How often the user has had to say it again.
+ */
+repeated: number, modified: number, body: string, };
 
 export type Message = { "notice": Notice } | { "show": Page };
 
@@ -486,7 +490,11 @@ scope: Array<string>, priority: Priority, tags: Array<string>, contributor: stri
 /**
  * Also those that are switched off or have a problem.
  */
-checks: Array<Check>, modified: number, body: string, };
+checks: Array<Check>,
+/**
+ * How often the user has had to say it again.
+ */
+repeated: number, modified: number, body: string, };
 
 export type SetNeverRecorded = {
 /**

@@ -229,8 +229,6 @@ pub struct MemoryDetail {
     pub quote: Option<String>,
     pub last_used: Option<Millis>,
     pub last_used_why: Option<String>,
-    /// How often the user has had to say it again.
-    pub repeated: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

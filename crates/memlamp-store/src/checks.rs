@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use memlamp_core::clock::Millis;
 use memlamp_core::event::Event;
-use memlamp_core::history::{MemoryId, RunId};
 use strum::{EnumString, IntoStaticStr};
 
 use crate::database::{Columns, path_text};
@@ -139,16 +138,5 @@ impl Store {
         let sql = "SELECT mark FROM check_marks WHERE root = ? AND check_id = ?";
         let marks = self.rows(sql, (root.map(path_text).unwrap_or_default(), check), |row| row.parsed(0))?;
         Ok(marks.into_iter().collect())
-    }
-
-    /// Notes that in the turns of `run` the user said again what this memory says.
-    pub fn add_repeat(&self, run: RunId, memory: MemoryId) -> Result<()> {
-        self.execute("INSERT INTO repeats VALUES (?, ?)", [run, memory]).map(drop)
-    }
-
-    /// How often the user has had to repeat the memory at this path.
-    pub fn repeats_of(&self, memory: &Path) -> Result<u32> {
-        let Some(known) = self.memory_at(memory)? else { return Ok(0) };
-        self.value("SELECT count(DISTINCT run) FROM repeats WHERE memory = ?", [known.id])
     }
 }

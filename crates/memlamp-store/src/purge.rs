@@ -156,7 +156,6 @@ impl Store {
             left.sort_unstable();
             // Any later model call was shown the purged memories, and its reply may repeat them.
             self.execute("DELETE FROM replies", [])?;
-            self.execute("DELETE FROM repeats WHERE run IN (SELECT value FROM json_each(?))", [to_json(&plan.runs)])?;
             self.delete_entries(&plan.runs)?;
             // The host's transcript still holds the text, so these sessions must never be forked.
             let sessions = [to_json(&plan.sessions)];

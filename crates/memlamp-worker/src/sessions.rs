@@ -36,6 +36,8 @@ pub(crate) struct Session {
     /// The session itself under "", and each subagent under its id.
     injected: HashMap<String, InjectedSet>,
     report: Option<String>,
+    /// More lines for its next prompt, which no band shows.
+    news: Vec<String>,
     pub refused_reads: HashSet<String>,
     /// The user corrected the agent in this turn, and nothing has been saved since.
     pub owes_a_memory: bool,
@@ -66,8 +68,8 @@ pub(crate) struct Caller {
 pub(crate) struct TurnStart {
     /// This worker has not seen the session before.
     pub is_new_session: bool,
-    /// A line about the session's last run.
-    pub report: Option<String>,
+    /// Lines about the session's last run.
+    pub report: Vec<String>,
 }
 
 impl InjectedSet {
@@ -122,7 +124,7 @@ impl OpenSessions {
         let session = self.session(&event.session);
         (session.owes_a_memory, session.is_settled) = (false, false);
         let is_new_session = session.memory_dir.replace(event.workspace.memory_dir.clone()).is_none();
-        TurnStart { is_new_session, report: session.report.take() }
+        TurnStart { is_new_session, report: session.report.take().into_iter().chain(session.news.drain(..)).collect() }
     }
 
     pub fn close(&mut self, session: &str) {
@@ -159,9 +161,17 @@ impl OpenSessions {
         }
     }
 
+    /// Keeps lines for the session's next prompt, if it is still open.
+    pub fn tell(&mut self, session: &str, lines: Vec<String>) {
+        if let Some(session) = self.open.get_mut(session) {
+            session.news.extend(lines);
+        }
+    }
+
     pub fn forget_reports(&mut self) {
         for session in self.open.values_mut() {
             session.report = None;
+            session.news.clear();
         }
     }
 

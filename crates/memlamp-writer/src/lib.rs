@@ -3,6 +3,7 @@
 //! A [`Case`] and a [`Model`] give a [`Plan`]. It reads no file, database or clock, and names no host.
 
 mod case;
+mod checks;
 mod replies;
 mod request;
 mod signals;
@@ -11,6 +12,7 @@ mod vet;
 use memlamp_core::redact::Redactor;
 
 pub use case::{Case, Drafted, Edit, ExistingFile, MemoryFile, Plan, Target, Verdict};
+pub use checks::{CheckLog, CheckReport, Example, Trial};
 pub use signals::{Signals, prompts};
 pub use vet::{AgentEdit, vet_agent_edit};
 
@@ -19,6 +21,8 @@ pub use vet::{AgentEdit, vet_agent_edit};
 pub enum Step {
     Judge,
     Draft,
+    /// The drafter sees where its checks would have fired.
+    Revise,
 }
 
 impl Step {
@@ -26,6 +30,7 @@ impl Step {
         match self {
             Self::Judge => "judge",
             Self::Draft => "draft",
+            Self::Revise => "revise",
         }
     }
 
@@ -33,7 +38,8 @@ impl Step {
     pub fn instructions(self) -> &'static str {
         match self {
             Self::Judge => include_str!("prompts/judge.txt"),
-            Self::Draft => include_str!("prompts/draft.txt"),
+            Self::Draft => concat!(include_str!("prompts/draft.txt"), include_str!("prompts/checks.txt")),
+            Self::Revise => concat!(include_str!("prompts/revise.txt"), include_str!("prompts/checks.txt")),
         }
     }
 }

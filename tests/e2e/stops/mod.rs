@@ -1,5 +1,6 @@
 //! Checks: an agent is stopped just before it breaks a rule.
 
+mod drafting;
 mod evaluating;
 mod managing;
 #[cfg(unix)]

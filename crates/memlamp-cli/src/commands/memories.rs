@@ -228,8 +228,7 @@ pub fn show(here: &Here, memory: &Named) -> Result<String> {
     let checks =
         if detail.view.memory.checks.is_empty() { Vec::new() } else { checks::list(here, Some(&memory.name))? };
     here.show(&detail, |detail| {
-        let MemoryDetail { view: MemoryView { memory, labels, .. }, quote, last_used, last_used_why, repeated, .. } =
-            detail;
+        let MemoryDetail { view: MemoryView { memory, labels, .. }, quote, last_used, last_used_why, .. } = detail;
         let used =
             last_used.zip(last_used_why.as_ref()).map(|(at, why)| format!("{}, because {why}", clock::display(at)));
         let facts = [
@@ -239,7 +238,7 @@ pub fn show(here: &Here, memory: &Named) -> Result<String> {
             ("Tags", memory.tags.join(", ")),
             ("By", memory.contributor.clone().unwrap_or_default()),
             ("From", quote.as_ref().map(|quote| format!("“{quote}”")).unwrap_or_default()),
-            ("Repeated", if *repeated > 0 { checks::times(*repeated) } else { String::new() }),
+            ("Repeated", if memory.repeated > 0 { checks::times(memory.repeated) } else { String::new() }),
             ("Changed", clock::display(memory.modified)),
             ("Last used", used.unwrap_or_else(|| "not yet".to_owned())),
             ("Stale", labels.join("; ")),

@@ -118,6 +118,11 @@ impl Document {
         self.set(key, text.map(|text| value::write_text(&crate::text::one_line(text, usize::MAX))));
     }
 
+    /// 0 removes the key.
+    pub fn set_count(&mut self, key: &str, count: u32) {
+        self.set(key, (count > 0).then(|| count.to_string()));
+    }
+
     pub fn set_list(&mut self, key: &str, items: &[String]) {
         self.set(key, (!items.is_empty()).then(|| value::write_list(items)));
     }

@@ -130,6 +130,9 @@ pub struct Memory {
     /// Also those that are switched off or have a problem.
     #[serde(default)]
     pub checks: Vec<Check>,
+    /// How often the user has had to say it again.
+    #[serde(default)]
+    pub repeated: u32,
     pub modified: Millis,
     pub body: String,
 }
@@ -159,6 +162,7 @@ impl Memory {
             tags: document.list("tags"),
             contributor: document.text("contributor"),
             checks: document.checks(),
+            repeated: document.text("repeated").and_then(|count| count.parse().ok()).unwrap_or_default(),
             modified,
             body,
         }
@@ -173,10 +177,11 @@ impl Memory {
         self.path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(INDEX_NAME))
     }
 
-    /// Whether it steers the agent, by its layer, its type or its priority.
+    /// Whether it steers the agent, by its layer, its type, its priority or a check.
     pub fn is_rule(&self) -> bool {
         self.layer.is_rule()
             || self.priority == Priority::Always
+            || !self.checks.is_empty()
             || matches!(self.client_type.as_deref(), Some("user" | "feedback"))
     }
 }

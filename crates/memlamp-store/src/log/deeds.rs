@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use memlamp_core::clock::Millis;
+use memlamp_core::history::RunId;
 use memlamp_core::log::LogKind;
 
 use crate::database::{Columns, Read};
@@ -47,6 +48,16 @@ impl Store {
         let mut deeds = self.rows(&sql, (self.find_project(root)?, prompts, limit), deed)?;
         deeds.reverse();
         Ok(deeds)
+    }
+
+    /// Whether a run on `account` may show a model this row: it is of that run, or of a judged turn on that account.
+    pub fn may_be_sent(&self, row: i64, run: RunId, account: &str) -> Result<bool> {
+        self.value(
+            "SELECT EXISTS (SELECT 1 FROM events e JOIN sessions s ON s.id = e.session JOIN turns t ON t.id = e.turn
+                JOIN runs r ON r.id = t.run WHERE e.id = ?1
+                AND (r.id = ?2 OR (s.launch ->> 'account' = ?3 AND (t.answered OR r.calls > 0))))",
+            (row, run, account),
+        )
     }
 
     /// A session's first `limit` deeds, oldest first.

@@ -60,8 +60,7 @@ impl Store {
                  DELETE FROM sessions WHERE NOT EXISTS (SELECT 1 FROM events WHERE session = sessions.id)
                     AND NOT EXISTS (SELECT 1 FROM runs WHERE session = sessions.id);
                  DELETE FROM agent_writes WHERE session NOT IN (SELECT id FROM sessions);
-                 UPDATE stops SET session = NULL, action = '' WHERE session NOT IN (SELECT id FROM sessions);
-                 DELETE FROM repeats WHERE memory NOT IN (SELECT id FROM memories UNION SELECT memory FROM changes WHERE write > 0);",
+                 UPDATE stops SET session = NULL, action = '' WHERE session NOT IN (SELECT id FROM sessions);",
             )
         })
     }

@@ -123,6 +123,3 @@ CREATE INDEX stops_of_check ON stops (check_id, at);
 -- What is known of a check besides its text. `root` is its project's, or empty for a global memory.
 CREATE TABLE check_marks (root TEXT NOT NULL, check_id TEXT NOT NULL, mark TEXT NOT NULL, PRIMARY KEY (root, check_id, mark))
     STRICT, WITHOUT ROWID;
-
--- Each time that the user said again what was already written down.
-CREATE TABLE repeats (run INTEGER NOT NULL, memory INTEGER NOT NULL) STRICT;

@@ -16,11 +16,7 @@ struct Ordered {
 const ORDERED: [Ordered; 5] = [
     Ordered { table: "turns", id: "id", references: &[("events", "turn")] },
     Ordered { table: "events", id: "id", references: &[] },
-    Ordered {
-        table: "runs",
-        id: "id",
-        references: &[("turns", "run"), ("changes", "run"), ("replies", "run"), ("repeats", "run")],
-    },
+    Ordered { table: "runs", id: "id", references: &[("turns", "run"), ("changes", "run"), ("replies", "run")] },
     Ordered { table: "changes", id: "sequence", references: &[] },
     Ordered { table: "replies", id: "id", references: &[] },
 ];
@@ -70,7 +66,7 @@ pub(super) fn put_before(store: &Store, older: &Path, finish: impl FnOnce() -> R
         // Release 0.1.0 named a note after its run's number, which each database counted from 1.
         store.batch("UPDATE older.events SET uid = uid || '-' || at WHERE uid GLOB 'note-*'")?;
         ORDERED.iter().try_for_each(|ordered| make_room(store, ordered))?;
-        let unordered = ["agent_writes", "seen_folders", "uses", "stops", "check_marks", "repeats"];
+        let unordered = ["agent_writes", "seen_folders", "uses", "stops", "check_marks"];
         for table in ORDERED.map(|ordered| ordered.table).into_iter().chain(unordered) {
             store.batch(&format!("INSERT OR IGNORE INTO main.{table} SELECT * FROM older.{table}"))?;
         }
@@ -119,8 +115,6 @@ fn merge_memories(store: &Store) -> Result<()> {
          INSERT OR IGNORE INTO older.first_paths SELECT folder || '{separator}' || name, id FROM main.memories;
          UPDATE older.changes SET memory = coalesce((SELECT f.memory FROM older.memories m
             JOIN older.first_paths f ON f.path = m.folder || '{separator}' || m.name WHERE m.id = changes.memory), memory + {offset});
-         UPDATE older.repeats SET memory = coalesce((SELECT f.memory FROM older.memories m
-            JOIN older.first_paths f ON f.path = m.folder || '{separator}' || m.name WHERE m.id = repeats.memory), memory + {offset});
          INSERT OR IGNORE INTO main.memories SELECT id + {offset}, folder, name, place, content, stamp, file_id, link
             FROM older.memories WHERE folder NOT IN (SELECT folder FROM main.seen_folders);"
     ))

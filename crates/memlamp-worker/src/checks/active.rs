@@ -43,9 +43,13 @@ impl Active {
 
 impl Checks {
     pub(super) fn active(&self, workspace: &Workspace) -> Result<Arc<Active>> {
-        let (revision, indexes) = (self.catalog.revision(), self.catalog.indexes_or_stale(workspace));
+        self.active_in(workspace, &self.catalog.indexes_or_stale(workspace))
+    }
+
+    pub(super) fn active_in(&self, workspace: &Workspace, indexes: &[Arc<FolderIndex>]) -> Result<Arc<Active>> {
+        let revision = self.catalog.revision();
         let key = (workspace.memory_dir.clone(), workspace.worktree.clone());
-        if let Some(active) = self.active.lock().get(&key).filter(|active| active.is_from(&indexes, revision)) {
+        if let Some(active) = self.active.lock().get(&key).filter(|active| active.is_from(indexes, revision)) {
             return Ok(active.clone());
         }
         let mut memories: Vec<_> =
@@ -70,8 +74,8 @@ impl Checks {
     }
 
     /// A line for the user, if the repository has checks that they have not heard of.
-    pub fn announce_unaccepted(&self, workspace: &Workspace) -> Result<Option<String>> {
-        let active = self.active(workspace)?;
+    pub fn announce_unaccepted(&self, workspace: &Workspace, indexes: &[Arc<FolderIndex>]) -> Result<Option<String>> {
+        let active = self.active_in(workspace, indexes)?;
         let waiting: Vec<_> = active.standings.iter().filter(|s| s.state == CheckState::Unaccepted).collect();
         if waiting.iter().all(|standing| standing.is_announced) {
             return Ok(None);

@@ -18,12 +18,14 @@ use memlamp_core::call::CallDetail;
 use memlamp_core::event::{Event, EventBody, StartSource};
 use memlamp_core::launch::Secrets;
 use memlamp_core::memory::Memory;
+use memlamp_recall::FolderIndex;
 use parking_lot::Mutex;
 
 use self::active::Active;
 use self::following::Followed;
 pub(crate) use self::problems::{problems_in, problems_on_disk};
 pub(crate) use self::requests::CheckRequests;
+pub(crate) use self::standing::is_users;
 pub(crate) use self::trial::try_checks;
 use crate::Result;
 use crate::catalog::Catalog;
@@ -60,10 +62,16 @@ impl Checks {
     }
 
     /// Takes every event of a session in which checks are on, after the log has.
-    pub fn follow(&self, event: &Event, detail: CallDetail, secrets: &Secrets) -> Result<Verdict> {
+    pub fn follow(
+        &self,
+        event: &Event,
+        detail: CallDetail,
+        secrets: &Secrets,
+        indexes: impl FnOnce() -> Vec<Arc<FolderIndex>>,
+    ) -> Result<Verdict> {
         let session = self.session(event);
         let is_checked = matches!(event.body, EventBody::BeforeTool(_) | EventBody::TurnEnd(_));
-        let active = if is_checked { self.active(&event.workspace)? } else { Arc::default() };
+        let active = if is_checked { self.active_in(&event.workspace, &indexes())? } else { Arc::default() };
         if session.lock().lacks_history && active.set.needs_history() {
             let history = logged::history(&self.context, event)?;
             session.lock().restore(history);

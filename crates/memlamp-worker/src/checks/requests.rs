@@ -122,7 +122,6 @@ impl CheckRequests {
 }
 
 fn views_of(store: &Store, workspace: &Workspace, memory: &Arc<Memory>) -> memlamp_store::Result<Vec<CheckView>> {
-    let repeated = store.repeats_of(&memory.path)?;
     let view = |standing: Standing| {
         let StopCounts { stopped, heeded, overruled } =
             store.stop_counts(root_of(workspace, memory), &standing.key.check)?;
@@ -138,7 +137,7 @@ fn views_of(store: &Store, workspace: &Workspace, memory: &Arc<Memory>) -> memla
             stopped,
             heeded,
             overruled,
-            repeated,
+            repeated: memory.repeated,
         })
     };
     Standing::read(store, workspace, memory)?.into_iter().map(view).collect()

@@ -10,6 +10,8 @@ use memlamp_core::text;
 use memlamp_ipc::{CheckAuthor, CheckState};
 use memlamp_store::{CheckMark, Result, Store};
 
+use crate::context::Context;
+
 pub(super) const OVERRULED_TO_RETIRE: u32 = 3;
 
 pub(super) struct Standing {
@@ -48,7 +50,7 @@ impl Standing {
                 _ if is_foreign => CheckState::Unaccepted,
                 _ if overruled_in_a_row < OVERRULED_TO_RETIRE => CheckState::On,
                 CheckAuthor::User => CheckState::Doubted,
-                _ if has(CheckMark::Kept) || store.repeats_of(&memory.path)? > 0 => CheckState::Doubted,
+                _ if has(CheckMark::Kept) || memory.repeated > 0 => CheckState::Doubted,
                 _ => CheckState::Retired,
             };
             let (key, is_announced) =
@@ -70,6 +72,13 @@ impl Standing {
     }
 }
 
+/// Whether a model did not write this check of the memory at `path`, or the user has since chosen to keep it.
+pub(crate) fn is_users(context: &Context, workspace: &Workspace, path: &Path, check: &Check) -> crate::Result<bool> {
+    let root = (!path.starts_with(context.paths.global_memories())).then_some(workspace.root.as_path());
+    let marks = context.db.look_up(|store| store.check_marks(root, &check.id))?;
+    Ok(!marks.contains(&CheckMark::Drafted) || marks.contains(&CheckMark::Written) || marks.contains(&CheckMark::Kept))
+}
+
 /// The project whose record a memory's checks have. Those of a global memory have one record for all.
 pub(super) fn root_of<'a>(workspace: &'a Workspace, memory: &Memory) -> Option<&'a Path> {
     (memory.place != Place::Global).then_some(&workspace.root)
@@ -77,6 +86,6 @@ pub(super) fn root_of<'a>(workspace: &'a Workspace, memory: &Memory) -> Option<&
 
 fn version(memory: &Memory) -> String {
     let checks: Vec<&str> = memory.checks.iter().map(|check| check.id.as_str()).collect();
-    let (scope, priority) = (memory.scope.join("\0"), memory.priority.to_string());
-    text::digest([memory.description.as_str(), &memory.body, &scope, &priority, &checks.concat()].join("\n"))
+    let Memory { description, body, scope, priority, repeated, .. } = memory;
+    text::digest(format!("{description}\n{body}\n{}\n{priority} {repeated} {}", scope.join(","), checks.concat()))
 }

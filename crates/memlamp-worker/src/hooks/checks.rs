@@ -30,10 +30,11 @@ impl HookResponder<'_> {
             checks.forget(&event.session);
             return Ok(false);
         }
-        let verdict = checks.follow(event, detail, secrets)?;
+        let verdict = checks.follow(event, detail, secrets, || self.indexes())?;
         let is_start = matches!(event.body, EventBody::SessionStart(source) if source != StartSource::Compact);
         if is_start && !event.withheld.any() && !event.unattended {
-            self.answer.messages.extend(checks.announce_unaccepted(&event.workspace)?);
+            let line = checks.announce_unaccepted(&event.workspace, &self.indexes())?;
+            self.answer.messages.extend(line);
         }
         if !verdict.held_by.is_empty() {
             self.hold(&verdict.held_by, verdict.is_new_stop);

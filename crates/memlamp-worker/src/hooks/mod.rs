@@ -6,6 +6,7 @@ mod files;
 mod index;
 mod start;
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use memlamp_core::event::{Decision, Event, EventBody, HookAnswer, StartSource, ToolCall, ToolKind};
@@ -44,6 +45,8 @@ struct HookResponder<'a> {
     event: &'a Event,
     settings: Settings,
     answer: HookAnswer,
+    /// Checks and recall look at the folders once between them.
+    indexes: OnceCell<Vec<Arc<FolderIndex>>>,
     /// The names of the memories that the answer holds.
     recalled: Vec<String>,
     /// Whether this hook starts the only open session of its project.
@@ -72,6 +75,7 @@ impl Hooks {
             event: &event,
             settings,
             answer: HookAnswer::default(),
+            indexes: OnceCell::new(),
             recalled: Vec::new(),
             is_first_session: false,
         };
@@ -164,7 +168,7 @@ impl HookResponder<'_> {
     }
 
     fn indexes(&self) -> Vec<Arc<FolderIndex>> {
-        self.hooks.catalog.indexes_or_stale(&self.event.workspace)
+        self.indexes.get_or_init(|| self.hooks.catalog.indexes_or_stale(&self.event.workspace)).clone()
     }
 
     fn labels(&self, memory: &Memory) -> Vec<String> {

@@ -128,20 +128,12 @@ impl Finder {
             self.context.db.step(|store| Ok((store.origins(&memory.path)?, store.last_use(&memory.path)?)))?;
         let (last_used, last_used_why) = last_use.unzip();
         let quote = origins.into_iter().find_map(|origin| origin.quote);
-        let repeated = self.context.db.step(|store| store.repeats_of(&memory.path))?;
         // The digest must be of the very text that is shown, so both come from one read.
         let folder = Folder::holding(&memory.path, memory.place);
         let bytes = folder.bytes(&memory.file_name()).ok().flatten();
         let current = bytes.as_ref().and_then(|bytes| folder.parse(&memory.path, memory.modified, bytes));
         let view = self.view(&workspace, current.as_ref().unwrap_or(&memory), true);
-        Ok(MemoryDetail {
-            view,
-            digest: bytes.map(text::digest).unwrap_or_default(),
-            quote,
-            last_used,
-            last_used_why,
-            repeated,
-        })
+        Ok(MemoryDetail { view, digest: bytes.map(text::digest).unwrap_or_default(), quote, last_used, last_used_why })
     }
 
     pub fn recall(&self, request: &Recall, agent: Option<&Caller>) -> Result<Vec<MemoryView>> {

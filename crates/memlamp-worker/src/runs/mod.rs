@@ -2,6 +2,7 @@
 
 mod ask;
 mod case;
+mod checks;
 mod fork;
 mod job;
 mod model;

@@ -52,10 +52,10 @@ impl<'a> RunModel<'a> {
         Self { material: Some(material), ..Self::new(job) }
     }
 
-    /// Every step but the draft goes to the judge's model.
+    /// Every step but the draft and its revision goes to the judge's model.
     fn question<'q>(&'q self, step: Step, text: &'q str) -> Question<'q> {
         let settings = &self.job.settings;
-        let (model, max_tokens) = if step == Step::Draft {
+        let (model, max_tokens) = if matches!(step, Step::Draft | Step::Revise) {
             (&settings.draft_model, DRAFT_TOKENS)
         } else {
             (&settings.judge_model, VERDICT_TOKENS)

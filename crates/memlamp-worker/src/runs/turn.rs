@@ -76,10 +76,12 @@ fn draft_and_write(
     let to_save = finding.words.as_deref();
     let draft_case = DraftCase::read(job, material, to_save, must_show)?;
     let drafted = configuration.writer().draft(&draft_case.case, to_save, &mut RunModel::for_turns(job, material));
-    let plan = match drafted.map_err(RunError::from_writer)? {
+    let mut plan = match drafted.map_err(RunError::from_writer)? {
         Drafted::NeedsFiles(files) => return Ok(Attempt::Again(files)),
         Drafted::Plan(plan) => plan,
     };
+    let model = &mut RunModel::for_turns(job, material);
+    let checks = configuration.writer().settle_checks(&draft_case.case, &mut plan, job, model);
     let writing = services.history.writing();
     job.ensure_wanted()?;
     let changed_since = draft_case.changed_since(&plan);
@@ -99,11 +101,13 @@ fn draft_and_write(
         writing.hold(&changes, &concern, |_| Ok(job.run.id))?;
     } else {
         let reason = to_save.map_or_else(|| history::describe(&changes), str::to_owned);
+        let reason = super::checks::with_report(reason, &checks);
         match writing.write_run(job.run.id, changes, &reason) {
             Err(Error::Core(memlamp_core::Error::Changed(_))) => return Ok(Attempt::Again(Vec::new())),
             written => written?,
         };
         services.catalog.watcher.watch_memory_folders(&job.run.workspace);
+        services.sessions.lock().tell(&material.session.key, checks.repeats);
     }
     Ok(Attempt::Finished)
 }
