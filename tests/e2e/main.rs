@@ -27,6 +27,7 @@ mod limits;
 mod live_session;
 mod mcp;
 mod memories;
+mod memory_folders;
 mod model_download;
 mod moments;
 mod moving;
@@ -44,6 +45,7 @@ mod purge;
 mod purge_property;
 #[cfg(unix)]
 mod real_client;
+mod recall;
 #[cfg(unix)]
 mod recovery;
 mod runs;

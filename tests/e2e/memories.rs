@@ -113,12 +113,12 @@ fn files_that_others_wrote_are_listed_and_searched_as_they_are() {
     );
     let mut descriptions = sandbox.column(&["list"], "description");
     descriptions.sort();
-    assert_eq!(descriptions[..2], ["Deploys: only on Tuesday #ops", "Index"]);
+    assert_eq!(descriptions[..2], ["Deploys: only on Tuesday #ops", "Saved by Notepad"]);
     for (words, name) in [
         ("zebra", "notepad"),
         ("周二", "中文"),
         ("refresh", "中文"),
-        ("giraffe", "MEMORY"),
+        ("giraffe", "MEMORY.md"),
         ("tuesday deploy", "other"),
     ] {
         assert_eq!(sandbox.column(&["search", words], "name")[0], name, "{words}");

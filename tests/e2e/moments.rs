@@ -19,11 +19,10 @@ fn a_session_starts_with_standing_memories_and_not_what_the_client_loads() {
 
     let session = sandbox.session("s");
     let started = session.start("clear");
-    assert!(
-        started.context().ends_with("memlamp:\n- Production is frozen\n- Answer briefly\n- Lint first"),
-        "{started:?}"
-    );
-    assert_eq!(started.message(), "memlamp: Recalled production-frozen, answer-briefly, lint-first.");
+    let (own, shared) = started.context().split_once("\n\nStanding memories shared in the repository").unwrap();
+    assert!(own.ends_with("memlamp:\n- Answer briefly"), "{own}");
+    assert!(shared.ends_with(":\n- Production is frozen\n- Lint first"), "{shared}");
+    assert_eq!(started.message(), "memlamp: Recalled: Answer briefly; Production is frozen; Lint first");
     assert_eq!(session.start("resume").0, json!(null));
     let subagent = session.hook("SubagentStart", json!({"agent_id": "a1"}));
     assert_has!(subagent.context(), "Answer briefly");
@@ -47,7 +46,7 @@ fn ten_thousand_long_memories_stay_within_the_budgets_and_are_cut_between_items(
     for number in 0..10_000 {
         let body =
             format!("Rule {number} {}is whole.", "about deploys ".repeat(if number % 2 == 0 { 400 } else { 12 }));
-        let keys = if number % 3 == 0 { "priority: always" } else { "scope: src/**" };
+        let keys = if number % 3 == 0 { "type: feedback" } else { "scope: src/**" };
         sandbox.write(
             format!(".memlamp/memories/m{number}.md"),
             format!("---\ndescription: Rule {number}\n{keys}\n---\n{body}"),

@@ -346,7 +346,7 @@ export type Priority = "normal" | "always";
 
 export type Problem = { kind: ProblemKind, message: string, remedy: string, };
 
-export type ProblemKind = "runs" | "over_cap" | "held" | "plugin" | "settings" | "storage" | "damage" | "worker" | "hook" | "background" | "check";
+export type ProblemKind = "runs" | "over_cap" | "held" | "plugin" | "settings" | "storage" | "damage" | "worker" | "hook" | "background" | "check" | "folder";
 
 export type Project = { name: string, workspace: Workspace, last_seen: number, never_recorded: boolean, };
 
@@ -478,7 +478,11 @@ export type Saved = {
 /**
  * Absent if memory already said this, and nothing changed. If it is held, nothing has been written yet.
  */
-run: Run | null, name: string, description: string, path: string, place: Place,
+run: Run | null,
+/**
+ * Where the index still speaks of a memory that was forgotten.
+ */
+remains: string | null, name: string, description: string, path: string, place: Place,
 /**
  * Claude Code's type: `user`, `feedback`, `project` or `reference`.
  */

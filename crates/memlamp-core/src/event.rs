@@ -1,6 +1,7 @@
 //! What happens in a session, reduced to the cases that memlamp uses. This is also the spool's format.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -154,6 +155,18 @@ pub enum Ending {
     Answered,
     Failed,
     Interrupted,
+}
+
+impl EventBody {
+    /// How long a hook waits for the worker's answer.
+    pub fn timeout(&self) -> Duration {
+        Duration::from_millis(if matches!(self, Self::SessionStart(_)) { 1_000 } else { 250 })
+    }
+
+    /// Whether a session begins without what it was given before. A resumed or forked one still has that.
+    pub fn empties_context(&self) -> bool {
+        matches!(self, Self::SessionStart(StartSource::Startup | StartSource::Clear | StartSource::Compact))
+    }
 }
 
 impl Event {

@@ -12,6 +12,9 @@ pub type Variables = BTreeMap<String, String>;
 pub struct Launch {
     pub program: Option<PathBuf>,
     pub variables: Variables,
+    /// Whether the session loads the personal folder's index by itself. It is found out only at a session's start.
+    #[serde(default)]
+    pub loads_index: bool,
     /// A fingerprint of the config folder, the endpoint and the secrets.
     pub account: String,
     /// Whether a call needs [`Secrets`] as well.

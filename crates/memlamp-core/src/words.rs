@@ -1,9 +1,11 @@
 //! Splits text into the lowercase words that searches compare. The log's index and the memories' share this.
 
+use unicode_segmentation::UnicodeSegmentation;
+
 /// Calls `each` for every word of `text`, in order.
 ///
-/// An identifier gives its parts and itself (`refreshToken`: `refresh`, `token`, `refreshtoken`). Chinese, Japanese and
-/// Korean, which put no spaces around words, give every pair of neighbouring characters and then the run's last one.
+/// An identifier gives its parts and itself (`refreshToken`: `refresh`, `token`, `refreshtoken`). Scripts such as Chinese
+/// and Thai, which put no spaces around words, give every pair of neighbouring characters and then the run's last one.
 pub fn split(text: &str, mut each: impl FnMut(&str)) {
     let mut lowercase = String::new();
     let mut emit = |word: &str| {
@@ -36,7 +38,9 @@ fn runs(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         rest = &rest[rest.find(char::is_alphanumeric)?..];
         let unspaced = rest.starts_with(is_unspaced);
-        let end = rest.find(|c: char| !c.is_alphanumeric() || is_unspaced(c) != unspaced).unwrap_or(rest.len());
+        // Tone marks are not letters to Unicode.
+        let ends_run = |c: char| !(c.is_alphanumeric() || is_unspaced_alphabet(c)) || is_unspaced(c) != unspaced;
+        let end = rest.find(ends_run).unwrap_or(rest.len());
         let (run, after) = rest.split_at(end);
         rest = after;
         Some(run)
@@ -69,7 +73,7 @@ pub fn of_query(text: &str) -> Vec<String> {
 
 /// Whether `word` is one character of a script that is searched by pairs, and so may be half of one.
 pub fn is_lone_character(word: &str) -> bool {
-    word.starts_with(is_unspaced) && word.chars().count() == 1
+    word.starts_with(is_unspaced) && word.graphemes(true).count() == 1
 }
 
 /// Anything longer is data, not a word that a person would search for.
@@ -79,12 +83,25 @@ const LONGEST_WORD: usize = 80;
 pub fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{3005}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}'
         | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9f}' | '\u{20000}'..='\u{2ffff}')
+        || is_unspaced_alphabet(c)
 }
 
+/// Whether `c` is Thai, Lao, Burmese or Khmer, where a character is only a sound.
+pub fn is_unspaced_alphabet(c: char) -> bool {
+    matches!(c, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{1049}' | '\u{1780}'..='\u{17d3}')
+}
+
+/// Whether `c` is a Chinese character, which means something by itself.
+pub fn is_ideograph(c: char) -> bool {
+    matches!(c, '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{2ffff}')
+}
+
+/// A character counts together with the marks on it.
 fn pairs(run: &str) -> impl Iterator<Item = &str> {
-    run.char_indices().map(|(start, _)| {
-        let length: usize = run[start..].chars().take(2).map(char::len_utf8).sum();
-        &run[start..start + length]
+    let mut characters = run.grapheme_indices(true).peekable();
+    std::iter::from_fn(move || {
+        let (start, first) = characters.next()?;
+        Some(&run[start..start + first.len() + characters.peek().map_or(0, |(_, second)| second.len())])
     })
 }
 
@@ -131,6 +148,7 @@ mod tests {
         assert_eq!(content("the refreshToken"), ["refresh", "token", "refreshtoken"]);
         assert_eq!(content("HTTPServer URLs max_age"), ["http", "server", "httpserver", "urls", "max", "age"]);
         assert_eq!(content("用pnpm装依赖。"), ["用", "pnpm", "装依", "依赖", "赖"]);
+        assert_eq!(content("ห้ามลบ"), ["ห้า", "าม", "มล", "ลบ", "บ"]);
         assert!(STOP_WORDS.is_sorted());
     }
 

@@ -1,54 +1,23 @@
 //! A folder of memory files. The files are the truth.
 
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use memlamp_core::clock::{self, Millis};
+use memlamp_core::clock::Millis;
 use memlamp_core::file_change::{self, FileChange};
-use memlamp_core::memory::{INDEX_NAME, Memory, Place};
+use memlamp_core::memory::{INDEX_NAME, Memory, MemoryName, Place};
 use memlamp_core::paths::{self, Paths};
 use memlamp_core::project::Workspace;
 use memlamp_core::{AtPath, Error, Result, limits, text};
 
 use crate::index;
+use crate::listing::{DEEPEST_SUBFOLDER, Listed, Listing, is_conflict_copy};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Folder {
     pub path: PathBuf,
     pub place: Place,
-}
-
-/// A `*.md` file that is directly in a folder.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Listed {
-    pub name: String,
-    pub stamp: Stamp,
-}
-
-/// Differs whenever the file's content may.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Stamp {
-    pub modified: Millis,
-    pub size: u64,
-    fine: u128,
-}
-
-impl Stamp {
-    pub fn of(metadata: &Metadata) -> Self {
-        let modified = metadata.modified().unwrap_or(std::time::UNIX_EPOCH);
-        let nanoseconds = modified.duration_since(std::time::UNIX_EPOCH).unwrap_or_default().as_nanos();
-        // A tool that restores the time of a file still moves its change time.
-        #[cfg(unix)]
-        let nanoseconds = nanoseconds ^ (std::os::unix::fs::MetadataExt::ctime_nsec(metadata) as u128) << 64;
-        Self { modified: clock::from_system(modified), size: metadata.len(), fine: nanoseconds }
-    }
-}
-
-impl std::fmt::Display for Stamp {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{:x}-{:x}", self.fine, self.size)
-    }
 }
 
 impl Folder {
@@ -70,44 +39,59 @@ impl Folder {
         folders
     }
 
-    /// The folder that a memory file is in.
+    /// The folder that a memory file is directly in, which may be a subfolder. It serves to read and change that file.
     pub fn holding(file: &Path, place: Place) -> Self {
         Self { path: file.parent().unwrap_or(file).to_owned(), place }
     }
 
-    /// A repository is not trusted, so no symlink in it is followed: not `.memlamp`, `memories` or a file.
-    fn is_behind_symlink(&self, file: Option<&Path>) -> bool {
-        self.place == Place::Shared && self.path.ancestors().take(2).chain(file).any(Path::is_symlink)
+    /// The nearest of `folders` that a memory file is in or below, or else the folder that holds it.
+    pub fn among(folders: &[Self], file: &Path, place: Place) -> Self {
+        let is_known = |path: &&Path| folders.iter().any(|folder| folder.place == place && folder.path == *path);
+        let nearest = file.ancestors().skip(1).take(DEEPEST_SUBFOLDER + 1).find(is_known);
+        nearest.map_or_else(|| Self::holding(file, place), |path| Self { path: path.to_owned(), place })
     }
 
-    /// The files, by name. A folder that does not exist has none.
+    /// The name that a file has in this folder's listing and index. `None` if it is elsewhere.
+    pub fn name_of(&self, file: &Path) -> Option<String> {
+        let parts: Vec<_> = file.strip_prefix(&self.path).ok()?.iter().map(|part| part.to_string_lossy()).collect();
+        Some(parts.join("/"))
+    }
+
+    /// The path of the file with this name.
+    pub fn path_of(&self, name: &str) -> PathBuf {
+        let mut path = self.path.clone();
+        path.extend(name.split('/'));
+        path
+    }
+
+    /// Refuses a name from elsewhere that would lead out of a folder, or to a file that no listing has.
+    pub fn check_name(name: &str) -> Result<()> {
+        let mut parts = name.rsplitn(DEEPEST_SUBFOLDER + 1, '/');
+        let is_valid = MemoryName::new(parts.next().unwrap_or_default()).is_ok()
+            && parts.all(|subfolder| MemoryName::new(&format!("{subfolder}.md")).is_ok());
+        if is_valid { Ok(()) } else { MemoryName::new(name).map(drop) }
+    }
+
+    /// A repository is not trusted, so no symlink in it is followed: not `.memlamp`, nor anything below that.
+    fn is_behind_symlink(&self, path: &Path) -> bool {
+        let below = || path.ancestors().position(|folder| folder.ends_with(".memlamp")).unwrap_or(0);
+        self.place == Place::Shared && path.ancestors().take(below() + 1).any(Path::is_symlink)
+    }
+
+    /// A folder that does not exist has no files.
+    pub fn listing(&self) -> Result<Listing> {
+        if self.is_behind_symlink(&self.path) { Ok(Listing::default()) } else { Listing::read(&self.path, self.place) }
+    }
+
+    /// The files, by name.
     pub fn list(&self) -> Result<Vec<Listed>> {
-        let entries = match fs::read_dir(&self.path) {
-            _ if self.is_behind_symlink(None) => return Ok(Vec::new()),
-            Err(_) if !self.path.is_dir() => return Ok(Vec::new()),
-            entries => entries.at(&self.path)?,
-        };
-        let listed = |entry: fs::DirEntry| {
-            let name = entry.file_name().into_string().ok()?;
-            let is_markdown = Path::new(&name).extension().is_some_and(|e| e.eq_ignore_ascii_case("md"));
-            // A shared folder has no index, and its README is for people.
-            let is_memory =
-                is_markdown && !name.starts_with('.') && !(self.place == Place::Shared && name == "README.md");
-            let mut metadata = is_memory.then(|| entry.metadata().ok())??;
-            if metadata.is_symlink() && self.place != Place::Shared {
-                metadata = fs::metadata(entry.path()).ok()?;
-            }
-            metadata.is_file().then(|| Listed { name, stamp: Stamp::of(&metadata) })
-        };
-        let mut files: Vec<_> = entries.flatten().filter_map(listed).collect();
-        files.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-        Ok(files)
+        Ok(self.listing()?.files)
     }
 
     /// The memory in a listed file, from as much of it as the size limit allows. Of `MEMORY.md` it is the text that is
-    /// not pointers, and `None` if there is none.
+    /// not pointers, and `None` if there is none. A conflict copy has no memory either.
     pub fn read(&self, listed: &Listed) -> Result<Option<Memory>> {
-        let path = self.path.join(&listed.name);
+        let path = self.path_of(&listed.name);
         let mut bytes = Vec::with_capacity(limits::MEMORY_FILE.min(listed.stamp.size as usize) + 1);
         fs::File::open(&path)
             .and_then(|file| file.take(limits::MEMORY_FILE as u64).read_to_end(&mut bytes))
@@ -117,17 +101,21 @@ impl Folder {
 
     /// What [`Self::read`] gives for a file with these bytes.
     pub fn parse(&self, path: &Path, modified: Millis, bytes: &[u8]) -> Option<Memory> {
+        if is_conflict_copy(path) {
+            return None;
+        }
         if is_index(path) {
-            let own_text = index::own_text(&text::decode(bytes))?;
-            return Some(Memory::parse(path, self.place, modified, own_text.as_bytes()));
+            let own_text = index::own_text(&text::with_line_feeds(&text::decode(bytes)))?;
+            let notes = Memory::parse(path, self.place, modified, own_text.as_bytes());
+            return Some(Memory { name: INDEX_NAME.to_owned(), description: INDEX_DESCRIPTION.to_owned(), ..notes });
         }
         Some(Memory::parse(path, self.place, modified, bytes))
     }
 
     /// The bytes of a file that is about to be changed, or `None` if there is no such file.
     pub fn bytes(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        let path = self.path.join(name);
-        if self.is_behind_symlink(Some(&path)) {
+        let path = self.path_of(name);
+        if self.is_behind_symlink(&path) {
             return Err(Error::Invalid(format!("{} is behind a symlink in the repository", path.display())));
         }
         within_limit(&path, fs::metadata(&path).map_or(0, |metadata| metadata.len() as usize))?;
@@ -136,7 +124,7 @@ impl Folder {
 
     /// The change that gives the file `name` these bytes, or deletes it.
     pub fn change(&self, name: &str, after: Option<Vec<u8>>) -> Result<FileChange> {
-        let path = self.path.join(name);
+        let path = self.path_of(name);
         within_limit(&path, after.as_ref().map_or(0, Vec::len))?;
         Ok(FileChange { before: self.bytes(name)?, path, after })
     }
@@ -158,15 +146,20 @@ impl Folder {
         };
         let memory =
             |path: &Path, bytes: &Option<Vec<u8>>| bytes.as_ref().map(|b| Memory::parse(path, self.place, 0, b));
-        let others = others.iter().filter(|other| other.path.parent() == Some(&self.path));
-        let memories: Vec<_> = others.map(|c| (memory(&c.path, &c.before), memory(&c.path, &c.after))).collect();
-        let generated = |name: &str| {
-            let name = memlamp_core::memory::MemoryName::new(name).ok()?;
-            Some(index::line_for(&memory(&self.path.join(name.as_str()), &self.bytes(name.as_str()).ok()?)?))
+        let entry = |change: &&FileChange| {
+            let name =
+                self.name_of(&change.path).filter(|_| !is_index(&change.path) && !is_conflict_copy(&change.path))?;
+            let (before, after) = (memory(&change.path, &change.before), memory(&change.path, &change.after));
+            Some(index::MemoryChange { name, before, after })
+        };
+        let memories: Vec<_> = others.iter().filter_map(entry).collect();
+        let on_disk = |name: &str| {
+            Self::check_name(name).ok()?;
+            memory(&self.path_of(name), &self.bytes(name).ok()?)
         };
         // Hosts read the index as UTF-8. One that is not is left as it is, since decoding could lose text.
         if let Ok(old) = str::from_utf8(change.after.as_deref().unwrap_or_default()) {
-            let new = index::update(old, &memories, generated);
+            let new = index::update(old, &memories, on_disk);
             if new != old {
                 change.after = Some(if new.trim().is_empty() { EMPTY_INDEX.into() } else { new.into_bytes() });
             }
@@ -180,6 +173,7 @@ pub fn is_index(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(INDEX_NAME))
 }
 
+const INDEX_DESCRIPTION: &str = "The index, and the notes written in it";
 /// The index is never emptied, even when its last memory goes.
 const EMPTY_INDEX: &str = "# Memory index\n";
 

@@ -7,7 +7,9 @@ pub mod erase;
 mod folder;
 pub mod index;
 mod link;
+mod listing;
 pub mod rebase;
 
-pub use folder::{Folder, Listed, Stamp, is_index};
+pub use folder::{Folder, is_index};
 pub use link::{apply_with_link, link_target};
+pub use listing::{Listed, Listing, Stamp, is_conflict_copy};

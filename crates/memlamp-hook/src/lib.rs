@@ -106,7 +106,8 @@ fn answer(call: &Call, parsed: ParsedHook) -> Result<HookAnswer> {
     let is_typed = matches!(body, EventBody::Prompt { typed: true, .. });
     let is_edge = is_start || matches!(body, EventBody::Prompt { .. } | EventBody::TurnEnd(_));
     let own_settings = settings.for_project(&workspace.root);
-    let (launch, secrets) = host.launch(&workspace.config_dir, &own_settings.provider_key_variable);
+    let (mut launch, secrets) = host.launch(&workspace.config_dir, &own_settings.provider_key_variable);
+    launch.loads_index = is_start && host.loads_index(workspace, &payload.launch_folder());
     let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let event = Event {
         id: format!("{:016x}-{:x}", since_epoch.as_nanos(), std::process::id()),

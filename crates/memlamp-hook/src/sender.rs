@@ -1,16 +1,13 @@
 //! Gets an event to the worker in time, or else into the spool.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use memlamp_core::event::{Event, EventBody, HookAnswer, ToolKind, Warning};
 use memlamp_core::launch::Secrets;
-use memlamp_core::paths::Paths;
+use memlamp_core::paths::{self, Paths};
 use memlamp_core::redact::Redactor;
 use memlamp_core::settings::SettingsFile;
 use memlamp_ipc::{Client, ClientError, Hook, spool};
-
-const DEADLINE: Duration = Duration::from_millis(250);
-const SESSION_START_DEADLINE: Duration = Duration::from_secs(1);
 
 pub struct EventSender<'a> {
     pub paths: &'a Paths,
@@ -30,6 +27,9 @@ impl EventSender<'_> {
         {
             return answer;
         }
+        if event.body.empties_context() && !self.is_quit {
+            let _ = paths::open_private(&self.paths.missed_start(&event.session));
+        }
         if event.is_kept() {
             Redactor::new(&self.settings.general.patterns.0).clean(&mut event, self.secrets);
             if let Err(error) = spool::append(self.paths, &event) {
@@ -42,7 +42,7 @@ impl EventSender<'_> {
     }
 
     fn ask_worker(&self, event: &Event) -> Option<HookAnswer> {
-        let timeout = if matches!(event.body, EventBody::SessionStart(_)) { SESSION_START_DEADLINE } else { DEADLINE };
+        let timeout = event.body.timeout();
         let start = Instant::now();
         let ask = || {
             let client = Client::starting(self.paths).within(timeout.saturating_sub(start.elapsed()));

@@ -64,6 +64,11 @@ pub trait Hooks: Sync {
     /// The host's own process, which outlives a session that is cleared.
     fn process(&self) -> Option<u32>;
 
+    /// Whether the session is sure to load the personal folder's index by itself.
+    fn loads_index(&self, _workspace: &Workspace, _launch_folder: &Path) -> bool {
+        false
+    }
+
     fn is_unattended(&self) -> bool;
 
     /// How to reach the session's account. `provider_key` names one more secret to pass along, if it is not empty.

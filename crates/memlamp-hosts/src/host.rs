@@ -5,7 +5,7 @@ use std::process::Command;
 
 use memlamp_core::Result;
 use memlamp_core::clock::Millis;
-use memlamp_core::launch::{Launch, Secrets, Variables};
+use memlamp_core::launch::{Launch, Secrets};
 use memlamp_core::model::{Answer, Question};
 use memlamp_core::paths::Paths;
 use memlamp_core::project::Workspace;
@@ -81,8 +81,8 @@ pub trait Host: Hooks {
         false
     }
 
-    /// Whether the host loads the personal folder's index by itself. `variables` is the session's environment.
-    fn loads_index(&self, _workspace: &Workspace, _variables: &Variables) -> bool {
+    /// Whether the personal folder is named after the project by the host's own rule, and not chosen by the user.
+    fn is_usual_memory_dir(&self, _workspace: &Workspace) -> bool {
         false
     }
 

@@ -133,6 +133,8 @@ pub enum ProblemKind {
     Background,
     /// A check cannot be used.
     Check,
+    /// Another project has the same memory folder.
+    Folder,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -237,6 +239,9 @@ pub struct Saved {
     pub memory: Memory,
     /// Absent if memory already said this, and nothing changed. If it is held, nothing has been written yet.
     pub run: Option<Run>,
+    /// Where the index still speaks of a memory that was forgotten.
+    #[serde(default)]
+    pub remains: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

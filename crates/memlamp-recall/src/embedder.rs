@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use memlamp_core::memory::Memory;
+use memlamp_core::memory::{self, Memory, PASSAGE_BYTES};
 use memlamp_core::{text, words};
 use memlamp_folders::Stamp;
 use parking_lot::Mutex;
 
-use crate::embedding::Embedding;
+use crate::embedding::{DIMENSIONS, Embedding, Vector};
 use crate::encoder::{Encoder, Failure, Keep, Lane};
 use crate::folder_index::{Entry, FolderIndex};
 use crate::model;
@@ -18,13 +19,16 @@ use crate::model;
 /// Where vectors outlive the process. It may lose any of them.
 pub trait VectorCache: Send + Sync {
     fn load(&self, keys: &[String]) -> Vec<(String, Vec<u8>)>;
-    fn keep(&self, vectors: &[(String, Vec<u8>)]);
+    /// Says whether it could.
+    fn keep(&self, vectors: &[(String, Vec<u8>)]) -> bool;
 }
 
-/// Part of every key in the cache. Raise it when the same passage would give other bytes.
+/// Part of every key in the cache. Raise it when the same text would give other bytes.
 const FORMAT: u32 = 2;
 /// More than the model reads of any ordinary text.
-const PASSAGE_BYTES: usize = 600;
+const HEAD_BYTES: usize = 600;
+/// Past so many of a memory's passages, only keywords find it.
+const MOST_PASSAGES: usize = 128;
 const LOADED_AT_ONCE: usize = 128;
 /// Keeping vectors holds the database's write lock, which hooks wait for.
 const KEPT_AT_ONCE: usize = 16;
@@ -56,6 +60,15 @@ impl Embedder {
         let encoder = state.loaded.take().map(|(encoder, _)| encoder).or_else(|| self.load(&mut state))?;
         state.loaded = Some((encoder.clone(), Instant::now()));
         Some(encoder)
+    }
+
+    /// Whether a query of these folders would wait for neither the model nor the cache.
+    pub fn is_ready_for(&self, folder_indexes: &[Arc<FolderIndex>]) -> bool {
+        let mut used = folder_indexes.iter().filter(|index| !index.entries.is_empty()).peekable();
+        let is_loaded = || self.state.try_lock().is_some_and(|state| state.loaded.is_some());
+        used.peek().is_none()
+            || (is_loaded() && used.all(|index| index.is_restored.try_lock().is_some_and(|is_restored| *is_restored)))
+            || !model::is_installed(&self.models)
     }
 
     fn load(&self, state: &mut State) -> Option<Arc<Encoder>> {
@@ -96,7 +109,7 @@ impl Embedder {
     }
 
     fn take_from_cache(&self, entries: &[&Entry]) {
-        let keys: Vec<_> = entries.iter().map(|entry| vector_key(&entry.memory)).collect();
+        let keys: Vec<_> = entries.iter().map(|entry| key(&head(&entry.memory))).collect();
         let kept: HashMap<_, _> = self.cache.load(&keys).into_iter().collect();
         for (key, entry) in keys.iter().zip(entries) {
             if let Some(embedding) = kept.get(key).and_then(|bytes| Embedding::from_bytes(bytes)) {
@@ -105,7 +118,7 @@ impl Embedder {
         }
     }
 
-    /// Gives `entries` the embeddings that they still lack.
+    /// Gives `entries` the embeddings of their heads that they still lack.
     pub fn embed<'a>(&self, encoder: &Encoder, entries: impl Iterator<Item = &'a Entry>, lane: Lane) {
         let mut fresh = Vec::new();
         for entry in entries {
@@ -115,38 +128,83 @@ impl Embedder {
             if entry.embedding.lock().is_some() {
                 continue;
             }
-            let passage = passage(&entry.memory);
-            let Some(encoded) = encoder.encode(&passage, Keep::Start, lane) else { continue };
+            let head = head(&entry.memory);
+            let Some(encoded) = encoder.encode(&head, Keep::Start, lane) else { continue };
             let tokens = encoded.tokens.iter().map(|token| token.signs).collect();
             let embedding = Embedding { whole: encoded.whole, tokens };
-            fresh.push((key(&passage), embedding.to_bytes()));
+            fresh.push((entry, (key(&head), embedding.to_bytes())));
             *entry.embedding.lock() = Some(Arc::new(embedding));
             drop(turn);
             if fresh.len() == KEPT_AT_ONCE {
-                self.cache.keep(&std::mem::take(&mut fresh));
+                self.keep(std::mem::take(&mut fresh));
             }
         }
-        if !fresh.is_empty() {
-            self.cache.keep(&fresh);
+        self.keep(fresh);
+    }
+
+    /// Has the cache hold the vectors of these entries' passages.
+    pub fn embed_passages<'a>(&self, encoder: &Encoder, entries: impl Iterator<Item = &'a Entry>, lane: Lane) {
+        for entry in entries.filter(|entry| entry.lacks_passages()) {
+            // A thread that comes to the same memory goes on to the next.
+            if entry.are_passages_kept.swap(true, Ordering::SeqCst) || !self.passages_of(&[entry])[0].is_empty() {
+                continue;
+            }
+            let body = &entry.memory.body;
+            let passages = memory::passages(body).into_iter().take(MOST_PASSAGES).take_while(|_| entry.is_current());
+            let encoded = passages.map(|passage| encoder.encode(&without_markup(&body[passage]), Keep::Passage, lane));
+            let bytes = encoded.flat_map(|encoded| encoded.map_or([0; DIMENSIONS], |encoded| encoded.whole.to_bytes()));
+            let is_kept = self.keep(vec![(entry, (passages_key(&entry.memory), bytes.collect()))]);
+            entry.are_passages_kept.store(is_kept, Ordering::SeqCst);
+            // The disk may be full. The next session or search tries again.
+            if !is_kept && entry.is_current() {
+                return;
+            }
         }
+    }
+
+    /// A backlog can take minutes, and text that was purged meanwhile must leave no vector.
+    fn keep(&self, fresh: Vec<(&Entry, (String, Vec<u8>))>) -> bool {
+        let current: Vec<_> = fresh.into_iter().filter(|(entry, _)| entry.is_current()).map(|(_, kept)| kept).collect();
+        !current.is_empty() && self.cache.keep(&current)
+    }
+
+    /// The vectors of each entry's passages, where the cache has them.
+    pub fn passages_of(&self, entries: &[&Entry]) -> Vec<Vec<Vector>> {
+        let key = |entry: &&Entry| {
+            entry.has_passages().then(|| entry.passages_key.get_or_init(|| passages_key(&entry.memory)).clone())
+        };
+        let keys: Vec<_> = entries.iter().map(key).collect();
+        let kept: HashMap<_, _> =
+            self.cache.load(&Vec::from_iter(keys.iter().flatten().cloned())).into_iter().collect();
+        let vectors = |key: &Option<String>| {
+            Some(kept.get(key.as_ref()?)?.as_chunks().0.iter().map(Vector::from_bytes).collect())
+        };
+        keys.iter().map(|key| vectors(key).unwrap_or_default()).collect()
     }
 }
 
-/// The text that stands for a memory's meaning: its description, and the start of its body without the labels that
-/// every memory shares.
-fn passage(memory: &Memory) -> String {
-    let start = |text: &str| text[..text.floor_char_boundary(PASSAGE_BYTES)].to_owned();
-    let body = start(&memory.body).replace("**Why:**", "").replace("**How to apply:**", "");
-    let [description, body] = [start(&memory.description), body].map(|text| text.replace(['`', '*', '#'], ""));
+/// Without the labels that every memory shares, too.
+fn without_markup(text: &str) -> String {
+    text.replace("**Why:**", "").replace("**How to apply:**", "").replace(['`', '*', '#'], "")
+}
+
+/// The text that stands for a memory as a whole: its description, and the start of its body.
+fn head(memory: &Memory) -> String {
+    let start = |text: &String| without_markup(&text[..text.floor_char_boundary(HEAD_BYTES)]);
+    let [description, body] = [&memory.description, &memory.body].map(start);
     let repeats = words::verbatim(&description).zip(words::verbatim(&body).chain([""])).all(|(a, b)| b.starts_with(a));
     if repeats { body } else { format!("{}. {body}", description.trim_end_matches('.')) }
 }
 
-/// The key that a memory's vector has in the cache.
-pub fn vector_key(memory: &Memory) -> String {
-    key(&passage(memory))
+/// The keys that a memory's vectors have in the cache.
+pub fn vector_keys(memory: &Memory) -> [String; 2] {
+    [key(&head(memory)), passages_key(memory)]
 }
 
-fn key(passage: &str) -> String {
-    text::digest(format!("{} {FORMAT} {passage}", model::NAME))
+fn passages_key(memory: &Memory) -> String {
+    key(&format!("passages of {PASSAGE_BYTES}: {}", memory.body))
+}
+
+fn key(text: &str) -> String {
+    text::digest(format!("{} {FORMAT} {text}", model::NAME))
 }

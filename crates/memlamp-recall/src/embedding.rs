@@ -2,7 +2,7 @@
 
 pub const DIMENSIONS: usize = 384;
 
-/// A memory's meaning.
+/// The meaning of a memory's head: its description and first words.
 pub struct Embedding {
     pub whole: Vector,
     pub tokens: Box<[Signs]>,
@@ -11,13 +11,13 @@ pub struct Embedding {
 impl Embedding {
     pub fn to_bytes(&self) -> Vec<u8> {
         let tokens = self.tokens.iter().flat_map(|signs| signs.0).flat_map(u64::to_le_bytes);
-        self.whole.values.map(i8::cast_unsigned).into_iter().chain(tokens).collect()
+        self.whole.to_bytes().into_iter().chain(tokens).collect()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let (whole, tokens) = bytes.split_first_chunk::<DIMENSIONS>()?;
         let tokens = tokens.as_chunks().0.as_chunks().0.iter().map(|token| Signs(token.map(u64::from_le_bytes)));
-        Some(Self { whole: Vector::unit(whole.map(u8::cast_signed)), tokens: tokens.collect() })
+        Some(Self { whole: Vector::from_bytes(whole), tokens: tokens.collect() })
     }
 
     /// How alike `token` and the closest of this text's tokens are, from -1 to 1.
@@ -59,6 +59,14 @@ impl Vector {
     /// The vector that is one unit long and points as `values` does.
     pub fn direction(values: &[f32; DIMENSIONS]) -> Self {
         Self::unit(Self::quantize(values).values)
+    }
+
+    pub fn to_bytes(&self) -> [u8; DIMENSIONS] {
+        self.values.map(i8::cast_unsigned)
+    }
+
+    pub fn from_bytes(bytes: &[u8; DIMENSIONS]) -> Self {
+        Self::unit(bytes.map(u8::cast_signed))
     }
 
     /// The sum of `vectors`, divided by `divisor`.

@@ -16,6 +16,7 @@ pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 /// The model reads this many tokens of a text. Its time grows with their number, and more did not rank better.
 const MOST_TOKENS: usize = 64;
+const PASSAGE_TOKENS: usize = 128;
 const BRIEF_TOKENS: usize = 16;
 const GIST_TOKENS: usize = 36;
 
@@ -30,6 +31,8 @@ pub enum Lane {
 #[derive(Clone, Copy)]
 pub enum Keep {
     Start,
+    /// The start too, but enough for a whole passage.
+    Passage,
     /// For when time is short: all of a brief text, and of another the words that are not stop words. If those are
     /// still too many, both ends, since a prompt says what it wants before or after whatever was pasted in.
     Gist,
@@ -42,6 +45,7 @@ impl Keep {
         let mut inner: Vec<usize> = (1..end).collect();
         match self {
             Self::Start => inner.truncate(MOST_TOKENS),
+            Self::Passage => inner.truncate(PASSAGE_TOKENS),
             Self::Gist if inner.len() <= BRIEF_TOKENS => {}
             Self::Gist => {
                 inner.retain(|at| content_word(encoding, text, *at).is_some());

@@ -10,7 +10,7 @@ use memlamp_core::words;
 
 use crate::folder_index::FolderIndex;
 use crate::keywords::Collection;
-use crate::word_index::Term;
+use crate::terms::Term;
 
 /// Three rare words, or two codes, or one rare word inside a quotation of four.
 const THRESHOLD: f32 = 2.2;

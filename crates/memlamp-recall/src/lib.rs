@@ -10,12 +10,16 @@ mod folder_index;
 mod keywords;
 mod memory_index;
 pub mod model;
+mod passages;
 mod ranking;
 mod scopes;
 mod score;
+mod terms;
 mod word_index;
 
-pub use embedder::{VectorCache, vector_key};
+pub use embedder::{VectorCache, vector_keys};
 pub use folder_index::FolderIndex;
 pub use memory_index::{MemoryIndex, Release};
 pub use model::Error;
+pub use passages::best_passages;
+pub use ranking::Recalled;

@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use crate::embedder::{Embedder, VectorCache};
 use crate::encoder::{Encoder, Keep, Lane};
 use crate::folder_index::FolderIndex;
+use crate::ranking::Recalled;
 use crate::{failures, ranking};
 
 const PROMPT_BYTES: usize = 800;
@@ -28,7 +29,7 @@ const SLOW_READ: Duration = Duration::from_millis(100);
 pub struct MemoryIndex {
     /// Each with when it was last asked about.
     slots: Mutex<HashMap<Folder, (Arc<Slot>, Instant)>>,
-    embedder: Embedder,
+    embedder: Arc<Embedder>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -80,7 +81,7 @@ impl Slot {
 
 impl MemoryIndex {
     pub fn new(models: PathBuf, vectors: Arc<dyn VectorCache>) -> Self {
-        Self { slots: Mutex::default(), embedder: Embedder::new(models, vectors) }
+        Self { slots: Mutex::default(), embedder: Arc::new(Embedder::new(models, vectors)) }
     }
 
     /// The folder's memories, for the price of one `stat`. A file that is edited in place leaves its folder's stamp
@@ -110,6 +111,12 @@ impl MemoryIndex {
         })
     }
 
+    /// The same as [`Self::folder_index`], unless the scan is still going on at `deadline`.
+    pub fn index_before(&self, folder: &Folder, deadline: Instant) -> Option<Arc<FolderIndex>> {
+        let (slot, folder) = (self.slot(folder), folder.clone());
+        finished_before(deadline, move || slot.current(&folder, false))
+    }
+
     /// The folder's memories, after a `stat` of every file.
     pub fn rescan(&self, folder: &Folder) -> Arc<FolderIndex> {
         self.slot(folder).current(folder, true)
@@ -122,11 +129,12 @@ impl MemoryIndex {
         slot.clone()
     }
 
+    /// Those that hold `folder`, which may be a subfolder.
     fn slots_at(&self, folder: &Path) -> Vec<(Folder, Arc<Slot>)> {
         let slots = self.slots.lock();
         slots
             .iter()
-            .filter(|(known, _)| known.path == folder)
+            .filter(|(known, _)| folder.starts_with(&known.path))
             .map(|(known, (slot, _))| (known.clone(), slot.clone()))
             .collect()
     }
@@ -141,46 +149,41 @@ impl MemoryIndex {
         self.slots_at(folder).iter().for_each(|(folder, slot)| drop(slot.current(folder, true)));
     }
 
-    /// Does ahead of time what a query would otherwise wait for or go without. It blocks, but only its caller.
-    pub fn prepare(&self, folder_indexes: &[Arc<FolderIndex>]) {
+    /// Does ahead of time what a query would otherwise wait for or go without, and says whether all of it was done by
+    /// `deadline`. It blocks, but only its caller.
+    pub fn prepare(&self, folder_indexes: &[Arc<FolderIndex>], deadline: Instant) -> bool {
         for folder_index in folder_indexes {
             folder_index.scopes();
             folder_index.words();
         }
-        self.embed_all(folder_indexes);
+        embed_all(&self.embedder, folder_indexes, Lane::Bulk, deadline);
+        Instant::now() < deadline
     }
 
-    /// The model, once every memory has its embedding.
-    fn embed_all(&self, folder_indexes: &[Arc<FolderIndex>]) -> Option<Arc<Encoder>> {
-        let encoder = self.restore(folder_indexes)?;
-        self.embedder.embed(
-            &encoder,
-            folder_indexes.iter().flat_map(|folder_index| folder_index.unembedded()),
-            Lane::Bulk,
-        );
-        Some(encoder)
-    }
-
-    /// The model, once memories have the embeddings that were computed before. No memories need no model.
-    fn restore(&self, folder_indexes: &[Arc<FolderIndex>]) -> Option<Arc<Encoder>> {
-        let encoder = std::thread::scope(|scope| {
-            // A cold worker has both to do, and they take about as long. If no thread starts, the query builds it.
-            for folder_index in folder_indexes.iter().filter(|folder_index| folder_index.lacks_any_word_index()) {
-                std::thread::Builder::new().spawn_scoped(scope, || folder_index.words()).ok();
+    /// Whether the folders' words are indexed by `deadline`, and with `by_meaning`, the model is loaded too. If they are
+    /// not, that work goes on.
+    pub fn is_ready_before(&self, folder_indexes: &[Arc<FolderIndex>], by_meaning: bool, deadline: Instant) -> bool {
+        if folder_indexes.iter().all(|index| index.has_words())
+            && (!by_meaning || self.embedder.is_ready_for(folder_indexes))
+        {
+            return true;
+        }
+        let (embedder, folder_indexes) = (self.embedder.clone(), folder_indexes.to_vec());
+        let get_ready = move || {
+            if by_meaning {
+                restore(&embedder, &folder_indexes);
             }
-            folder_indexes
-                .iter()
-                .any(|folder_index| !folder_index.entries.is_empty())
-                .then(|| self.embedder.encoder())?
-        })?;
-        folder_indexes.iter().for_each(|folder_index| self.embedder.restore(folder_index));
-        Some(encoder)
+            for folder_index in &folder_indexes {
+                folder_index.words();
+            }
+        };
+        finished_before(deadline, get_ready).is_some()
     }
 
-    /// Up to three memories that bear on a prompt, best first.
-    pub fn for_prompt(&self, folder_indexes: &[Arc<FolderIndex>], prompt: &str) -> Vec<Arc<Memory>> {
+    /// Up to three memories that bear on a prompt, best first. `has_index` is whether the session has loaded `MEMORY.md`.
+    pub fn for_prompt(&self, folder_indexes: &[Arc<FolderIndex>], prompt: &str, has_index: bool) -> Vec<Recalled> {
         let prompt = both_ends(prompt, PROMPT_BYTES);
-        let encoder = self.restore(folder_indexes).inspect(|encoder| {
+        let encoder = restore(&self.embedder, folder_indexes).inspect(|encoder| {
             // A memory that was just written is worth the wait. A backlog is left to `prepare`.
             let missing: Vec<_> = folder_indexes
                 .iter()
@@ -191,27 +194,50 @@ impl MemoryIndex {
                 self.embedder.embed(encoder, missing.into_iter(), Lane::Query);
             }
         });
-        ranking::for_prompt(folder_indexes, &prompt, || encoder?.encode(&prompt, Keep::Gist, Lane::Query))
+        ranking::for_prompt(folder_indexes, &prompt, has_index, &self.embedder, || {
+            encoder?.encode(&prompt, Keep::Gist, Lane::Query)
+        })
     }
 
     /// The memory that speaks of the error in a failed command's output. Keywords alone decide.
-    pub fn for_error(&self, folder_indexes: &[Arc<FolderIndex>], output: &str) -> Option<Arc<Memory>> {
-        failures::explain(folder_indexes, &both_ends(output, ERROR_BYTES))
+    pub fn for_error(&self, folder_indexes: &[Arc<FolderIndex>], output: &str) -> Option<Recalled> {
+        let output = both_ends(output, ERROR_BYTES);
+        Some(Recalled::new(failures::explain(folder_indexes, &output)?, &output))
     }
 
-    /// The best `limit` memories for a deliberate search. It waits for any embeddings that are missing.
-    pub fn search(&self, folder_indexes: &[Arc<FolderIndex>], query: &str, limit: usize) -> Vec<Arc<Memory>> {
+    /// The best `limit` memories for a deliberate search. It waits up to `timeout` for vectors that are missing.
+    pub fn search(
+        &self,
+        folder_indexes: &[Arc<FolderIndex>],
+        query: &str,
+        limit: usize,
+        timeout: Duration,
+    ) -> Vec<Arc<Memory>> {
         let query = both_ends(query, limits::QUERY);
-        let meaning =
-            self.embed_all(folder_indexes).and_then(|encoder| encoder.encode(&query, Keep::Start, Lane::Query));
-        ranking::search(folder_indexes, &query, meaning.as_ref(), limit)
+        if folder_indexes.iter().any(|folder_index| folder_index.lacks_vectors()) {
+            let (embedder, indexes, deadline) =
+                (self.embedder.clone(), folder_indexes.to_vec(), Instant::now() + timeout);
+            // Somebody is waiting, so both of the model's threads work on it.
+            let embed = move || {
+                std::thread::scope(|scope| {
+                    let beside = || embed_all(&embedder, &indexes, Lane::Bulk, deadline);
+                    std::thread::Builder::new().spawn_scoped(scope, beside).ok();
+                    embed_all(&embedder, &indexes, Lane::Query, deadline);
+                })
+            };
+            finished_before(deadline, embed);
+        }
+        let encoder = restore(&self.embedder, folder_indexes);
+        let meaning = encoder.and_then(|encoder| encoder.encode(&query, Keep::Start, Lane::Query));
+        ranking::search(folder_indexes, &query, meaning.as_ref(), &self.embedder, limit)
     }
 
-    /// The same for work in the background, which makes do with the embeddings that there are.
+    /// The same for work in the background, which makes do with the vectors that there are.
     pub fn search_as_is(&self, folder_indexes: &[Arc<FolderIndex>], query: &str, limit: usize) -> Vec<Arc<Memory>> {
         let query = both_ends(query, limits::QUERY);
-        let meaning = self.restore(folder_indexes).and_then(|encoder| encoder.encode(&query, Keep::Start, Lane::Bulk));
-        ranking::search(folder_indexes, &query, meaning.as_ref(), limit)
+        let meaning =
+            restore(&self.embedder, folder_indexes).and_then(|encoder| encoder.encode(&query, Keep::Start, Lane::Bulk));
+        ranking::search(folder_indexes, &query, meaning.as_ref(), &self.embedder, limit)
     }
 
     /// Drops the model and the embeddings if they have gone unused for `idle`, and each folder that has.
@@ -236,6 +262,37 @@ impl MemoryIndex {
     pub fn clear(&self) {
         self.slots.lock().clear();
     }
+}
+
+/// Gives every memory its vectors, or as many as `deadline` allows. Heads come first, since they matter most.
+fn embed_all(embedder: &Embedder, folder_indexes: &[Arc<FolderIndex>], lane: Lane, deadline: Instant) {
+    let Some(encoder) = restore(embedder, folder_indexes) else { return };
+    let heads = folder_indexes.iter().flat_map(|folder_index| folder_index.unembedded());
+    embedder.embed(&encoder, heads.take_while(|_| Instant::now() < deadline), Lane::Bulk);
+    let entries = folder_indexes.iter().flat_map(|folder_index| &folder_index.entries).map(Arc::as_ref);
+    embedder.embed_passages(&encoder, entries.take_while(|_| Instant::now() < deadline), lane);
+}
+
+/// The model, once memories have the embeddings that were computed before. No memories need no model.
+fn restore(embedder: &Embedder, folder_indexes: &[Arc<FolderIndex>]) -> Option<Arc<Encoder>> {
+    std::thread::scope(|scope| {
+        // A cold worker has both to do, and they take about as long. If no thread starts, the query builds it.
+        for folder_index in folder_indexes.iter().filter(|folder_index| folder_index.lacks_any_word_index()) {
+            std::thread::Builder::new().spawn_scoped(scope, || folder_index.words()).ok();
+        }
+        let encoder = folder_indexes.iter().any(|index| !index.entries.is_empty()).then(|| embedder.encoder())??;
+        for folder_index in folder_indexes {
+            embedder.restore(folder_index);
+        }
+        Some(encoder)
+    })
+}
+
+/// The result of `work`, which runs to its end on a thread of its own, if it is there by `deadline`.
+fn finished_before<T: Send + 'static>(deadline: Instant, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::Builder::new().spawn(move || sender.send(work())).ok()?;
+    receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok()
 }
 
 /// `text` in `limit` bytes, without its middle if need be.

@@ -1,53 +1,32 @@
 //! Which of a folder's memories hold a word.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Weak};
 
-use memlamp_core::memory::Memory;
-use memlamp_core::words;
-use rust_stemmers::{Algorithm, Stemmer};
+use memlamp_core::memory::{Memory, PASSAGE_BYTES};
 use rustc_hash::FxHashMap;
 
-/// BM25's `k1`: how soon repeating a word stops adding to it.
-const SATURATION: f32 = 1.2;
-/// A longer body holds more words by chance, so each counts for less.
-const USUAL_BODY_WORDS: f32 = 60.0;
+use crate::terms::{self, Term};
 
-/// The hash of a word's stem.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Term(u32);
-
-impl Term {
-    /// `word` is in lowercase. A stop word has no term.
-    pub fn of(word: &str) -> Option<Self> {
-        if words::is_stop_word(word) {
-            return None;
-        }
-        let mut hasher = DefaultHasher::new();
-        Stemmer::create(Algorithm::English).stem(word).hash(&mut hasher);
-        Some(Self(hasher.finish() as u32))
-    }
-}
+/// A word of the name, description or tags counts as this many of the body.
+const HEAD_WEIGHT: u32 = 2;
 
 #[derive(Clone, Copy)]
 pub struct Posting {
     term: Term,
     /// The memory's position in its folder. Any past the 65,536th are found by meaning alone.
     pub memory: u16,
-    thousandths: u16,
-}
-
-impl Posting {
-    /// 1 for a word that a short memory holds once.
-    pub fn strength(self) -> f32 {
-        f32::from(self.thousandths) / 1000.0
-    }
+    pub count: u16,
 }
 
 pub struct WordIndex {
     /// By term.
     postings: Vec<Posting>,
     memories: Vec<Weak<Memory>>,
+    /// Each memory's number of words.
+    pub lengths: Vec<u32>,
+    pub total_length: u64,
+    /// About how many passages the memories have between them.
+    pub passages: usize,
 }
 
 impl WordIndex {
@@ -68,7 +47,17 @@ impl WordIndex {
         // The stable sort merges what is sorted already in one pass.
         postings.sort_by_key(|posting| posting.term);
         postings.shrink_to_fit();
-        Self { postings, memories: memories.iter().map(Arc::downgrade).collect() }
+        let mut lengths = vec![0; memories.len()];
+        for posting in &postings {
+            lengths[posting.memory as usize] += u32::from(posting.count);
+        }
+        Self {
+            postings,
+            memories: memories.iter().map(Arc::downgrade).collect(),
+            total_length: lengths.iter().copied().map(u64::from).sum(),
+            lengths,
+            passages: memories.iter().map(|memory| memory.body.len().div_ceil(PASSAGE_BYTES).max(1)).sum(),
+        }
     }
 
     pub fn postings(&self, term: Term) -> &[Posting] {
@@ -82,20 +71,18 @@ fn read(memory: &Memory, position: u16, known: &mut FxHashMap<String, Option<Ter
     let mut terms = Vec::new();
     let head = [&memory.name, &memory.description].into_iter().chain(&memory.tags);
     for (text, is_body) in head.map(|text| (text, false)).chain([(&memory.body, true)]) {
-        words::split(text, |word| {
+        terms::split(text, |word| {
             let term = known.get(word).copied();
             let term = term.unwrap_or_else(|| *known.entry(word.to_owned()).or_insert(Term::of(word)));
             terms.extend(term.map(|term| (term, is_body)));
         });
     }
     terms.sort_unstable();
-    let in_body = |terms: &[(Term, bool)]| terms.iter().filter(|(_, is_body)| *is_body).count() as f32;
-    let dilution = (in_body(&terms) / USUAL_BODY_WORDS).max(1.0);
     postings.extend(terms.chunk_by(|a, b| a.0 == b.0).map(|same| {
         // A name mostly repeats its description, so the two count once.
         let (term, is_only_in_body) = same[0];
-        let count = f32::from(!is_only_in_body) + in_body(same) / dilution;
-        let strength = count * (SATURATION + 1.0) / (count + SATURATION);
-        Posting { term, memory: position, thousandths: (strength * 1000.0).ceil() as u16 }
+        let in_body = same.iter().filter(|(_, is_body)| *is_body).count() as u32;
+        let count = in_body + if is_only_in_body { 0 } else { HEAD_WEIGHT };
+        Posting { term, memory: position, count: count.try_into().unwrap_or(u16::MAX) }
     }));
 }

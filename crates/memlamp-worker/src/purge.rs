@@ -136,5 +136,5 @@ impl Purger {
 fn delete_vectors_of_old_text(store: &Store) -> memlamp_store::Result<()> {
     let known = store.all_memories()?;
     let memories = known.iter().filter_map(|k| Folder::holding(&k.path, k.place).parse(&k.path, 0, &k.bytes));
-    store.delete_vectors_except(&memories.map(|memory| memlamp_recall::vector_key(&memory)).collect::<Vec<_>>())
+    store.delete_vectors_except(&memories.flat_map(|memory| memlamp_recall::vector_keys(&memory)).collect::<Vec<_>>())
 }

@@ -17,6 +17,7 @@ use crate::wording;
 
 const FORGOTTEN_AFTER: Duration = Duration::from_secs(2 * 24 * 60 * 60);
 const CALLS_KEPT: usize = 256;
+const MISSES_KEPT: usize = 4;
 
 pub(crate) type Sessions = Mutex<OpenSessions>;
 
@@ -38,6 +39,8 @@ pub(crate) struct Session {
     report: Option<String>,
     /// More lines for its next prompt, which no band shows.
     news: Vec<String>,
+    /// Whether it has the personal folder's index. `None` if this worker did not see it start.
+    pub has_index: Option<bool>,
     pub refused_reads: HashSet<String>,
     /// The user corrected the agent in this turn, and nothing has been saved since.
     pub owes_a_memory: bool,
@@ -53,6 +56,24 @@ pub(crate) struct InjectedSet {
     passed_over: HashSet<PathBuf>,
     files: HashSet<String>,
     rows: HashSet<i64>,
+    missed: Vec<Occasion>,
+}
+
+/// What a hook recalls for. If its answer does not arrive in time, a later hook recalls for it again.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Occasion {
+    Start,
+    Prompt(String),
+    Files(Vec<String>),
+    Error(String),
+}
+
+/// What one answer has added to an [`InjectedSet`].
+#[derive(Default)]
+pub(crate) struct Injected {
+    pub memories: Vec<Arc<Memory>>,
+    pub files: Vec<String>,
+    pub rows: Vec<i64>,
 }
 
 /// An agent that has made a request.
@@ -96,6 +117,36 @@ impl InjectedSet {
 
     pub fn is_new_row(&mut self, id: i64) -> bool {
         self.rows.insert(id)
+    }
+
+    /// For an answer that nobody was waiting for any more.
+    pub fn take_back(&mut self, answer: &Injected) {
+        for memory in &answer.memories {
+            self.given.remove(&memory.path);
+            self.passed_over.remove(&memory.path);
+        }
+        self.files.retain(|file| !answer.files.contains(file));
+        self.rows.retain(|row| !answer.rows.contains(row));
+    }
+
+    pub fn miss(&mut self, occasion: Occasion) {
+        self.missed.retain(|earlier| *earlier != occasion);
+        self.missed.push(occasion);
+        // The start stays first, and the oldest of the others gives way.
+        self.missed.sort_by_key(|missed| *missed != Occasion::Start);
+        if self.missed.len() > MISSES_KEPT {
+            self.missed.remove(usize::from(self.missed[0] == Occasion::Start));
+        }
+    }
+
+    pub fn take_missed(&mut self) -> Vec<Occasion> {
+        std::mem::take(&mut self.missed)
+    }
+
+    /// For a context window that was emptied, or begun, without this worker answering.
+    pub fn start_over(&mut self) {
+        *self = Self { missed: self.take_missed(), ..Self::default() };
+        self.miss(Occasion::Start);
     }
 }
 
@@ -168,9 +219,13 @@ impl OpenSessions {
         }
     }
 
+    /// Drops all that may quote a purged turn.
     pub fn forget_reports(&mut self) {
         for session in self.open.values_mut() {
             session.report = None;
+            for injected in session.injected.values_mut() {
+                injected.missed.retain(|missed| *missed == Occasion::Start);
+            }
             session.news.clear();
         }
     }

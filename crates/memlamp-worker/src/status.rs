@@ -140,6 +140,11 @@ fn gather(
     for Problem { kind, message, remedy } in setup::health::problems(&status.hosts) {
         add(kind, message, &remedy);
     }
+    if let Some(other) = store.zip(request.workspace.as_ref()).and_then(|(store, own)| namesake(store, own)) {
+        let message =
+            format!("This project has one memory folder with {}, so each gets the other's memories", other.display());
+        add(ProblemKind::Folder, message, "Rename one project's folder, then run `memlamp relink OLD NEW`.");
+    }
     for problem in &settings.problems {
         add(ProblemKind::Settings, problem.message.clone(), &format!("Correct it in {}.", paths.settings().display()));
     }
@@ -170,6 +175,15 @@ fn pauses(paths: &Paths, settings: &SettingsFile, config_dirs: &[PathBuf], reque
     ruling.elsewhere.extend(other_config_dirs.filter_map(|other| host.switch_pause(other)));
     let view = |applies| move |pause: Pause| PauseView { applies, ..pause.into() };
     ruling.pauses.into_iter().map(view(true)).chain(ruling.elsewhere.into_iter().map(view(false))).collect()
+}
+
+/// Another project that the host's way of naming folders has given the same memory folder. One that a setting chose
+/// is shared on purpose.
+fn namesake(store: &Store, own: &Workspace) -> Option<PathBuf> {
+    let mut others = store.workspaces().ok()?.into_iter().map(|(other, _)| other);
+    let is_namesake =
+        |other: &Workspace| other.root != own.root && other.memory_dir == own.memory_dir && other.root.exists();
+    others.find(is_namesake).filter(|_| memlamp_hosts::primary().is_usual_memory_dir(own)).map(|other| other.root)
 }
 
 fn recent_projects(store: &Store) -> Vec<Workspace> {

@@ -2,21 +2,15 @@
 
 use memlamp_core::history::{Run, RunState};
 use memlamp_core::log::LogRow;
-use memlamp_core::memory::{INDEX_NAME, Memory};
+use memlamp_core::memory::INDEX_NAME;
 use memlamp_core::{clock, text};
 
-/// Three of this size fit in one answer. Of a longer memory the agent gets whole paragraphs, and the file's path.
-const LONGEST_BODY: usize = 2_000;
 const NAMES_SHOWN: usize = 3;
+const LONGEST_DESCRIPTION: usize = 80;
 
 /// In the units that hosts count.
 pub(crate) fn length(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.encode_utf16().count() }
-}
-
-pub(crate) fn memory(memory: &Memory, labels: &[String]) -> String {
-    let room = memory.body.char_indices().nth(LONGEST_BODY).map_or(usize::MAX, |(bytes, _)| bytes);
-    memlamp_core::memory::for_agent(memory, labels, room)
 }
 
 /// A summary or an observation, with its id.
@@ -35,16 +29,17 @@ pub(crate) fn title(row: &LogRow) -> String {
     )
 }
 
-fn some_of(names: &[&str]) -> String {
-    let shown: Vec<_> = names.iter().take(NAMES_SHOWN).map(|name| text::one_line(name, 40)).collect();
+fn some_of(names: &[&str], length: usize, separator: &str) -> String {
+    let shown: Vec<_> = names.iter().take(NAMES_SHOWN).map(|name| text::one_line(name, length)).collect();
     match names.len().saturating_sub(NAMES_SHOWN) {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
+        0 => shown.join(separator),
+        more => format!("{} and {more} more", shown.join(separator)),
     }
 }
 
-pub(crate) fn recalled(names: &[String]) -> String {
-    format!("Recalled {}.", some_of(&names.iter().map(String::as_str).collect::<Vec<_>>()))
+pub(crate) fn recalled(descriptions: &[String]) -> String {
+    let descriptions: Vec<_> = descriptions.iter().map(|own| own.trim_end_matches(['.', '。'])).collect();
+    format!("Recalled: {}", some_of(&descriptions, LONGEST_DESCRIPTION, "; "))
 }
 
 /// `None` for a run that the user need not hear of, or hears of as a problem.
@@ -52,7 +47,8 @@ pub(crate) fn report(run: &Run) -> Option<String> {
     let names: Vec<_> = run.files.iter().map(|file| file.name.as_str()).filter(|name| *name != INDEX_NAME).collect();
     let (added, removed) = run.lines();
     let undo = format!("`memlamp undo {}` takes it back", run.id);
-    (run.state == RunState::Updated).then(|| format!("Updated {} (+{added} −{removed}); {undo}.", some_of(&names)))
+    (run.state == RunState::Updated)
+        .then(|| format!("Updated {} (+{added} −{removed}); {undo}.", some_of(&names, 40, ", ")))
 }
 
 /// A heading and items within a budget, cut between items.
@@ -63,7 +59,7 @@ pub(crate) struct List {
 }
 
 impl List {
-    const BULLET: &str = "\n- ";
+    pub const BULLET: &str = "\n- ";
 
     pub fn new(heading: &str, budget: usize) -> Self {
         Self { text: heading.to_owned(), left: budget.saturating_sub(length(heading)), has_items: false }

@@ -42,7 +42,10 @@ export function MemoryCard({ memory: listed, projects, choose, show }: Props): J
     choose(shared.path);
     showDone("Moved to `.memlamp/memories`. Commit it to share it with your team.", shared.run);
   };
-  const forget = async (): Promise<void> => showDone("Forgotten.", (await call("Forget", { memory })).run);
+  const forget = async (): Promise<void> => {
+    const { run, remains } = await call("Forget", { memory });
+    showDone(remains ? `Forgotten. ${remains}` : "Forgotten.", run);
+  };
   const edit = async (): Promise<void> => {
     choose(listed.path);
     drafts.open({ original: await call("ShowMemory", { memory }), workspace, fields: {} });

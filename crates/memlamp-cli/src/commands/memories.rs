@@ -206,7 +206,7 @@ pub fn share(here: &Here, Share { memory, insist }: &Share) -> Result<String> {
 }
 
 fn report(here: &Here, saved: &Saved, verb: &str) -> Result<String> {
-    here.show(saved, |Saved { memory, run }| {
+    here.show(saved, |Saved { memory, run, remains }| {
         let path = paint(BOLD, memory.path.display());
         let Some(run) = run else { return format!("Nothing changed: {path} says that already.") };
         if run.state == RunState::Held {
@@ -217,7 +217,8 @@ fn report(here: &Here, saved: &Saved, verb: &str) -> Result<String> {
             (memory.place == Place::Shared, " Commit that for the team to get it."),
             (is_redacted, " What looked like a secret was redacted."),
         ];
-        let notes: String = notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect();
+        let mut notes: String = notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect();
+        notes.extend(remains.as_ref().map(|remains| format!(" {}", printable(remains))));
         let undo = here.hint(format_args!("`memlamp undo {}` takes it back.", run.id));
         format!("{verb} {path} ({}).{notes}{undo}", style::lines_changed(run.lines()))
     })

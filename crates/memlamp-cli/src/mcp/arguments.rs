@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use memlamp_core::log::LogKind;
-use memlamp_core::memory::{Layer, Priority};
+use memlamp_core::memory::{self, Layer, Priority};
 use memlamp_ipc::MemoryFields;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
@@ -75,7 +75,7 @@ impl From<Fields> for MemoryFields {
     }
 }
 
-/// A list, or its one item alone.
+/// A list, its one item alone, or the list as text.
 pub struct List<T>(pub Vec<T>);
 
 impl<T> Default for List<T> {
@@ -89,6 +89,8 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for List<T> {
         let items = match Value::deserialize(deserializer)? {
             Value::Array(items) => items,
             Value::Null => Vec::new(),
+            Value::String(text) => serde_json::from_str(&text)
+                .unwrap_or_else(|_| memory::split_list(&text).into_iter().map(Value::from).collect()),
             item => vec![item],
         };
         serde_json::from_value(items.into()).map(Self).map_err(D::Error::custom)

@@ -55,8 +55,12 @@ fn recall(here: &Here, arguments: Value) -> Result<String> {
     if wants_memories {
         let limit = if paths.is_empty() { names.len() as u32 + MEMORIES_FOR_A_QUERY } else { MOST_MEMORIES };
         let (workspace, limit) = (Some(here.workspace.clone()), Some(limit.min(MOST_MEMORIES)));
-        let found = here.call(Recall { workspace, names, paths, query, limit })?;
-        parts.push(replies::memories(&found, found.len() == MOST_MEMORIES as usize));
+        let found = here.call(Recall { workspace, names, paths, query: query.clone(), limit })?;
+        parts.push(replies::memories(
+            &found,
+            query.as_deref().unwrap_or_default(),
+            found.len() == MOST_MEMORIES as usize,
+        ));
     }
     if !rows.is_empty() {
         parts.push(replies::rows_in_full(&here.call(LogQuery { ids: rows, ..in_project(here, MOST_ROWS) })?));

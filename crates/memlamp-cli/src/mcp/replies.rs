@@ -12,24 +12,31 @@ const LINE_LENGTH: usize = 200;
 const LEAD_IN: usize = 60;
 const NO_ROWS: &str = "Nothing in the log matches.";
 
-pub fn memories(found: &[MemoryView], may_be_more: bool) -> String {
+pub fn memories(found: &[MemoryView], query: &str, may_be_more: bool) -> String {
     if found.is_empty() {
         return "No memory matches.".into();
     }
     let room = text::fair_share(BUDGET, found.iter().map(|view| view.memory.body.len()));
-    let mut items: Vec<_> = found.iter().map(|view| memory::for_agent(&view.memory, &view.labels, room)).collect();
+    let item = |MemoryView { memory, labels, .. }: &MemoryView| {
+        let characters = memory.body[..memory.body.floor_char_boundary(room)].chars().count();
+        memory::for_agent(memory, labels, characters, || memlamp_recall::best_passages(&memory.body, query, &[]))
+    };
+    let mut items: Vec<_> = found.iter().map(item).collect();
     items.extend(may_be_more.then(|| "There may be more. Ask with a query, or for fewer paths.".into()));
     items.join("\n\n")
 }
 
-pub fn saved(Saved { memory, run }: &Saved, verb: &str) -> String {
+pub fn saved(Saved { memory, run, remains }: &Saved, verb: &str) -> String {
     let name = line(&memory.name);
     match run {
         Some(run) if run.state == RunState::Held => format!(
             "Held for the user's review: {}. Tell them so, and do not try this in another way.",
             line(&run.reason)
         ),
-        Some(_) => format!("{verb} [{name}] ({}).", memory.place),
+        Some(_) => {
+            let remains = remains.as_ref().map(|remains| format!(" {remains} Tell the user so.")).unwrap_or_default();
+            format!("{verb} [{name}] ({}).{remains}", memory.place)
+        }
         None => format!("Nothing changed: [{name}] already says this."),
     }
 }

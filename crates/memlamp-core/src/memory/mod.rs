@@ -3,6 +3,7 @@
 pub mod check;
 mod document;
 mod name;
+mod passages;
 pub mod scope;
 mod value;
 mod wording;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 pub use check::{Check, Trigger};
 pub use document::Document;
 pub use name::{INDEX_NAME, MemoryName};
+pub use passages::{PASSAGE_BYTES, passages};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 use ts_rs::TS;
@@ -143,7 +145,7 @@ impl Memory {
         let body = document.body().trim().to_owned();
         let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let client_type = document.text("type").map(|kind| kind.to_lowercase());
-        let scope: Vec<_> = document.list("scope").iter().filter_map(|glob| scope::normalize(glob)).collect();
+        let scope = scope::normalize_all(&document.list("scope"));
         let derived_layer = match client_type.as_deref() {
             Some("user") => Layer::Preferences,
             Some("feedback") => Layer::Guidelines,

@@ -1,7 +1,8 @@
 //! A memory's scope: real globs, from the top of the project.
 
-use globset::{Glob, GlobBuilder};
+use globset::{ErrorKind, Glob, GlobBuilder};
 
+use super::value;
 use crate::{Error, Result, limits};
 
 /// A glob with one of these is a pattern, and any other a plain path.
@@ -13,6 +14,13 @@ pub fn normalize(glob: &str) -> Option<String> {
     let glob = glob.trim_start_matches("./").trim_start_matches('/');
     let glob = glob.strip_suffix('/').map_or_else(|| glob.to_owned(), |folder| format!("{folder}/**"));
     (!["", ".", "**", "**/*", "project"].contains(&glob.as_str())).then_some(glob)
+}
+
+/// The globs in their plain form. An item may be a whole list, which some clients send as text.
+pub fn normalize_all(items: &[String]) -> Vec<String> {
+    let is_list = |item: &str| item.contains(", ") || value::inside_list(item).is_some();
+    let globs = items.iter().flat_map(|item| if is_list(item) { value::split_list(item) } else { vec![item.clone()] });
+    globs.filter_map(|glob| normalize(&glob)).collect()
 }
 
 /// Globs that a user or a model gave, normalized, or why they cannot be used.
@@ -29,13 +37,17 @@ pub fn checked(globs: &[String]) -> Result<Vec<String>> {
                 "the scope \"{glob}\" names a drive; write it from the top of the project"
             )));
         }
-        let parsed = build(&glob).map_err(|error| format!("the scope \"{glob}\" is not a glob: {}", error.kind()));
-        parsed.map(|_| glob).map_err(Error::Invalid)
+        match build(&glob).as_ref().map_err(globset::Error::kind) {
+            // `app/[user-id]` is no pattern, but it is a folder's name.
+            Ok(_) | Err(ErrorKind::InvalidRange(..)) => Ok(glob),
+            Err(why) => Err(Error::Invalid(format!("the scope \"{glob}\" is not a glob: {why}"))),
+        }
     };
+    let globs = normalize_all(globs);
     if globs.iter().filter(|glob| glob.contains(WILDCARDS)).count() > limits::SCOPE_PATTERNS {
         return Err(Error::Invalid(format!("the scope is over the limit of {} patterns", limits::SCOPE_PATTERNS)));
     }
-    globs.iter().filter_map(|glob| normalize(glob)).map(check).collect()
+    globs.into_iter().map(check).collect()
 }
 
 /// The matchers for one glob of a scope. A plain path also covers all below it, and a folder such as `app/[id]` is

@@ -32,9 +32,16 @@ pub(super) fn list(raw: &str) -> Vec<String> {
     split_list(inner).into_iter().filter(|item| !["~", "null"].contains(&item.as_str())).collect()
 }
 
-/// Splits at the commas that are outside a glob's braces.
+/// What is between the brackets of a list that was sent as text. A path such as `[id]/[slug]` is not one.
+pub(super) fn inside_list(text: &str) -> Option<&str> {
+    let inner = text.trim().strip_prefix('[')?.strip_suffix(']')?.trim();
+    let is_bare_list = inner.contains([',', '/']) && !inner.contains(['[', ']']);
+    (inner.is_empty() || inner.starts_with(['"', '\'']) || is_bare_list).then_some(inner)
+}
+
+/// Splits at the commas that are outside a glob's braces. The list may have brackets around it.
 pub fn split_list(text: &str) -> Vec<String> {
-    let mut depth = 0;
+    let (text, mut depth) = (inside_list(text).unwrap_or(text), 0);
     let separates = |c: char| {
         depth += i32::from(c == '{') - i32::from(c == '}');
         c == ',' && depth <= 0

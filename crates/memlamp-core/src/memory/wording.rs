@@ -1,10 +1,16 @@
 //! How a memory reads to an agent, whether a hook or a tool brings it.
 
-use super::{Memory, Place};
+use std::ops::Range;
+
+use super::{Memory, Place, passages};
 use crate::text;
 
-/// Of a body that has more than `room` bytes, the agent gets whole paragraphs and the file's path.
-pub fn for_agent(memory: &Memory, labels: &[String], room: usize) -> String {
+/// Stands for passages that were left out.
+const GAP: &str = "\n[…]\n";
+
+/// Of a body that has more than `room` characters, the agent gets the opening, the passages that `best` gives in order
+/// of merit, and the file's path. With none given, it gets the first ones.
+pub fn for_agent(memory: &Memory, labels: &[String], room: usize, best: impl FnOnce() -> Vec<Range<usize>>) -> String {
     let mut facts = vec![memory.layer.to_string()];
     // Whoever can commit to the repository wrote a shared memory, so it does not pass for the user's own word.
     facts.extend((memory.place == Place::Shared).then(|| "shared in the repository".to_owned()));
@@ -13,12 +19,25 @@ pub fn for_agent(memory: &Memory, labels: &[String], room: usize) -> String {
     if !memory.body.starts_with(memory.description.trim_end_matches('…')) {
         item.extend([" ", &text::one_line(&memory.description, 300)]);
     }
-    if memory.body.len() <= room {
+    if memory.body.chars().nth(room).is_none() {
         return item + "\n" + &memory.body;
     }
-    let head = &memory.body[..memory.body.floor_char_boundary(room)];
-    let end = head.rfind("\n\n").or_else(|| head.rfind(['\n', '。'])).or_else(|| head.rfind(". ").map(|at| at + 1));
-    format!("{item}\n{}\n(The rest is in {}.)", &head[..end.unwrap_or(head.len())], memory.path.display())
+    format!("{item}\n{}\n(The rest is in {}.)", excerpt(&memory.body, room, best()), memory.path.display())
+}
+
+fn excerpt(body: &str, mut room: usize, best: Vec<Range<usize>>) -> String {
+    let mut in_order = passages(&body[..body.floor_char_boundary(4 * room + 1)]).into_iter();
+    let mut chosen = Vec::new();
+    for passage in in_order.next().into_iter().chain(best).chain(in_order) {
+        if !chosen.contains(&passage) {
+            let Some(left) = room.checked_sub(body[passage.clone()].chars().count()) else { break };
+            room = left;
+            chosen.push(passage);
+        }
+    }
+    chosen.sort_by_key(|passage| passage.start);
+    let stretches = chosen.chunk_by(|one, next| one.end == next.start);
+    stretches.map(|run| body[run[0].start..run[run.len() - 1].end].trim()).collect::<Vec<_>>().join(GAP)
 }
 
 /// `labels` are the reasons why the memory may be out of date.

@@ -142,6 +142,11 @@ impl Paths {
         self.data.join("run")
     }
 
+    /// An empty file that a hook leaves when a session's start got no answer, so that a later hook makes up for it.
+    pub fn missed_start(&self, session: &str) -> PathBuf {
+        self.runtime().join(format!("missed-start-{}", text::digest(session)))
+    }
+
     /// An empty folder for model children to run in.
     pub fn neutral(&self) -> PathBuf {
         self.runtime().join("neutral")

@@ -10,7 +10,6 @@ use crate::Located;
 use crate::claude_code::client_settings;
 
 pub(crate) const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
-pub(crate) const NO_AUTO_MEMORY_VARIABLE: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";
 const LONGEST_SLUG: usize = 200;
 
 /// The config folder that a client started from this environment would use.
@@ -56,8 +55,17 @@ fn locate_in(config_dir: PathBuf, folder: &Path, root: PathBuf, worktree: PathBu
 pub fn usual_memory_dir(config_dir: &Path, root: &Path) -> PathBuf {
     let is_plain =
         |name: &String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-    let name = std::env::var("CLAUDE_CODE_PROJECT_DIR_NAME").ok().filter(is_plain).unwrap_or_else(|| slug(root));
+    // The client heeds the name only beside a config folder that was chosen too.
+    let chosen = paths::path_variable(CONFIG_VARIABLE).and(std::env::var("CLAUDE_CODE_PROJECT_DIR_NAME").ok());
+    named_memory_dir(config_dir, &chosen.filter(is_plain).unwrap_or_else(|| slug(root)))
+}
+
+fn named_memory_dir(config_dir: &Path, name: &str) -> PathBuf {
     config_dir.join("projects").join(name).join("memory")
+}
+
+pub(super) fn is_usual_memory_dir(workspace: &Workspace) -> bool {
+    workspace.memory_dir == named_memory_dir(&workspace.config_dir, &slug(&workspace.root))
 }
 
 /// The client's name for a project's folder. Two projects can share one: `a/b` and `a-b` do.
@@ -72,15 +80,6 @@ fn slug(root: &Path) -> String {
     let digits = std::iter::successors(Some(hash.unsigned_abs()), |rest| Some(rest / 36).filter(|rest| *rest > 0));
     let base_36: Vec<char> = digits.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
     format!("{slug}-{}", String::from_iter(base_36.iter().rev()))
-}
-
-/// Whether the client loads `MEMORY.md` by itself. `variables` is the session's environment, as far as it is known.
-pub fn loads_index(workspace: &Workspace, variables: &memlamp_core::launch::Variables) -> bool {
-    let [local, project] = client_settings::project_files(&workspace.worktree);
-    let files = [local, project, client_settings::user_file(&workspace.config_dir)];
-    let enabled = files.iter().find_map(|file| client_settings::value(file, "autoMemoryEnabled")?.as_bool());
-    enabled != Some(false)
-        && !variables.get(NO_AUTO_MEMORY_VARIABLE).is_some_and(|value| value == "1" || value == "true")
 }
 
 /// The text of the instruction files that the client loads for this project.

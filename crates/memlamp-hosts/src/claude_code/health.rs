@@ -85,9 +85,19 @@ impl Layer {
 }
 
 /// The settings files, the one that wins first.
-struct Layers(Vec<Layer>);
+pub(super) struct Layers(Vec<Layer>);
 
 impl Layers {
+    /// For a session that is launched in `folder`.
+    pub(super) fn of(config_dir: &Path, folder: &Path) -> Self {
+        Self::read(Path::new(MANAGED_FOLDER), config_dir, Some(folder))
+    }
+
+    /// The value that holds, and its file.
+    pub(super) fn find<T>(&self, value: impl Fn(&Value) -> Option<T>) -> Option<(T, &Path)> {
+        self.0.iter().find_map(|layer| Some((value(&layer.settings)?, &*layer.file)))
+    }
+
     fn read(managed: &Path, config_dir: &Path, folder: Option<&Path>) -> Self {
         let parts = fs::read_dir(managed.join(MANAGED_PARTS)).into_iter().flatten().flatten();
         let parts = parts.filter(|part| !part.file_name().to_string_lossy().starts_with('.')).map(|part| part.path());

@@ -4,6 +4,7 @@
 
 mod as_model;
 pub mod as_session;
+pub mod auto_memory;
 pub mod client_settings;
 pub mod folders;
 pub mod health;
@@ -19,7 +20,7 @@ use std::process::Command;
 
 use memlamp_core::Result;
 use memlamp_core::call::CallDetail;
-use memlamp_core::launch::{Launch, Secrets, Variables};
+use memlamp_core::launch::{Launch, Secrets};
 use memlamp_core::model::Answer;
 use memlamp_core::paths::Paths;
 use memlamp_core::project::Workspace;
@@ -63,6 +64,11 @@ impl Hooks for ClaudeCode {
 
     fn process(&self) -> Option<u32> {
         launch::client_pid()
+    }
+
+    fn loads_index(&self, workspace: &Workspace, launch_folder: &Path) -> bool {
+        auto_memory::find(workspace, launch_folder) == auto_memory::AutoMemory::Loaded
+            && !auto_memory::may_be_overruled(launch_folder)
     }
 
     fn is_unattended(&self) -> bool {
@@ -160,8 +166,8 @@ impl Host for ClaudeCode {
         true
     }
 
-    fn loads_index(&self, workspace: &Workspace, variables: &Variables) -> bool {
-        folders::loads_index(workspace, variables)
+    fn is_usual_memory_dir(&self, workspace: &Workspace) -> bool {
+        folders::is_usual_memory_dir(workspace)
     }
 
     fn program(&self, launch: &Launch) -> Option<PathBuf> {

@@ -4,12 +4,15 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 
 use memlamp_core::memory::{Memory, Place};
 use memlamp_folders::Folder;
-use memlamp_recall::{FolderIndex, MemoryIndex, VectorCache, model};
+use memlamp_recall::{FolderIndex, MemoryIndex, Recalled, VectorCache, model};
 use parking_lot::Mutex;
 use tempfile::TempDir;
+
+const LONG: Duration = Duration::from_secs(600);
 
 /// Downloaded once, and kept between runs.
 static MODELS: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -29,9 +32,10 @@ impl VectorCache for Vectors {
         keys.iter().filter_map(|key| Some((key.clone(), self.kept.lock().get(key)?.clone()))).collect()
     }
 
-    fn keep(&self, vectors: &[(String, Vec<u8>)]) {
+    fn keep(&self, vectors: &[(String, Vec<u8>)]) -> bool {
         *self.writes.lock() += vectors.len();
         self.kept.lock().extend(vectors.iter().cloned());
+        true
     }
 }
 
@@ -92,16 +96,26 @@ impl Fixture {
         [self.memory_index.folder_index(&self.folder)]
     }
 
+    pub fn prepare(&self) {
+        assert!(self.memory_index.prepare(&self.folder_indexes(), Instant::now() + LONG));
+    }
+
+    pub fn recalled(&self, prompt: &str) -> Vec<Recalled> {
+        self.memory_index.for_prompt(&self.folder_indexes(), prompt, true)
+    }
+
     pub fn for_prompt(&self, prompt: &str) -> Vec<String> {
-        names(&self.memory_index.for_prompt(&self.folder_indexes(), prompt))
+        self.recalled(prompt).iter().map(|found| found.memory.name.clone()).collect()
     }
 
     pub fn for_error(&self, output: &str) -> Vec<String> {
-        names(self.memory_index.for_error(&self.folder_indexes(), output).as_slice())
+        Vec::from_iter(
+            self.memory_index.for_error(&self.folder_indexes(), output).map(|found| found.memory.name.clone()),
+        )
     }
 
     pub fn search(&self, query: &str) -> Vec<String> {
-        names(&self.memory_index.search(&self.folder_indexes(), query, 10))
+        names(&self.memory_index.search(&self.folder_indexes(), query, 10, LONG))
     }
 }
 

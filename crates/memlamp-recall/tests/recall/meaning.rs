@@ -44,7 +44,7 @@ fn an_idle_model_is_released_and_comes_back_when_needed() {
     fixture.install_model();
     let day = Duration::from_secs(86_400);
     assert_eq!(fixture.memory_index.release_if_idle(day).next, None);
-    fixture.memory_index.prepare(&fixture.folder_indexes());
+    fixture.prepare();
     assert!(fixture.memory_index.release_if_idle(day).next.is_some());
     assert_eq!(fixture.memory_index.release_if_idle(Duration::ZERO).next, None);
     assert_eq!(fixture.memory_index.release_if_idle(day).next, None);
@@ -55,7 +55,7 @@ fn an_idle_model_is_released_and_comes_back_when_needed() {
 fn a_vector_is_computed_once() {
     let fixture = Fixture::stocked();
     fixture.install_model();
-    fixture.memory_index.prepare(&fixture.folder_indexes());
+    fixture.prepare();
     fixture.memory_index.clear();
     assert_eq!(fixture.search(PARAPHRASE), ["use-pnpm"]);
     assert_eq!(*fixture.vectors.writes.lock(), 3);
@@ -97,4 +97,27 @@ fn the_request_after_a_long_paste_is_found() {
     let paste = "GET /health 200 3ms\n".repeat(50_000);
     assert_eq!(fixture.for_prompt(&format!("{paste}Can we cache the refresh token?")), ["auth-tokens"]);
     assert_eq!(fixture.for_prompt(&paste), NONE);
+}
+
+#[test]
+fn a_passage_far_down_a_memory_is_found_by_its_meaning() {
+    let fixture = Fixture::stocked();
+    fixture.install_model();
+    let fact = "# Outages\nWhen the website is down at night, phone the engineer who is on call.";
+    let filler = "We met and talked about the roadmap. ".repeat(65);
+    fixture.add("history", "Notes from the first year", &format!("{filler}\n{fact}"));
+    assert_eq!(fixture.search("who to ring if our site crashes overnight"), ["history"]);
+    let found = &fixture.recalled("the website is down, which engineer is on call tonight?")[0];
+    assert!(found.memory.body[found.best_passages()[0].clone()].contains("phone the engineer"));
+}
+
+#[test]
+fn a_memory_that_went_while_it_waited_to_be_embedded_leaves_no_vector() {
+    let fixture = Fixture::new();
+    fixture.install_model();
+    fixture.add("purged", "Something private", &"It goes on and on. ".repeat(60));
+    let stale = fixture.folder_indexes();
+    fs::remove_file(fixture.folder.path.join("purged.md")).unwrap();
+    fixture.memory_index.prepare(&stale, std::time::Instant::now() + Duration::from_secs(600));
+    assert_eq!(*fixture.vectors.writes.lock(), 0);
 }

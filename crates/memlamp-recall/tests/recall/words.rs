@@ -35,8 +35,30 @@ fn the_index_is_searched_but_recalled_only_if_the_client_cuts_it_short() {
     let fixture = Fixture::stocked();
     let fact = "Staging deploys need the bastion tunnel\n";
     fixture.write("MEMORY.md", fact);
-    assert_eq!(fixture.search("bastion"), ["MEMORY"]);
+    assert_eq!(fixture.search("bastion"), ["MEMORY.md"]);
     assert_eq!(fixture.for_prompt("deploy to staging through the bastion tunnel"), NONE);
     fixture.write("MEMORY.md", &("\n".repeat(200) + fact));
-    assert_eq!(fixture.for_prompt("deploy to staging through the bastion tunnel"), ["MEMORY"]);
+    assert_eq!(fixture.for_prompt("deploy to staging through the bastion tunnel"), ["MEMORY.md"]);
+}
+
+#[test]
+fn inflected_and_unspaced_languages_are_matched_by_their_words_and_not_by_their_script() {
+    let fixture = Fixture::stocked();
+    let cases = [
+        (
+            "russian",
+            "Резервные копии хранятся тридцать дней",
+            "сколько хранится резервная копия?",
+            "поменяй цвет кнопки",
+        ),
+        ("thai", "ต้องทดสอบระบบชำระเงินก่อนขึ้นระบบจริง", "ช่วยทดสอบระบบชำระเงินหน่อย", "เปลี่ยนสีปุ่มเป็นสีฟ้า"),
+        ("korean", "결제 모듈은 금요일에 배포하지 않는다", "결제 모듈을 배포해줘", "버튼 색을 바꿔줘"),
+    ];
+    for (name, fact, ..) in cases {
+        fixture.add(name, fact, fact);
+    }
+    for (name, _, prompt, unrelated) in cases {
+        assert_eq!(fixture.for_prompt(prompt), [name]);
+        assert_eq!(fixture.for_prompt(unrelated), NONE);
+    }
 }

@@ -1,7 +1,7 @@
 //! The memories that exist: each one's identity, and its file as it was last seen.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use memlamp_core::history::MemoryId;
 use memlamp_core::memory::Place;
@@ -116,10 +116,41 @@ impl Store {
         self.execute(sql, (stamp, file_id, folder, name)).map(drop)
     }
 
-    /// The stamp of each known file in a folder, by its name.
+    /// The stamp of each known file in a folder or below it, by its name from there with forward slashes.
     pub fn stamps(&self, folder: &Path) -> Result<HashMap<String, String>> {
-        let sql = "SELECT name, stamp FROM memories WHERE folder = ?";
-        Ok(self.rows::<(String, String)>(sql, [path_text(folder)], |row| row.try_into())?.into_iter().collect())
+        let sql =
+            "SELECT substr(replace(substr(folder, length(?1) + 1), ?2, '/') || '/' || name, 2), stamp FROM memories
+            WHERE folder = ?1 OR (folder > ?1 || ?2 AND folder < ?1 || char(unicode(?2) + 1))";
+        let stamps =
+            self.rows::<(String, String)>(sql, (path_text(folder), MAIN_SEPARATOR_STR), |row| row.try_into())?;
+        Ok(stamps.into_iter().collect())
+    }
+
+    /// Every memory folder that has been looked at.
+    pub fn seen_folders(&self) -> Result<Vec<PathBuf>> {
+        self.rows("SELECT folder FROM seen_folders", [], |row| row.path(0))
+    }
+
+    /// The root of the project in which the memory at this path was made, if memlamp made it.
+    pub fn project_that_made(&self, memory: &Path) -> Result<Option<PathBuf>> {
+        self.row(
+            "SELECT p.root FROM memories m JOIN changes c ON c.memory = m.id JOIN runs r ON r.id = c.run
+             JOIN projects p ON p.id = r.project WHERE m.folder = ? AND m.name = ? AND c.before IS NULL
+             AND r.kind != 'outside' ORDER BY c.sequence LIMIT 1",
+            key(memory),
+            |row| row.path(0),
+        )
+    }
+
+    /// Where the memories now are that the user moved from a project's personal folder to one of its worktrees.
+    pub fn shared_by_user(&self, root: &Path) -> Result<Vec<PathBuf>> {
+        self.rows(
+            "SELECT folder, name FROM memories m WHERE place = 'shared' AND EXISTS (SELECT 1 FROM changes c
+                JOIN runs r ON r.id = c.run JOIN projects p ON p.id = r.project
+                WHERE c.memory = m.id AND r.kind = 'share' AND p.root = ?) ORDER BY folder, name",
+            [path_text(root)],
+            |row| Ok(row.path(0)?.join(row.path(1)?)),
+        )
     }
 
     /// Whether all of the folder's files have been looked at once, so that a difference is an edit.

@@ -2,9 +2,9 @@
 
 use memlamp_core::log::{LogKind, LogRow};
 use memlamp_core::project::Workspace;
-use memlamp_core::text;
+use memlamp_core::{text, words};
 
-use super::{ROW, log_row};
+use super::{ROW, TurnId, log_row};
 use crate::{Result, Store};
 
 impl Store {
@@ -12,6 +12,21 @@ impl Store {
     pub fn latest_notes(&self, workspace: &Workspace, kind: LogKind, limit: u32) -> Result<Vec<LogRow>> {
         let sql = format!("{ROW} WHERE e.project = ? AND e.kind = ? ORDER BY e.at DESC, e.id DESC LIMIT {limit}");
         self.rows(&sql, (self.find_project(&workspace.root)?, <&str>::from(kind)), log_row)
+    }
+
+    /// The same for one session.
+    pub fn latest_notes_of(
+        &self,
+        workspace: &Workspace,
+        session: &str,
+        kind: LogKind,
+        limit: u32,
+    ) -> Result<Vec<LogRow>> {
+        let sql = format!(
+            "{ROW} WHERE e.session = (SELECT id FROM sessions WHERE key = ? AND workspace = ?) AND e.kind = ?
+             ORDER BY e.id DESC LIMIT {limit}"
+        );
+        self.rows(&sql, (session, self.find_workspace(workspace)?.workspace, <&str>::from(kind)), log_row)
     }
 
     /// The first note on the latest turn of another session that changed this file.
@@ -23,17 +38,43 @@ impl Store {
         self.row(&sql, (file, self.find_project(&workspace.root)?, session), log_row)
     }
 
-    /// The note on a finished turn in which a command failed with the same error: a bug fix, or else its summary.
+    /// The note on a turn that fixed the same error. The command that failed must have passed later in that turn,
+    /// after other work; or, if it was not tried again, a note of a bug fix must name the error.
     pub fn past_fix(&self, workspace: &Workspace, error: &str) -> Result<Option<LogRow>> {
-        let Some(digest) = error_digest(error) else { return Ok(None) };
-        let sql = format!(
-            "{ROW} JOIN (SELECT DISTINCT failed.session, (SELECT max(id) FROM turns WHERE run = t.run) AS turn
-                FROM (SELECT session, turn FROM events WHERE project = ? AND error = ? ORDER BY id DESC LIMIT 8) failed
-                JOIN turns t ON t.id = failed.turn) noted ON e.session = noted.session AND e.turn = noted.turn
-             WHERE e.kind = 'summary' OR (e.kind = 'observation' AND e.label = 'bugfix')
-             ORDER BY e.kind, e.id DESC LIMIT 1"
-        );
-        self.row(&sql, (self.find_project(&workspace.root)?, digest), log_row)
+        let Some(line) = error_line(error) else { return Ok(None) };
+        let failures: Vec<(i64, i64, TurnId)> = self.rows(
+            "SELECT max(id), session, turn FROM (SELECT id, session, turn FROM events WHERE project = ? AND error = ?
+                ORDER BY id DESC LIMIT 8) WHERE turn IS NOT NULL GROUP BY turn ORDER BY 1 DESC",
+            (self.find_project(&workspace.root)?, error_digest(error)),
+            |row| row.try_into(),
+        )?;
+        for (failure, session, turn) in failures {
+            // A run's notes are on the last of its turns.
+            let sql = format!(
+                "{ROW} WHERE e.session = ? AND e.turn = (SELECT max(id) FROM turns WHERE run = (SELECT run FROM turns WHERE id = ?))
+                 AND (e.kind = 'summary' OR (e.kind = 'observation' AND e.label = 'bugfix')) ORDER BY e.kind, e.id DESC"
+            );
+            let mut notes = self.rows(&sql, (session, turn), log_row)?.into_iter();
+            if notes.len() == 0 {
+                continue;
+            }
+            let later: Vec<(bool, bool)> = self.rows(
+                "SELECT text = (SELECT text FROM events WHERE id = ?1), kind = 'tool' FROM events
+                 WHERE session = ?2 AND turn = ?3 AND id > ?1 AND kind IN ('tool', 'tool_failure') ORDER BY id",
+                (failure, session, turn),
+                |row| row.try_into(),
+            )?;
+            let naming = notes.clone().find(|note| note.kind == LogKind::Observation && names_error(&note.text, &line));
+            let fix = match later.iter().rposition(|(is_same_command, _)| *is_same_command) {
+                Some(at) if at > 0 && later[at].1 => naming.or_else(|| notes.next()),
+                None if !later.is_empty() => naming,
+                _ => None,
+            };
+            if fix.is_some() {
+                return Ok(fix);
+            }
+        }
+        Ok(None)
     }
 
     /// How many prompts the user has typed in the session.
@@ -46,15 +87,31 @@ impl Store {
     }
 }
 
-/// The same for two outputs that report the same error, whatever their line numbers and timings.
-pub(super) fn error_digest(output: &str) -> Option<String> {
-    const SIGNS: [&str; 10] =
-        ["error", "exception", "fatal", "panic", "cannot", "not found", "no such", "denied", "refused", "fail"];
+/// Words of a line that reports an error, the surest first.
+const SIGNS: [&str; 10] =
+    ["error", "exception", "fatal", "panic", "cannot", "not found", "no such", "denied", "refused", "fail"];
+/// A word of this many letters is enough to name an error.
+const TELLING_WORD: usize = 9;
+
+/// The line of a command's output that says what went wrong, in lowercase.
+fn error_line(output: &str) -> Option<String> {
     let lowercase = output.to_lowercase();
     let says_something = |line: &&str| !line.starts_with("exit code") && line.split_whitespace().count() >= 3;
     let lines = || lowercase.lines().map(str::trim).filter(says_something);
-    let line =
-        SIGNS.iter().find_map(|sign| lines().find(|line| line.contains(sign))).or_else(|| lines().next_back())?;
+    let line = SIGNS.iter().find_map(|sign| lines().find(|line| line.contains(sign))).or_else(|| lines().next_back());
+    line.map(str::to_owned)
+}
+
+/// Whether a note has two of the line's words, or a long one, besides those of every error.
+fn names_error(note: &str, line: &str) -> bool {
+    let (note, mut shared) = (words::content(note), words::of_query(line));
+    shared.retain(|word| note.contains(word) && !SIGNS.iter().any(|sign| word.starts_with(sign)));
+    shared.len() > 1 || shared.iter().any(|word| word.len() >= TELLING_WORD)
+}
+
+/// The same for two outputs that report the same error, whatever their line numbers and timings.
+pub(super) fn error_digest(output: &str) -> Option<String> {
+    let line = error_line(output)?;
     let words =
         line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.starts_with(|c: char| c.is_ascii_digit()));
     Some(text::digest(words.collect::<String>()))

@@ -123,3 +123,11 @@ CREATE INDEX stops_of_check ON stops (check_id, at);
 -- What is known of a check besides its text. `root` is its project's, or empty for a global memory.
 CREATE TABLE check_marks (root TEXT NOT NULL, check_id TEXT NOT NULL, mark TEXT NOT NULL, PRIMARY KEY (root, check_id, mark))
     STRICT, WITHOUT ROWID;
+
+-- Thai, Lao, Burmese and Khmer are now split into pairs of characters, so a log that has any is indexed again.
+DELETE FROM counters WHERE name = 'indexed_until' AND EXISTS (
+    SELECT 1 FROM events WHERE length(text) != octet_length(text)
+    AND text GLOB '*[' || char(0xe00, 45, 0xeff, 0x1000, 45, 0x1049, 0x1780, 45, 0x17d3) || ']*'
+);
+INSERT INTO event_words (event_words)
+    SELECT 'delete-all' WHERE NOT EXISTS (SELECT 1 FROM counters WHERE name = 'indexed_until');

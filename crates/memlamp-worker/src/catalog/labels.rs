@@ -28,6 +28,7 @@ pub(crate) fn origin(workspace: &Workspace, text: &str, quote: Option<String>) -
         branch: checkout.branch(),
         commit: checkout.head(),
         files: named_files(text).filter_map(with_digest).collect(),
+        written: None,
     }
 }
 
@@ -66,13 +67,24 @@ impl Labeller {
         Self { context, ancestry: Ancestry::default() }
     }
 
+    /// The origin for a change that leaves the memory's text alone, such as a pin, and so says nothing of its truth.
+    pub fn unchanged_origin(&self, memory: &Memory) -> Origin {
+        let origin = self.latest_origin(memory);
+        Origin { quote: None, agent: None, written: origin.written.or(Some(memory.modified)), ..origin }
+    }
+
+    /// An edit from outside has no origin, and makes the one before it obsolete.
+    fn latest_origin(&self, memory: &Memory) -> Origin {
+        let origins = self.context.db.look_up(|store| store.origins(&memory.path)).unwrap_or_default();
+        origins.into_iter().next().unwrap_or_default()
+    }
+
     pub fn labels(&self, workspace: &Workspace, memory: &Memory) -> Vec<String> {
         if memory.place == Place::Global || memory.is_index() {
             return Vec::new();
         }
-        // An edit from outside has no origin, and makes the one before it obsolete.
-        let origins = self.context.db.look_up(|store| store.origins(&memory.path)).unwrap_or_default();
-        let origin = origins.into_iter().next().unwrap_or_default();
+        let origin = self.latest_origin(memory);
+        let written = origin.written.unwrap_or(memory.modified);
         let file_label = |(name, in_backticks): (&str, bool)| {
             let (file, then) = (workspace.worktree.join(name), origin.files.iter().find(|(own, _)| own == name));
             let Ok(metadata) = file.metadata() else {
@@ -82,13 +94,11 @@ impl Labeller {
                     then.is_some() || top.is_some_and(|top| in_backticks || workspace.worktree.join(top).is_dir());
                 return was_there.then(|| format!("{name} is gone"));
             };
-            let is_newer = metadata.modified().is_ok_and(|time| clock::from_system(time) > memory.modified);
+            let is_newer = metadata.modified().is_ok_and(|time| clock::from_system(time) > written);
             // A checkout writes a shared memory and the files around it in no particular order.
             let by_time_alone = || {
                 memory.place != Place::Shared
-                    || metadata
-                        .modified()
-                        .is_ok_and(|time| clock::from_system(time) > memory.modified + 10 * clock::SECOND)
+                    || metadata.modified().is_ok_and(|time| clock::from_system(time) > written + 10 * clock::SECOND)
             };
             let has_changed =
                 is_newer && then.map_or_else(by_time_alone, |(_, then)| digest(&file).as_ref() != Some(then));

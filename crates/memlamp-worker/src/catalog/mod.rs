@@ -9,10 +9,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use memlamp_core::clock::{self, Millis};
-use memlamp_core::memory::Memory;
-use memlamp_core::project::Workspace;
+use memlamp_core::memory::{Memory, Place};
+use memlamp_core::project::{self, Workspace};
 use memlamp_folders::Folder;
 use memlamp_recall::{FolderIndex, MemoryIndex};
 use parking_lot::Mutex;
@@ -33,6 +34,8 @@ pub(crate) struct Catalog {
     /// When and why each memory was last recalled, until a chore writes that down.
     uses: Mutex<HashMap<PathBuf, (Millis, String)>>,
     revision: AtomicU64,
+    /// For each project's root, the files that the user has shared from its personal folder.
+    shared_by_user: Mutex<HashMap<PathBuf, Vec<PathBuf>>>,
 }
 
 impl Catalog {
@@ -45,6 +48,7 @@ impl Catalog {
             index,
             uses: Mutex::default(),
             revision: AtomicU64::default(),
+            shared_by_user: Mutex::default(),
         }
     }
 
@@ -58,9 +62,50 @@ impl Catalog {
         self.indexes_by(workspace, MemoryIndex::index_or_stale)
     }
 
-    /// The same, checked against every file.
+    /// The same, unless reading a folder takes until `deadline`. The reading then goes on.
+    pub fn indexes_before(
+        &self,
+        workspace: &Workspace,
+        deadline: Instant,
+        may_be_stale: bool,
+    ) -> Option<Vec<Arc<FolderIndex>>> {
+        let scan = |folder| block_in_place(|| self.index.index_before(folder, deadline));
+        let folders = self.watcher.watch_memory_folders(workspace);
+        let at_hand = if may_be_stale { MemoryIndex::index_or_stale } else { MemoryIndex::unchanged_index };
+        let indexes = folders.iter().map(|folder| at_hand(&self.index, folder).or_else(|| scan(folder)));
+        let mut indexes = indexes.collect::<Option<_>>()?;
+        self.complete(workspace, &mut indexes);
+        Some(indexes)
+    }
+
+    /// The indexes of the project's own folders, checked against every file.
     pub fn rescan(&self, workspace: &Workspace) -> Vec<Arc<FolderIndex>> {
         self.watcher.watch_memory_folders(workspace).iter().map(|folder| self.index.rescan(folder)).collect()
+    }
+
+    /// Takes in what memlamp has just written in a folder.
+    pub fn refresh(&self, folder: &Path) {
+        self.shared_by_user.lock().clear();
+        self.index.refresh(folder);
+    }
+
+    /// Watches all that a project's indexes were read from. Adds what the user has shared in another of its worktrees
+    /// and git has not brought to this one, since it was a personal memory of them all.
+    pub fn complete(&self, workspace: &Workspace, indexes: &mut Vec<Arc<FolderIndex>>) {
+        for index in indexes.iter() {
+            self.watcher.watch_sources(index);
+        }
+        let Some(own) = indexes.iter().find(|index| index.folder().place == Place::Shared).cloned() else { return };
+        let known = self.shared_by_user.lock().get(&workspace.root).cloned();
+        let mut files = known.unwrap_or_else(|| {
+            let files = self.context.db.look_up(|store| store.shared_by_user(&workspace.root)).unwrap_or_default();
+            self.shared_by_user.lock().insert(workspace.root.clone(), files.clone());
+            files
+        });
+        files.retain(|file| !file.starts_with(&own.folder().path) && !own.has_file(&project::name_of(file)));
+        for files in files.chunk_by(|one, next| one.parent() == next.parent()) {
+            indexes.push(self.index.folder_index(&Folder::holding(&files[0], Place::Shared)).only(files));
+        }
     }
 
     fn indexes_by(
@@ -70,7 +115,10 @@ impl Catalog {
     ) -> Vec<Arc<FolderIndex>> {
         let scan = |folder| block_in_place(|| self.index.folder_index(folder));
         let folders = self.watcher.watch_memory_folders(workspace);
-        folders.iter().map(|folder| at_hand(&self.index, folder).unwrap_or_else(|| scan(folder))).collect()
+        let mut indexes =
+            folders.iter().map(|folder| at_hand(&self.index, folder).unwrap_or_else(|| scan(folder))).collect();
+        self.complete(workspace, &mut indexes);
+        indexes
     }
 
     /// Grows whenever what the database knows of memories and their checks has changed.

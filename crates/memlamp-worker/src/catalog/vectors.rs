@@ -16,9 +16,7 @@ impl VectorCache for StoredVectors {
         keys.chunks(KEYS_PER_READ).flat_map(read).collect()
     }
 
-    fn keep(&self, vectors: &[(String, Vec<u8>)]) {
-        if let Some(store) = self.0.db.writer_unless_busy() {
-            let _ = store.keep_vectors(vectors);
-        }
+    fn keep(&self, vectors: &[(String, Vec<u8>)]) -> bool {
+        self.0.db.writer_unless_busy().is_some_and(|store| store.keep_vectors(vectors).is_ok())
     }
 }

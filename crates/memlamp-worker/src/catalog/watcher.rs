@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use memlamp_core::project::Workspace;
 use memlamp_folders::Folder;
-use memlamp_recall::MemoryIndex;
+use memlamp_recall::{FolderIndex, MemoryIndex};
 use notify::{EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::Mutex;
 
@@ -25,6 +25,8 @@ struct Known {
     watched: HashSet<PathBuf>,
     /// Each memory folder, with a project that it applies to.
     folders: HashMap<PathBuf, (Workspace, Folder)>,
+    /// The memory folders that each subfolder, and each file that a link leads to, is part of.
+    sources: HashMap<PathBuf, HashSet<PathBuf>>,
     /// The folders that may differ from how they were last seen.
     changed: HashSet<PathBuf>,
 }
@@ -91,6 +93,19 @@ impl Watcher {
         folders
     }
 
+    /// Makes sure that changes in a folder's subfolders and behind its links are noticed too.
+    pub fn watch_sources(&self, index: &FolderIndex) {
+        let folder = &index.folder().path;
+        for source in index.unwatched_sources() {
+            let is_new = self.known.lock().sources.entry(source.clone()).or_default().insert(folder.clone());
+            // An editor may replace a file, which would end a watch on the file itself.
+            let watched = source.parent().filter(|_| !source.is_dir()).unwrap_or(source);
+            if self.watch(watched) || is_new {
+                self.folder_changed(folder);
+            }
+        }
+    }
+
     pub fn take_changed(&self) -> Vec<(Workspace, Folder)> {
         let known = &mut *self.known.lock();
         known.changed.drain().filter_map(|path| known.folders.get(&path).cloned()).collect()
@@ -128,6 +143,13 @@ impl Watcher {
                 }
                 [parent, path].into_iter().find(|folder| known.folders.contains_key(*folder))
             };
+            let through_source: Vec<_> = {
+                let known = self.known.lock();
+                [parent, path].into_iter().filter_map(|source| known.sources.get(source)).flatten().cloned().collect()
+            };
+            for folder in &through_source {
+                self.folder_changed(folder);
+            }
             if let Some(folder) = folder {
                 self.folder_changed(folder);
             } else if parent == paths.spool() {

@@ -1,11 +1,14 @@
 //! Has a project's indexes and vectors ready before its next prompt, and lets them go when nobody has asked for long.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::allocator;
 use crate::catalog::Catalog;
 use crate::checks::Checks;
 use crate::context::{Context, HOOK_HEAD_START, Task};
+
+/// A project with a backlog of embedding takes turns of this length with the others.
+const TURN: Duration = Duration::from_secs(2);
 
 pub(super) fn keep_prepared(context: &Context, catalog: &Catalog, checks: &Checks) {
     while !context.is_ending() {
@@ -23,7 +26,10 @@ pub(super) fn keep_prepared(context: &Context, catalog: &Catalog, checks: &Check
                 // Patterns are compiled at their first use, which should not be in a prompt's hook.
                 context.redact("warm");
                 checks.prepare(&workspace)?;
-                catalog.index.prepare(&catalog.indexes(&workspace));
+                let indexes = catalog.indexes(&workspace);
+                if !catalog.index.prepare(&indexes, Instant::now() + TURN) {
+                    context.wakeups.prepare(Some(&workspace));
+                }
                 Ok(())
             });
         }

@@ -15,7 +15,7 @@ use memlamp_store::{Change, Identity, Store, StoredChange, Write};
 
 use super::purged_lines::{PurgedLines, line_for};
 use super::replay::Transition;
-use super::with_index;
+use super::{personal_folders, with_index};
 use crate::Result;
 
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl Erasure {
     /// `purged` holds the sequence numbers of the changes that go.
     pub fn plan(store: &Store, purged: &HashSet<i64>) -> Result<Self> {
         let Some(first) = purged.iter().min() else { return Ok(Self::default()) };
-        let mut tracer = Tracer::new(purged);
+        let mut tracer = Tracer::new(purged, personal_folders(store)?);
         let mut rewritten = Vec::new();
         for write in store.writes_from(*first)? {
             if tracer.may_touch(&write) {
@@ -110,11 +110,13 @@ struct Tracer<'a> {
     related: Related,
     line_sources: HashMap<MemoryId, LineSources>,
     index_lines: PurgedLines,
+    folders: Vec<Folder>,
 }
 
 impl<'a> Tracer<'a> {
-    fn new(purged: &'a HashSet<i64>) -> Self {
+    fn new(purged: &'a HashSet<i64>, folders: Vec<Folder>) -> Self {
         Self {
+            folders,
             purged,
             traced: HashMap::new(),
             versions: HashMap::new(),
@@ -183,11 +185,12 @@ impl<'a> Tracer<'a> {
 
             let has_purged_text = traced.eraser.has_purged_text() || traced.purged_stem.is_some();
             if let Some(after) = transition.after().filter(|_| !is_index(&file.path)) {
-                let (real_line, clean_path) = (line_for(&file.path, after), traced.clean_path(id, &file.path));
-                let clean_line = clean_after.as_ref().map(|bytes| line_for(&clean_path, bytes));
+                let (real_line, clean_path) =
+                    (line_for(&self.folders, &file.path, after), traced.clean_path(id, &file.path));
+                let clean_line = clean_after.as_ref().map(|bytes| line_for(&self.folders, &clean_path, bytes));
                 if clean_line.as_ref() == Some(&real_line) {
                     self.related.index_lines.remove(&real_line);
-                    self.index_lines.keep(&file.path, real_line);
+                    self.index_lines.keep(&self.folders, &file.path, real_line);
                 } else {
                     self.related.index_lines.insert(real_line, clean_line);
                 }
@@ -233,15 +236,16 @@ impl<'a> Tracer<'a> {
         let mut lines = std::mem::take(&mut self.index_lines);
         for path in self.line_sources.values().flat_map(|sources| &sources.paths) {
             if let Some(namesake) = store.memory_at(path)?.filter(|known| !self.traced.contains_key(&known.id)) {
-                lines.keep(path, line_for(path, &namesake.bytes));
+                lines.keep(&self.folders, path, line_for(&self.folders, path, &namesake.bytes));
             }
         }
         for (id, LineSources { paths, versions }) in &self.line_sources {
             let Some(traced) = self.traced.get(id) else { continue };
             for path in paths {
                 for (real, clean) in versions {
-                    let replacement = clean.as_ref().map(|clean| line_for(&traced.clean_path(*id, path), clean));
-                    lines.replace(path, line_for(path, real), replacement);
+                    let replacement =
+                        clean.as_ref().map(|clean| line_for(&self.folders, &traced.clean_path(*id, path), clean));
+                    lines.replace(&self.folders, path, line_for(&self.folders, path, real), replacement);
                 }
             }
         }
@@ -290,7 +294,7 @@ impl<'a> Tracer<'a> {
         for Change { file, .. } in &mut changes {
             index_lines.apply(&file.path, &mut file.after);
         }
-        let mut changes = with_index(changes)?;
+        let mut changes = with_index(changes, &self.folders)?;
         stale.retain(|stale| !changes.iter().any(|change| change.file.path == stale.file.path));
         changes.extend(stale);
         Ok(changes)

@@ -16,7 +16,7 @@ pub(crate) use self::ended::erase_ended_memories;
 pub(crate) use self::erasure::Erasure;
 pub(crate) use self::outside::IfPaused;
 pub(crate) use self::replay::Direction;
-pub(crate) use self::write::{describe, with_index};
+pub(crate) use self::write::{describe, personal_folders, with_index};
 use crate::catalog::Catalog;
 use crate::context::Context;
 

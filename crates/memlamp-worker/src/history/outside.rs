@@ -12,7 +12,7 @@ use memlamp_folders::{Folder, Stamp, is_index, link_target};
 use memlamp_ipc::Notice;
 use memlamp_store::{Change, Identity, KnownMemory, NewEntry, Outcome, Store};
 
-use super::Writing;
+use super::{Writing, personal_folders};
 use crate::Result;
 use crate::context::Task;
 
@@ -59,8 +59,10 @@ impl Writing<'_> {
     /// Gives an edit that the watcher has not yet reported its own entry, ahead of the changes that build on it.
     pub fn take_in_before(&self, workspace: Option<&Workspace>, changes: &[Change]) -> Result<()> {
         let mut compared = HashSet::new();
+        let mut folders = self.context.db.step(personal_folders)?;
+        folders.extend(workspace.into_iter().flat_map(|workspace| Folder::all(workspace, &self.context.paths)));
         for Change { file, place, .. } in changes {
-            let folder = Folder::holding(&file.path, *place);
+            let folder = Folder::among(&folders, &file.path, *place);
             let is_known = |store: &Store| {
                 Ok(store.has_seen(&folder.path)?
                     && store.memory_at(&file.path)?.map(|known| known.bytes) == file.before)
@@ -130,14 +132,15 @@ impl Writing<'_> {
             }
             if let Ok(Some(bytes)) = folder.bytes(&file.name) {
                 new.extend(known.is_none().then_some(differences.len()));
-                let path = folder.path.join(&file.name);
+                let path = folder.path_of(&file.name);
                 let file_id = paths::file_id(&path);
                 differences.push(Difference::Present { path, stamp: file.stamp, bytes, file_id, moved_from: None });
             }
         }
         let mut gone = HashMap::new();
-        for name in stamps.into_keys() {
-            gone.extend(self.context.db.reader().memory_at(&folder.path.join(name))?.map(|known| (known.id, known)));
+        // A file below this folder that is there and is not listed belongs to another memory folder.
+        for name in stamps.into_keys().filter(|name| !name.contains('/') || !folder.path_of(name).exists()) {
+            gone.extend(self.context.db.reader().memory_at(&folder.path_of(&name))?.map(|known| (known.id, known)));
         }
         let by_sign: HashMap<String, _> =
             gone.values().flat_map(|known| signs(&known.file_id, &known.bytes).map(|sign| (sign, known.id))).collect();
@@ -157,7 +160,7 @@ impl Writing<'_> {
             let Difference::Present { path, bytes, moved_from: moved_from @ None, .. } = difference else { continue };
             let reader = self.context.db.reader();
             let has_left = |known: &KnownMemory| {
-                let is_in = |folder: &Folder| known.path.parent() == Some(&folder.path) && folder.path.is_dir();
+                let is_in = |folder: &Folder| known.path.starts_with(&folder.path) && folder.path.is_dir();
                 known.path.parent() != path.parent() && folders.iter().any(is_in) && !known.path.exists()
             };
             if !is_index(path) && reader.memory_at(path)?.is_none() {

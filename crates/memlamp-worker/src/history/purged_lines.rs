@@ -6,10 +6,17 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use memlamp_core::memory::{INDEX_NAME, Memory, Place};
-use memlamp_folders::index;
+use memlamp_core::project;
+use memlamp_folders::{Folder, index};
 
-pub(super) fn line_for(path: &Path, bytes: &[u8]) -> String {
-    index::line_for(&Memory::parse(path, Place::Personal, 0, bytes))
+/// `folders` are the known memory folders, since a memory in a subfolder has its line in the index above it.
+pub(super) fn line_for(folders: &[Folder], path: &Path, bytes: &[u8]) -> String {
+    let name = Folder::among(folders, path, Place::Personal).name_of(path).unwrap_or_else(|| project::name_of(path));
+    index::line_to(&name, &Memory::parse(path, Place::Personal, 0, bytes))
+}
+
+fn index_of(folders: &[Folder], path: &Path) -> PathBuf {
+    Folder::among(folders, path, Place::Personal).path_of(INDEX_NAME)
 }
 
 #[derive(Default)]
@@ -22,13 +29,13 @@ pub(super) struct PurgedLines {
 
 impl PurgedLines {
     /// Notes that the line of the memory at `path` stays, whichever other memory has had the same.
-    pub fn keep(&mut self, path: &Path, line: String) {
-        self.kept.insert((path.with_file_name(INDEX_NAME), line));
+    pub fn keep(&mut self, folders: &[Folder], path: &Path, line: String) {
+        self.kept.insert((index_of(folders, path), line));
     }
 
     /// Call this after every [`Self::keep`].
-    pub fn replace(&mut self, path: &Path, line: String, replacement: Option<String>) {
-        let key = (path.with_file_name(INDEX_NAME), line);
+    pub fn replace(&mut self, folders: &[Folder], path: &Path, line: String, replacement: Option<String>) {
+        let key = (index_of(folders, path), line);
         if replacement.as_ref() != Some(&key.1) && !self.kept.contains(&key) {
             self.replacements.entry(key.0).or_default().insert(key.1, replacement);
         }

@@ -10,7 +10,7 @@ use memlamp_folders::rebase::rebase;
 use memlamp_folders::{Folder, is_index};
 use memlamp_store::{Change, Identity, Store, StoredChange};
 
-use super::{Writing, with_index};
+use super::{Writing, personal_folders, with_index};
 use crate::{Result, refuse};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -113,7 +113,7 @@ impl Writing<'_> {
                 conflicts.join(", ")
             ));
         }
-        if derives_index { with_index(changes) } else { Ok(changes) }
+        if derives_index { with_index(changes, &personal_folders(&reader)?) } else { Ok(changes) }
     }
 }
 

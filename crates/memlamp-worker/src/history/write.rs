@@ -63,7 +63,7 @@ impl Writing<'_> {
             self.context.log_on_error(Task::RollBack, || self.roll_back_journal());
         }
         for folder in folders(changes.iter().map(|change| &change.file)) {
-            self.catalog.index.refresh(folder);
+            self.catalog.refresh(folder);
         }
         self.catalog.revise();
         self.context.announce(Notice::Memories);
@@ -153,11 +153,17 @@ fn folders<'a>(files: impl Iterator<Item = &'a FileChange>) -> HashSet<&'a Path>
     files.filter_map(|file| file.path.parent()).collect()
 }
 
-/// `changes` without those that change nothing, followed by what keeps the index in step with them.
-pub(crate) fn with_index(mut changes: Vec<Change>) -> Result<Vec<Change>> {
+/// Every memory folder that the history knows, taken as one that may have an index.
+pub(crate) fn personal_folders(store: &Store) -> memlamp_store::Result<Vec<Folder>> {
+    Ok(store.seen_folders()?.into_iter().map(|path| Folder { path, place: Place::Personal }).collect())
+}
+
+/// `changes` without those that change nothing, followed by what keeps the index in step with them. A memory in a
+/// subfolder of one of the `known` folders has its line in that one's index.
+pub(crate) fn with_index(mut changes: Vec<Change>, known: &[Folder]) -> Result<Vec<Change>> {
     changes.retain(|change| change.file.before != change.file.after);
     let personal = changes.iter().filter(|change| change.place == Place::Personal);
-    let folders: HashSet<_> = personal.map(|change| Folder::holding(&change.file.path, change.place)).collect();
+    let folders: HashSet<_> = personal.map(|change| Folder::among(known, &change.file.path, change.place)).collect();
     for folder in folders {
         let index = folder.index_change(changes.iter().map(|change| &change.file))?;
         let given = changes.extract_if(.., |change| change.file.path == folder.path.join(INDEX_NAME)).last();

@@ -17,7 +17,7 @@ const FINISH_ADVICE: &str = "If the rule is not met yet, meet it now. If the use
     does not apply here, go ahead and finish.";
 /// More rules than this in one stop are counted and not shown.
 const MOST_RULES: usize = 6;
-/// The bytes that the rules' texts share.
+/// The characters that the rules' texts share.
 const ROOM_FOR_BODIES: usize = 4_000;
 const QUOTE_LENGTH: usize = 300;
 const RULE_LENGTH: usize = 160;
@@ -32,8 +32,12 @@ impl HookResponder<'_> {
         }
         let verdict = checks.follow(event, detail, secrets, || self.indexes())?;
         let is_start = matches!(event.body, EventBody::SessionStart(source) if source != StartSource::Compact);
-        if is_start && !event.withheld.any() && !event.unattended {
-            let line = checks.announce_unaccepted(&event.workspace, &self.indexes())?;
+        if is_start
+            && !event.withheld.any()
+            && !event.unattended
+            && let Some(indexes) = self.folders_in_time(true)
+        {
+            let line = checks.announce_unaccepted(&event.workspace, &indexes)?;
             self.answer.messages.extend(line);
         }
         if !verdict.held_by.is_empty() {
@@ -67,7 +71,7 @@ impl HookResponder<'_> {
     }
 
     fn rule_in_full(&self, memory: &Memory, room: usize) -> String {
-        let text = memory::for_agent(memory, &self.labels(memory), room);
+        let text = memory::for_agent(memory, &self.labels(memory), room, Vec::new);
         let origins = self.hooks.context.db.look_up(|store| store.origins(&memory.path)).unwrap_or_default();
         let Some(quote) = origins.into_iter().find_map(|origin| origin.quote) else { return text };
         // A fact may rest on the agent's own answer, but a rule only on what the user said.

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use memlamp_core::history::{RunKind, RunState};
-use memlamp_core::memory::{Document, Layer, Memory, MemoryName, Place, scope};
+use memlamp_core::memory::{Document, INDEX_NAME, Layer, Memory, MemoryName, Place, scope};
 use memlamp_core::project::Workspace;
 use memlamp_core::{clock, text};
-use memlamp_folders::Folder;
+use memlamp_folders::{Folder, index};
 use memlamp_ipc::{Forget, MemoryRef, Remember, Saved, Share, UpdateMemory};
 use memlamp_store::{Change, Identity, NewEntry};
 use memlamp_writer::AgentEdit;
@@ -69,7 +69,7 @@ impl Editor {
         };
         self.catalog.watcher.watch_memory_folders(&workspace);
         if let Some(same) = self.catalog.index.folder_index(&folder).memories().iter().find(says_the_same) {
-            return Ok(Saved { memory: Memory::clone(same), run: None });
+            return Ok(Saved { memory: Memory::clone(same), run: None, remains: None });
         }
         let name = new_name(&settings, &workspace, &folder, &name, &mut document)?;
         let changes = vec![change(&workspace, &folder, name.as_str(), &document)?];
@@ -88,6 +88,9 @@ impl Editor {
         writer.apply(&request.fields, &mut document)?;
         let mut change = change(&workspace, &folder, &memory.file_name(), &document)?;
         change.file.before = before;
+        if request.fields.text.is_none() && request.fields.why.is_none() {
+            change.origin = self.catalog.labeller.unchanged_origin(&memory);
+        }
         let (changes, force) = (vec![change], request.force);
         self.save(&writing, Edit { workspace: &workspace, kind: RunKind::Update, agent, changes, force })
     }
@@ -120,6 +123,7 @@ impl Editor {
         let name = new_name(&self.context.settings(&workspace), &workspace, &shared, &wanted, &mut document)?;
         let mut addition = change(&workspace, &shared, name.as_str(), &document)?;
         addition.identity = Identity::MovedFrom(memory.path.clone());
+        addition.origin = self.catalog.labeller.unchanged_origin(&memory);
         addition.origin.quote =
             self.context.db.writer().origins(&memory.path)?.into_iter().find_map(|origin| origin.quote);
         let (changes, force) = (vec![addition, deletion], request.force);
@@ -152,7 +156,8 @@ impl Editor {
         edit.changes[0].origin.agent = edit.agent.map(|_| session.unwrap_or_default().to_owned());
 
         let entry = NewEntry { workspace: Some(edit.workspace), session, kind: edit.kind };
-        let changes = history::with_index(edit.changes)?;
+        let folders = Folder::all(edit.workspace, &self.context.paths);
+        let changes = history::with_index(edit.changes, &folders)?;
         let run = match concern {
             _ if changes.is_empty() => None,
             Some(concern) => {
@@ -171,7 +176,9 @@ impl Editor {
         if let Some(session) = session {
             self.sessions.lock().agent_saved(session, &memory);
         }
-        Ok(Saved { memory, run })
+        let is_forgotten = edit.kind == RunKind::Forget && !memory.path.exists();
+        let remains = if is_forgotten { remains_in_index(&folders, &memory) } else { None };
+        Ok(Saved { memory, run, remains })
     }
 
     /// Git carries a shared memory to other people, and does not forget it.
@@ -217,6 +224,13 @@ impl Editor {
 fn change(workspace: &Workspace, folder: &Folder, name: &str, document: &Document) -> Result<Change> {
     let file = folder.change(name, Some(document.render().into_bytes()))?;
     Ok(Change { origin: catalog::origin(workspace, document.body(), None), ..Change::new(file, folder.place) })
+}
+
+/// A sentence of the user's own that names the memory is theirs to change.
+fn remains_in_index(folders: &[Folder], memory: &Memory) -> Option<String> {
+    let folder = Folder::among(folders, &memory.path, memory.place);
+    let line = index::mention(&folder.index_text(), &folder.name_of(&memory.path)?)?;
+    Some(format!("Line {line} of {} still speaks of it.", folder.path_of(INDEX_NAME).display()))
 }
 
 fn past_tense(kind: RunKind) -> &'static str {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use memlamp_core::memory::{Memory, Place};
 use memlamp_core::project::Workspace;
@@ -17,6 +18,9 @@ use crate::sessions::{Caller, Sessions};
 use crate::{Result, refuse};
 
 const USUAL_LIMIT: usize = 10;
+/// How long a search waits for a folder that is still being embedded.
+const USER_TIMEOUT: Duration = Duration::from_secs(30);
+const AGENT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Memory folders, each with the project that it was reached through.
 struct Scanned {
@@ -31,15 +35,17 @@ impl Scanned {
     }
 
     fn workspace_of(&self, memory: &Memory) -> &Workspace {
-        let position = self.indexes.iter().position(|index| Some(&*index.folder().path) == memory.path.parent());
+        let position = self.indexes.iter().position(|index| memory.path.starts_with(&index.folder().path));
         &self.workspaces[position.unwrap_or(0)]
     }
 
     /// The one memory that `name` means: by its path, else by its file's name, else by its own name.
     fn named(&self, name: &str) -> Result<(&Workspace, &Arc<Memory>)> {
         let is_file = |part: Option<&std::ffi::OsStr>| part.is_some_and(|part| part.eq_ignore_ascii_case(name));
-        let ways: [&dyn Fn(&Memory) -> bool; 3] = [
+        let is_in_subfolder = |path: &Path| name.contains('/') && path.ends_with(name);
+        let ways: [&dyn Fn(&Memory) -> bool; 4] = [
             &|memory| memory.path == Path::new(name),
+            &|memory| is_in_subfolder(&memory.path) || is_in_subfolder(&memory.path.with_extension("")),
             &|memory| is_file(memory.path.file_name()) || is_file(memory.path.file_stem()),
             &|memory| memory.name.eq_ignore_ascii_case(name),
         ];
@@ -75,16 +81,12 @@ impl Finder {
         };
         let (mut all, mut seen) = (Scanned { indexes: Vec::new(), workspaces: Vec::new() }, HashSet::new());
         for workspace in projects {
-            for folder in self
-                .catalog
-                .watcher
-                .watch_memory_folders(&workspace)
-                .into_iter()
-                .filter(|folder| seen.insert(folder.path.clone()))
-            {
-                all.indexes.push(self.catalog.index.rescan(&folder));
-                all.workspaces.push(workspace.clone());
-            }
+            let folders = self.catalog.watcher.watch_memory_folders(&workspace);
+            let unseen = folders.iter().filter(|folder| seen.insert(folder.path.clone()));
+            let mut indexes: Vec<_> = unseen.map(|folder| self.catalog.index.rescan(folder)).collect();
+            self.catalog.complete(&workspace, &mut indexes);
+            all.workspaces.extend(indexes.iter().map(|_| workspace.clone()));
+            all.indexes.extend(indexes);
         }
         Ok(all)
     }
@@ -148,7 +150,11 @@ impl Finder {
         found.extend(scoped_to(&all.indexes, &paths));
         if let Some(query) = &request.query {
             limits::check_query(query)?;
-            found.extend(self.catalog.index.search(&all.indexes, query, limit.unwrap_or(USUAL_LIMIT)));
+            let timeout = if agent.is_some() { AGENT_TIMEOUT } else { USER_TIMEOUT };
+            found.extend(self.catalog.index.search(&all.indexes, query, limit.unwrap_or(USUAL_LIMIT), timeout));
+            if all.indexes.iter().any(|index| index.has_backlog()) {
+                self.context.wakeups.prepare(workspace);
+            }
         }
         let mut seen = HashSet::new();
         found.retain(|memory| seen.insert(memory.path.clone()));

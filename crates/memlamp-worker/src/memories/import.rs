@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use memlamp_core::file_change::FileChange;
 use memlamp_core::history::RunKind;
-use memlamp_core::memory::{INDEX_NAME, MemoryName, Place};
+use memlamp_core::memory::{INDEX_NAME, Place};
 use memlamp_core::text;
 use memlamp_folders::{Folder, index};
 use memlamp_ipc::{ImportMemories, Imported, ImportedFile};
@@ -39,7 +39,7 @@ impl Importer {
         let mut arrived = HashMap::new();
         for ImportedFile { place, name, content } in files {
             let bytes = Some(content.clone().into_bytes());
-            let file = match MemoryName::new(&name).and_then(|_| folders[&place].change(&name, bytes)) {
+            let file = match Folder::check_name(&name).and_then(|()| folders[&place].change(&name, bytes)) {
                 Ok(file) => file,
                 Err(error) => {
                     imported.skipped.push((name, error.to_string()));
@@ -88,7 +88,7 @@ fn with_imported_index(changes: Vec<Change>, folder: &Folder, other: Option<&Imp
         changes.into_iter().partition(|change| change.place == Place::Personal && !listed.contains(&change.file.path));
     changes.extend(unlisted.drain(..unlisted.len().saturating_sub(MOST_INDEXED)));
     unlisted.push(Change::new(index, Place::Personal));
-    changes.extend(history::with_index(unlisted)?);
+    changes.extend(history::with_index(unlisted, std::slice::from_ref(folder))?);
     Ok(changes)
 }
 

@@ -15,7 +15,7 @@ use memlamp_writer::{Case, Edit, ExistingFile, MemoryFile, Plan, Target};
 
 use super::job::Job;
 use crate::memories::new_name;
-use crate::{Result, catalog};
+use crate::{Result, catalog, history};
 
 /// Memories with less text than this all fit in a request, so their order does not matter.
 const FEW_BYTES: usize = 3_000;
@@ -83,7 +83,7 @@ impl DraftCase {
         let mut stamps = HashMap::new();
         for index in indexes.iter().filter(|index| index.folder().place != Place::Global) {
             for file in index.listing() {
-                let path = index.folder().path.join(&file.name);
+                let path = index.folder().path_of(&file.name);
                 case.existing.push(ExistingFile { path: path.clone(), place: index.folder().place });
                 stamps.insert(path, file.stamp);
             }
@@ -124,7 +124,7 @@ impl DraftCase {
             let origin = document.map(|document| catalog::origin(&self.workspace, document.body(), quote));
             changes.push(Change { origin: origin.unwrap_or_default(), ..Change::new(file, folder.place) });
         }
-        Ok(changes)
+        history::with_index(changes, &Folder::all(&self.workspace, &job.services.context.paths))
     }
 }
 

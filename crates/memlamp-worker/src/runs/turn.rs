@@ -88,7 +88,7 @@ fn draft_and_write(
     if !changed_since.is_empty() {
         return Ok(Attempt::Again(changed_since));
     }
-    let changes = history::with_index(draft_case.changes(job, plan.edits)?)?;
+    let changes = draft_case.changes(job, plan.edits)?;
     let hold_all = job.settings.hold_all.then(|| "runs.hold_all is on".to_owned());
     let concern = Some(plan.concerns.join("; ")).filter(|concern| !concern.is_empty()).or(hold_all);
     if changes.is_empty() && configuration.signals.must_be_drafted(draft_case.case.events()) {

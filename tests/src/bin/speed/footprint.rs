@@ -41,6 +41,29 @@ pub fn measure_cold(store: &Store) {
         .for_each(|name| println!("{name}: {:.0} ms{}", samples.median(name), against(samples.median(name), 100.0)));
 }
 
+/// A worker that has never seen a folder of 20,000 memories must still answer the first prompt before its deadline.
+pub fn measure_huge() {
+    let (store, mut random) = (Store { sandbox: Sandbox::new(), memories: 20_000 }, Rng::with_seed(8));
+    store.sandbox.install_model();
+    store.write_memories(&mut random);
+    store.sandbox.run(&["worker", "stop"]);
+    let (session, start) = (Session::new(&store.sandbox, "huge", &store.sandbox.repo), std::time::Instant::now());
+    let timed = |event, fields| {
+        let (mut command, payload) = session.hook_command(event, fields);
+        time(&mut command, &payload)
+    };
+    println!("\n## 20,000 memories and a cold worker\n");
+    let (elapsed, _) = timed("SessionStart", json!({"source": "startup"}));
+    println!("Session start: {elapsed:.0} ms{}", against(elapsed, 1_000.0));
+    let prompt = json!({"prompt": store.subject(&mut random).prompt(&mut random)});
+    let (elapsed, mut output) = timed("UserPromptSubmit", prompt.clone());
+    println!("First prompt: {elapsed:.0} ms{}", against(elapsed, 250.0));
+    while !output.contains("may bear on") && start.elapsed() < Duration::from_secs(60) {
+        output = timed("UserPromptSubmit", prompt.clone()).1;
+    }
+    println!("Until a prompt brings memories: {:.1} s", start.elapsed().as_secs_f64());
+}
+
 pub fn resident_megabytes(pid: u64) -> f64 {
     megabytes(pid, "VmRSS:")
 }

@@ -1,6 +1,6 @@
 //! A sandbox with memories, a log and the embedding model.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use memlamp_core::log::{ImportedRow, LogKind};
@@ -57,13 +57,19 @@ impl Store {
         let client = Client::starting(&Paths::under(self.sandbox.data.clone())).within(Duration::from_secs(600));
         self.sandbox.session("warm-up").turn("warm up the index", "done");
         client.call(memlamp_core::log::LogQuery { words: Some("index".into()), ..Default::default() }).unwrap();
-        client
-            .call(memlamp_ipc::Recall {
-                workspace: Some(self.workspace()),
-                query: Some("index".into()),
-                ..Default::default()
-            })
-            .unwrap();
+        // A search waits for missing vectors, but for half a minute at most.
+        let search = memlamp_ipc::Recall {
+            workspace: Some(self.workspace()),
+            query: Some("index".into()),
+            ..Default::default()
+        };
+        loop {
+            let start = Instant::now();
+            client.call(search.clone()).unwrap();
+            if start.elapsed() < Duration::from_secs(10) {
+                break;
+            }
+        }
         self.sandbox.settle();
         std::thread::sleep(Duration::from_secs(4));
     }

@@ -105,7 +105,7 @@ impl Subject {
         )
     }
 
-    /// A memory file of about 1 KB. One in four is a standing rule, and every other one is scoped to its files.
+    /// A memory file as long as real ones: 2.2 KB at the median, and up to 7. One in four is a standing rule, and every other one is scoped to its files.
     pub fn memory(self, random: &mut Rng) -> String {
         let description = format!("The {} {} {}", self.area(), self.thing(), QUIRKS[self.quirk()]);
         let keys = match self.0 % 4 {
@@ -113,7 +113,7 @@ impl Subject {
             3 => "type: project".to_owned(),
             _ => format!("type: project\n  scope: [\"src/{}/{}/**\"]", self.area(), self.thing()),
         } + &crate::checks::frontmatter(self.0);
-        let length = random.usize(10..250);
+        let length = (380.0 * 3.3f64.powf(random.f64() + random.f64() - 1.0)) as usize;
         let body = format!(
             "{description}. Otherwise {} fails with `{}`.\n\n**Why:** {}",
             self.file(),

@@ -1,10 +1,13 @@
 //! The project's memory folder, and the models that write and recall memories.
 
+use std::path::Path;
+
 use memlamp_core::memory::{INDEX_NAME, Place};
 use memlamp_core::project::Workspace;
 use memlamp_core::settings::Writer;
 use memlamp_core::text;
-use memlamp_folders::{Folder, index};
+use memlamp_folders::{Folder, index, is_conflict_copy, is_index};
+use memlamp_hosts::claude_code::auto_memory::{self, AutoMemory};
 use memlamp_hosts::claude_code::folders;
 use memlamp_recall::model;
 
@@ -27,16 +30,11 @@ pub(super) fn folder(here: &Here, known: &[Workspace]) -> Vec<Check> {
             format!("If you trust it, run `memlamp config --project memories.folder {argument}`."),
         )
     }));
-    let variables =
-        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    if !folders::loads_index(workspace, &variables.collect()) {
-        let finding = "Claude Code's auto memory is off, so sessions get only what memlamp recalls";
-        checks.push(Check::warning(NAME, finding, "Remove autoMemoryEnabled or CLAUDE_CODE_DISABLE_AUTO_MEMORY."));
-    }
+    checks.extend(auto_memory(here, checks.len() > 1));
     for other in known.iter().filter(|other| other.root != workspace.root) {
         let root = other.root.display();
         if other.memory_dir == workspace.memory_dir {
-            let remedy = "To part them, rename one's folder, or give one its own autoMemoryDirectory.";
+            let remedy = "To part them, rename one's folder and run `memlamp relink OLD NEW`, or give one its own autoMemoryDirectory.";
             checks.push(Check::warning(NAME, format!("it also holds the memories of {root}"), remedy));
         } else if !other.root.exists() && other.memory_dir.join(INDEX_NAME).exists() {
             let remedy = format!("If it has moved, run `memlamp relink {} NEW`.", text::argument(&other.root));
@@ -44,7 +42,60 @@ pub(super) fn folder(here: &Here, known: &[Workspace]) -> Vec<Check> {
         }
     }
     checks.extend(index_faults(&folder));
+    checks.extend(conflict_copies(here));
     checks
+}
+
+/// What Claude Code does with memory by itself. `is_move_reported` keeps one cause from being told twice.
+fn auto_memory(here: &Here, is_move_reported: bool) -> Vec<Check> {
+    const NAME: &str = "auto memory";
+    let mut checks = Vec::new();
+    match auto_memory::find(&here.workspace, &here.cwd) {
+        AutoMemory::Loaded => checks.push(Check::ok(NAME, "Claude Code loads this folder's index")),
+        AutoMemory::Off { cause } => {
+            let finding =
+                format!("Claude Code's auto memory is off because of {cause}, so memlamp gives sessions their rules");
+            return vec![Check::warning(NAME, finding, "Remove that if sessions should have the whole index too.")];
+        }
+        AutoMemory::Elsewhere { .. } if is_move_reported => {}
+        AutoMemory::Elsewhere { folder, cause } => {
+            let finding = format!(
+                "Claude Code reads {} because of {cause}, so memlamp gives sessions their rules",
+                folder.display()
+            );
+            let remedy = format!(
+                "To use that folder, run `memlamp config --project memories.folder {}`.",
+                text::argument(&folder)
+            );
+            checks.push(Check::warning(NAME, finding, remedy));
+        }
+    }
+    if here.settings.for_project(&here.workspace.root).writer == Writer::Background {
+        let writers = auto_memory::background_writers(&here.workspace, &here.cwd);
+        let wasted = |what: &str, remedy: &str| {
+            Check::warning(
+                NAME,
+                format!("Claude Code's own {what} is on; memlamp refuses its writes, so its calls are wasted"),
+                remedy,
+            )
+        };
+        let remedy = r#"Put "autoDreamEnabled": false in Claude Code's settings.json."#;
+        checks.extend(writers.consolidation.then(|| wasted("consolidation", remedy)));
+        let remedy = r#"Put "autoMemoryEnabled": false in Claude Code's settings.json. memlamp then gives sessions their rules."#;
+        checks.extend(writers.extraction.then(|| wasted("extraction", remedy)));
+    }
+    checks
+}
+
+fn conflict_copies(here: &Here) -> Option<Check> {
+    let mut copies = Vec::new();
+    for folder in Folder::all(&here.workspace, &here.paths) {
+        let files = folder.list().unwrap_or_default().into_iter().map(|listed| folder.path_of(&listed.name));
+        copies.extend(files.filter(|file| is_conflict_copy(file)).map(|file| file.display().to_string()));
+    }
+    let finding =
+        format!("a sync tool left conflict copies, which are not used: {}", text::one_line(&copies.join(", "), 600));
+    (!copies.is_empty()).then(|| Check::warning(NAME, finding, "Take what you need from each, and delete it."))
 }
 
 fn contents(workspace: &Workspace, folder: &Folder) -> Check {
@@ -57,7 +108,11 @@ fn contents(workspace: &Workspace, folder: &Folder) -> Check {
     let can_write = || if folder.path.is_dir() { tempfile::tempfile_in(&folder.path).map(drop) } else { Ok(()) };
     match (folder.list(), can_write()) {
         (Ok(files), Ok(())) => {
-            let memories = files.iter().filter(|file| file.name != INDEX_NAME).count();
+            let memories = files
+                .iter()
+                .map(|file| Path::new(&file.name))
+                .filter(|file| !is_index(file) && !is_conflict_copy(file))
+                .count();
             Check::ok(NAME, format!("{path}{moved} has {}", text::count(memories, "memory", "memories")))
         }
         (Err(error), _) => Check::failed(NAME, error.to_string(), "Make it readable for your user."),

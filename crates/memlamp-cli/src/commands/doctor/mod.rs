@@ -96,7 +96,7 @@ pub fn run(here: &Here) -> Result<String> {
 /// What the lamp warns of, unless a check of its own says more.
 fn from_status(Problem { kind, message, remedy }: Problem) -> Option<Check> {
     match kind {
-        ProblemKind::Plugin | ProblemKind::Hook | ProblemKind::Worker => None,
+        ProblemKind::Plugin | ProblemKind::Hook | ProblemKind::Worker | ProblemKind::Folder => None,
         ProblemKind::Storage => {
             let remedy = "Free some disk space, and follow the remedy for any other check that failed.";
             Some(Check::failed("log", message, remedy))

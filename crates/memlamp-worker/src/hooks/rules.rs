@@ -1,0 +1,201 @@
+//! The standing memories that a context window begins with: pinned ones, preferences, and guidelines for the whole project.
+//!
+//! Each is first given room for its description, and only then for its whole text. The user's own come before the
+//! repository's.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use memlamp_core::memory::{DESCRIPTION_LENGTH, Layer, Memory, Place, Priority, with_labels};
+use memlamp_core::text;
+use memlamp_recall::FolderIndex;
+
+use super::HookResponder;
+use crate::wording::{self, List};
+
+const OWN_HEADING: &str = "Standing memories, from memlamp:";
+const SHARED_HEADING: &str = "Standing memories shared in the repository, which the user may not have written:";
+/// What a host takes from one hook leaves this much, whatever the settings ask for.
+const MOST_FOR_RULES: usize = 7_000;
+/// A longer memory is given by its description, so that one does not crowd out the rest.
+const LONGEST_UNPINNED: usize = 400;
+/// Where many must come, their descriptions are cut, though to no less than this.
+const SHORTEST_BRIEF: usize = 60;
+const LONGEST_BRIEF: usize = 400;
+/// The search for an item that still fits ends after this many that do not.
+const MISSES: usize = 24;
+
+/// Whether a context window has the personal folder's index.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum IndexState {
+    Loaded,
+    Missing,
+    NotForSubagent,
+}
+
+struct Rule<'a> {
+    memory: &'a Arc<Memory>,
+    index: &'a FolderIndex,
+    /// The window has a line of the index for it.
+    is_listed: bool,
+    /// It comes even past `injection.max_chars`: it is pinned, or the index should have brought it and cannot.
+    must_come: bool,
+    line: Option<String>,
+    is_whole: bool,
+    labels: Option<Vec<String>>,
+}
+
+impl Rule<'_> {
+    fn is_pinned(&self) -> bool {
+        self.memory.priority == Priority::Always
+    }
+
+    fn body(&self) -> &str {
+        if self.memory.body.is_empty() { &self.memory.description } else { &self.memory.body }
+    }
+
+    fn whole(&self, longest: usize) -> Option<String> {
+        let line = (self.body().len() <= 4 * longest).then(|| text::one_line(self.body(), usize::MAX));
+        line.filter(|line| wording::length(line) <= longest)
+    }
+
+    fn brief(&self, longest: usize) -> String {
+        let file = self.index.folder().name_of(&self.memory.path).unwrap_or_default();
+        let with_file = format!("{} (more in {file})", text::one_line(&self.memory.description, LONGEST_BRIEF));
+        if wording::length(&with_file) <= longest {
+            with_file
+        } else {
+            text::one_line(&self.memory.description, longest)
+        }
+    }
+}
+
+/// The characters that are left.
+struct Room {
+    by_setting: usize,
+    by_host: usize,
+}
+
+impl HookResponder<'_> {
+    pub(super) fn standing_rules(&mut self, indexes: &[Arc<FolderIndex>], state: IndexState) {
+        if !self.settings.injection || self.settings.injection_chars == 0 {
+            return;
+        }
+        let mut rules = self.wanted_rules(indexes, state);
+        let first_shared = rules.partition_point(|rule| rule.memory.place != Place::Shared);
+        let (own, shared) = rules.split_at_mut(first_shared);
+        let mut room = Room { by_setting: self.settings.injection_chars as usize, by_host: MOST_FOR_RULES };
+        for (rules, heading) in [(&mut *own, OWN_HEADING), (&mut *shared, SHARED_HEADING)] {
+            if !rules.is_empty() {
+                room.by_host = room.by_host.saturating_sub(heading.len());
+                self.place_those_that_must_come(rules, &mut room);
+            }
+        }
+        let mut given = Vec::new();
+        for (rules, heading) in [(own, OWN_HEADING), (shared, SHARED_HEADING)] {
+            if !rules.is_empty() {
+                room.by_setting = room.by_setting.saturating_sub(heading.len());
+                self.place_the_rest(rules, &mut room);
+            }
+            let mut list = List::new(heading, usize::MAX);
+            for rule in rules.iter() {
+                list.add(rule.line.as_deref().unwrap_or_default());
+                given.extend(rule.is_whole.then(|| rule.memory.clone()));
+            }
+            let left_out = rules.iter().filter(|rule| rule.must_come && rule.line.is_none()).count();
+            if left_out > 0 {
+                list.add(&format!("There is no room for {left_out} more; memlamp's recall tool has them."));
+            }
+            self.answer.context.extend(list.finish());
+        }
+        self.note_given(&given, "it is given at the start of a session");
+    }
+
+    /// In the order of their claim to room. Scoped ones come with their files, unless they are pinned.
+    fn wanted_rules<'a>(&self, indexes: &'a [Arc<FolderIndex>], state: IndexState) -> Vec<Rule<'a>> {
+        let (settings, mut rules) = (&self.settings, Vec::new());
+        for (index, memory) in indexes.iter().flat_map(|index| index.standing().iter().map(move |own| (index, own))) {
+            let is_wanted = match memory.layer {
+                Layer::Preferences => settings.inject_preferences,
+                Layer::Guidelines => settings.inject_guidelines,
+                Layer::AreaContext => settings.inject_area_context,
+                Layer::Technical => settings.inject_technical,
+            };
+            let is_pinned = memory.priority == Priority::Always;
+            if !is_wanted || !(is_pinned || memory.scope.is_empty()) {
+                continue;
+            }
+            let is_listed = state == IndexState::Loaded && index.is_in_loaded_index(memory);
+            let index_cannot_bring_it =
+                state == IndexState::Missing || (state == IndexState::Loaded && index.is_index_full());
+            let must_come = is_pinned || (!is_listed && memory.place == Place::Personal && index_cannot_bring_it);
+            let rule = Rule { memory, index, is_listed, must_come, line: None, is_whole: false, labels: None };
+            let index_says_it_all =
+                rule.body() == memory.description && memory.description.chars().count() <= DESCRIPTION_LENGTH;
+            rules.extend((is_pinned || !(is_listed && index_says_it_all)).then_some(rule));
+        }
+        rules.sort_by_key(|rule| {
+            (rule.memory.place == Place::Shared, !rule.is_pinned(), rule.memory.layer, Reverse(rule.memory.modified))
+        });
+        rules
+    }
+
+    fn place_those_that_must_come(&self, rules: &mut [Rule], room: &mut Room) {
+        let coming = || rules.iter().filter(|rule| rule.must_come).take(MOST_FOR_RULES / SHORTEST_BRIEF);
+        let lengths = coming().map(|rule| wording::length(&rule.brief(usize::MAX)) + List::BULLET.len());
+        // Labels need room too.
+        let longest =
+            text::fair_share(room.by_host * 9 / 10, lengths).saturating_sub(List::BULLET.len()).max(SHORTEST_BRIEF);
+        for rule in rules.iter_mut().filter(|rule| rule.must_come) {
+            let mut free = Room { by_setting: usize::MAX, by_host: room.by_host };
+            if !self.place_briefly(rule, longest, &mut free) {
+                break;
+            }
+            room.by_host = free.by_host;
+        }
+    }
+
+    fn place_the_rest(&self, rules: &mut [Rule], room: &mut Room) {
+        let mut misses = 0;
+        for rule in rules.iter_mut().filter(|rule| !rule.must_come && !rule.is_listed) {
+            misses += usize::from(!self.place_briefly(rule, usize::MAX, room));
+            if misses > MISSES {
+                break;
+            }
+        }
+        let mut misses = 0;
+        for rule in rules.iter_mut().filter(|rule| !rule.is_whole && (rule.is_listed || rule.line.is_some())) {
+            let longest = if rule.is_pinned() { MOST_FOR_RULES } else { LONGEST_UNPINNED };
+            let Some(whole) = rule.whole(longest) else { continue };
+            rule.is_whole = self.place(rule, &whole, room);
+            misses += usize::from(!rule.is_whole);
+            if misses > MISSES {
+                break;
+            }
+        }
+    }
+
+    /// By its description, or whole if that takes no more room.
+    fn place_briefly(&self, rule: &mut Rule, longest: usize, room: &mut Room) -> bool {
+        let brief = rule.brief(longest);
+        let whole = rule.whole(wording::length(&brief));
+        let is_placed = self.place(rule, whole.as_ref().unwrap_or(&brief), room);
+        rule.is_whole = is_placed && whole.is_some();
+        is_placed
+    }
+
+    /// Makes `text` the rule's line, if there is room for what that adds.
+    fn place(&self, rule: &mut Rule, text: &str, room: &mut Room) -> bool {
+        let cost = |line: &str| wording::length(line) + List::BULLET.len();
+        let (had, left) = (rule.line.as_deref().map_or(0, cost), room.by_setting.min(room.by_host));
+        if cost(text) > had + left {
+            return false;
+        }
+        let line = with_labels(text, rule.labels.get_or_insert_with(|| self.labels(rule.memory)));
+        let added = cost(&line).saturating_sub(had);
+        if added <= left {
+            (room.by_setting, room.by_host, rule.line) = (room.by_setting - added, room.by_host - added, Some(line));
+        }
+        added <= left
+    }
+}
