@@ -184,7 +184,7 @@ export type ListStops = {
  */
 workspace?: Workspace, };
 
-export type LogKind = "session_start" | "session_end" | "prompt" | "notification" | "tool" | "tool_failure" | "proposal" | "answer" | "turn_end" | "compaction" | "summary" | "observation";
+export type LogKind = "session_start" | "session_end" | "prompt" | "notification" | "tool" | "tool_failure" | "proposal" | "refusal" | "answer" | "turn_end" | "compaction" | "summary" | "observation";
 
 export type LogQuery = {
 /**
@@ -214,7 +214,7 @@ before?: number, limit?: number, };
 
 export type LogRow = { id: number, at: number, kind: LogKind,
 /**
- * The tool's name, or the observation's type.
+ * The tool's name, the observation's type, or the dialog that a prompt was typed in.
  */
 label: string | null, text: string, project: string, session: string,
 /**

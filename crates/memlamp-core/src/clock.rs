@@ -31,10 +31,15 @@ pub fn parse_duration(text: &str) -> Result<Millis> {
     }
 }
 
+/// Reads a time such as `2027-01-31T14:00:00.000Z`.
+pub fn parse_timestamp(text: &str) -> Option<Millis> {
+    text.parse::<Timestamp>().ok().map(|moment| moment.as_millisecond())
+}
+
 /// Reads a local date, a local date and time, or a length of time that counts back from now.
 pub fn parse_moment(text: &str) -> Result<Millis> {
-    if let Ok(moment) = text.trim().parse::<Timestamp>() {
-        return Ok(moment.as_millisecond());
+    if let Some(moment) = parse_timestamp(text.trim()) {
+        return Ok(moment);
     }
     let civil = text.trim().parse::<jiff::civil::DateTime>();
     match civil.and_then(|civil| TimeZone::system().to_timestamp(civil)) {

@@ -86,6 +86,13 @@ pub enum EventBody {
     BatchEnd,
     /// The agent tried to write a memory file itself and was refused.
     Proposal(ToolCall),
+    /// The user refused this call, or stopped it. Only a transcript tells of that.
+    Refusal(ToolCall),
+    /// What the user typed while a turn ran, as a transcript has it.
+    Remark {
+        kind: RemarkKind,
+        text: String,
+    },
     TurnEnd(TurnEnd),
     /// A pause began in the middle of a turn. It stands in for the first event that the pause hid.
     TurnCut,
@@ -102,6 +109,19 @@ pub enum StartSource {
     Clear,
     Compact,
     Fork,
+}
+
+/// Where a remark was typed. In the log it is a prompt with this label.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum RemarkKind {
+    /// The reason for refusing a call or a plan.
+    Refusal,
+    /// A note on allowing one.
+    Approval,
+    /// A message that the agent read in the middle of its turn.
+    Queued,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -190,6 +210,7 @@ impl Event {
             EventBody::SubagentStart | EventBody::BatchEnd => false,
             // What recall returned is in memory or in the log already.
             EventBody::AfterTool { call, .. } => !self.withheld.observations && call.kind != ToolKind::OwnRead,
+            EventBody::Refusal(_) => !self.withheld.observations,
             _ => true,
         }
     }

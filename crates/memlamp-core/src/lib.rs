@@ -4,6 +4,7 @@
 
 pub mod actor;
 pub mod call;
+pub mod authorship;
 pub mod clock;
 mod error;
 pub mod event;

@@ -23,6 +23,8 @@ pub enum LogKind {
     Tool,
     ToolFailure,
     Proposal,
+    /// A tool call that the user refused or stopped.
+    Refusal,
     Answer,
     /// A turn that ended in an API error or was interrupted.
     TurnEnd,
@@ -53,7 +55,7 @@ impl LogKind {
     pub fn author(self) -> Author {
         match self {
             Self::Prompt => Author::User,
-            Self::Tool | Self::ToolFailure | Self::Proposal | Self::Answer => Author::Agent,
+            Self::Tool | Self::ToolFailure | Self::Proposal | Self::Refusal | Self::Answer => Author::Agent,
             _ => Author::Local,
         }
     }
@@ -64,7 +66,7 @@ pub struct LogRow {
     pub id: i64,
     pub at: Millis,
     pub kind: LogKind,
-    /// The tool's name, or the observation's type.
+    /// The tool's name, the observation's type, or the dialog that a prompt was typed in.
     pub label: Option<String>,
     pub text: String,
     pub project: PathBuf,

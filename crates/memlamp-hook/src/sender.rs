@@ -75,6 +75,7 @@ fn may_be_answered(body: &EventBody) -> bool {
         | EventBody::TurnCut
         | EventBody::Compaction
         | EventBody::BatchEnd => false,
+        EventBody::Refusal(_) | EventBody::Remark { .. } => false,
     }
 }
 

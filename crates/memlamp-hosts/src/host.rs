@@ -10,7 +10,7 @@ use memlamp_core::model::{Answer, Question};
 use memlamp_core::paths::Paths;
 use memlamp_core::project::Workspace;
 
-use crate::Hooks;
+use crate::{Hooks, Transcript, TranscriptPart};
 
 pub trait Host: Hooks {
     /// What people call it.
@@ -84,6 +84,11 @@ pub trait Host: Hooks {
     /// Whether the personal folder is named after the project by the host's own rule, and not chosen by the user.
     fn is_usual_memory_dir(&self, _workspace: &Workspace) -> bool {
         false
+    }
+
+    /// Reads the host's own record of a session. A host that keeps none that memlamp can read gives no events.
+    fn read_transcript(&self, _file: &Path, _part: TranscriptPart) -> Result<Transcript> {
+        Ok(Box::new(std::iter::empty()))
     }
 
     // Running as a model.

@@ -6,12 +6,14 @@ mod hooks;
 mod host;
 mod json;
 mod logged;
+mod transcript;
 
 pub use guarded::Guarded;
 pub use hooks::{Hooks, Located, McpCall, ParsedHook, Payload};
 pub use host::{About, ForkPoint, Host, ModelCall, PluginProblem, PluginState};
 use memlamp_core::actor::{Actor, Agent};
 use memlamp_core::pause::SessionEnvironment;
+pub use transcript::{Transcript, TranscriptEvent, TranscriptPart};
 
 pub const ALL: &[&dyn Host] = &[&claude_code::ClaudeCode];
 /// The same hosts, for the hook program.

@@ -35,7 +35,7 @@ use scan::{Regime, Scan};
 
 use crate::event::{Event, EventBody, ToolCall, ToolKind};
 use crate::launch::Secrets;
-use crate::{limits, text};
+use crate::{authorship, limits};
 
 pub const REDACTED: &str = "[redacted]";
 const EVERYTHING: &str = "(?s).+";
@@ -139,14 +139,16 @@ impl Redactor {
         let mut clean = |text: &mut String, regime, limit| {
             let redacted = self.redact_as(regime, text, known);
             is_changed |= matches!(redacted, Cow::Owned(_));
-            *text = text::head_and_tail(&redacted, limit).into_owned();
+            *text = authorship::shorten(&redacted, limit).into_owned();
         };
         match &mut event.body {
-            EventBody::Prompt { text, typed: true } => clean(text, Regime::Message, limits::MESSAGE),
+            EventBody::Prompt { text, typed: true } | EventBody::Remark { text, .. } => {
+                clean(text, Regime::Message, limits::MESSAGE)
+            }
             EventBody::Prompt { text, typed: false } => clean(text, Regime::ToolText, limits::MESSAGE),
             EventBody::TurnEnd(end) => clean(&mut end.answer, Regime::Message, limits::MESSAGE),
             EventBody::Proposal(call) => clean(&mut call.input, Regime::Message, limits::MESSAGE),
-            EventBody::BeforeTool(call) => {
+            EventBody::BeforeTool(call) | EventBody::Refusal(call) => {
                 let regime = regime_of_input(call);
                 clean(&mut call.input, regime, limits::TOOL_TEXT);
             }

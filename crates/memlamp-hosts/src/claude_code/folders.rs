@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use memlamp_core::project::{Checkout, Workspace};
 use memlamp_core::settings::SettingsFile;
-use memlamp_core::{file_read, limits, paths, text};
+use memlamp_core::{limits, paths};
 
 use crate::Located;
 use crate::claude_code::client_settings;
@@ -80,17 +80,6 @@ fn slug(root: &Path) -> String {
     let digits = std::iter::successors(Some(hash.unsigned_abs()), |rest| Some(rest / 36).filter(|rest| *rest > 0));
     let base_36: Vec<char> = digits.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
     format!("{slug}-{}", String::from_iter(base_36.iter().rev()))
-}
-
-/// The text of the instruction files that the client loads for this project.
-pub fn instructions(workspace: &Workspace) -> String {
-    let in_repository = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"].map(|name| workspace.worktree.join(name));
-    // A link to AGENTS.md is usual. One that leaves the repository would send any file of the user's to the model.
-    let in_repository = in_repository.into_iter().filter(|file| paths::resolve(file).starts_with(&workspace.worktree));
-    let files = in_repository
-        .chain([workspace.config_dir.join("CLAUDE.md")])
-        .filter_map(|file| file_read::head(&file, limits::INSTRUCTION_FILE).ok());
-    files.map(|bytes| text::decode(&bytes).into_owned()).collect::<Vec<_>>().join("\n")
 }
 
 #[cfg(test)]

@@ -9,23 +9,25 @@ pub mod client_settings;
 pub mod folders;
 pub mod health;
 mod hook;
+mod instructions;
 pub mod launch;
 pub mod plugin;
 mod process;
 mod signs;
+mod prompt;
 mod transcript;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use memlamp_core::Result;
 use memlamp_core::call::CallDetail;
 use memlamp_core::launch::{Launch, Secrets};
 use memlamp_core::model::Answer;
 use memlamp_core::paths::Paths;
 use memlamp_core::project::Workspace;
+use memlamp_core::{AtPath, Result};
 
-use crate::{About, ForkPoint, Hooks, Host, McpCall, ModelCall, Payload, PluginProblem, PluginState};
+use crate::{About, ForkPoint, Hooks, Host, McpCall, ModelCall, Payload, PluginProblem, PluginState, Transcript, TranscriptPart};
 
 pub struct ClaudeCode;
 
@@ -159,7 +161,7 @@ impl Host for ClaudeCode {
     }
 
     fn instructions(&self, workspace: &Workspace) -> String {
-        folders::instructions(workspace)
+        instructions::read(workspace)
     }
 
     fn knows_index(&self) -> bool {
@@ -168,6 +170,10 @@ impl Host for ClaudeCode {
 
     fn is_usual_memory_dir(&self, workspace: &Workspace) -> bool {
         folders::is_usual_memory_dir(workspace)
+    }
+
+    fn read_transcript(&self, file: &Path, part: TranscriptPart) -> Result<Transcript> {
+        Ok(Box::new(transcript::Reader::open(file, part).at(file)?))
     }
 
     fn program(&self, launch: &Launch) -> Option<PathBuf> {

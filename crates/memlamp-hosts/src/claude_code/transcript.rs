@@ -1,4 +1,10 @@
-//! Finds where to pin a fork in the client's transcript. None of its text is kept.
+//! The client's transcript: its events, and where to pin a fork in it.
+
+mod line;
+mod queue;
+mod reader;
+#[cfg(test)]
+mod tests;
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -7,6 +13,7 @@ use memlamp_core::clock::{HOUR, MINUTE};
 use memlamp_core::file_read;
 use serde::Deserialize;
 
+pub(super) use self::reader::Reader;
 use crate::ForkPoint;
 use crate::claude_code::as_model::WireUsage;
 

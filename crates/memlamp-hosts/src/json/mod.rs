@@ -34,6 +34,15 @@ impl<'a> Json<'a> {
         self.parse()
     }
 
+    pub fn is_true(self) -> bool {
+        self.raw() == "true"
+    }
+
+    /// Whether it is this word, which must need no escapes.
+    pub fn is_text(self, word: &str) -> bool {
+        self.raw().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) == Some(word)
+    }
+
     /// One field of an object. Each call reads the whole object, so use [`Self::fields`] on one that may be large.
     pub fn get(self, key: &str) -> Self {
         let [field] = self.fields([key]);

@@ -112,13 +112,16 @@ impl Store {
             EventBody::Compaction => (LogKind::Compaction, None, &String::new()),
             EventBody::Prompt { text, typed: true } => (LogKind::Prompt, None, text),
             EventBody::Prompt { text, typed: false } => (LogKind::Notification, None, text),
+            EventBody::Remark { text, .. } => (LogKind::Prompt, None, text),
+            EventBody::Refusal(call) => (LogKind::Refusal, Some(call), &call.input),
             EventBody::Proposal(call) => (LogKind::Proposal, Some(call), &call.input),
             EventBody::AfterTool { call, failed: true, .. } => (LogKind::ToolFailure, Some(call), &call.input),
             EventBody::AfterTool { call, failed: false, .. } => (LogKind::Tool, Some(call), &call.input),
             EventBody::TurnEnd(end) => match end.ending {
                 Ending::Answered => (LogKind::Answer, None, &end.answer),
                 Ending::Failed => (LogKind::TurnEnd, None, &format!("Failed: {}", end.answer)),
-                Ending::Interrupted => (LogKind::TurnEnd, None, &"Interrupted".to_owned()),
+                Ending::Interrupted if end.answer.is_empty() => (LogKind::TurnEnd, None, &"Interrupted".to_owned()),
+                Ending::Interrupted => (LogKind::TurnEnd, None, &format!("Interrupted after: {}", end.answer)),
             },
             _ => return Ok(()),
         };
@@ -126,8 +129,13 @@ impl Store {
             let relative = call.into_iter().flat_map(paths).filter_map(|path| event.workspace.relative(path));
             relative.filter(|path| !path.is_empty()).collect()
         };
-        let (files_read, files_changed) = (&inside(|call| &call.read), &inside(|call| &call.changed));
-        let label = call.map(|call| call.name.as_str());
+        let files_read = &if kind == LogKind::Refusal { Vec::new() } else { inside(|call| &call.read) };
+        let has_no_effect = matches!(kind, LogKind::ToolFailure | LogKind::Refusal);
+        let files_changed = &if has_no_effect { Vec::new() } else { inside(|call| &call.changed) };
+        let label = match event.body {
+            EventBody::Remark { kind, .. } => Some(kind.into()),
+            _ => call.map(|call| call.name.as_str()),
+        };
         let mut row = NewRow { label, files_read, files_changed, ..NewRow::new(&event.id, event.at, kind, text) };
         if let EventBody::AfterTool { call, output, failed } = &event.body {
             row.output = (!output.is_empty()).then_some((call.output_author, output));

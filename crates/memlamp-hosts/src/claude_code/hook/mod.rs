@@ -3,32 +3,19 @@
 mod command_line;
 pub(super) mod detail;
 mod output;
-mod tool;
+pub(super) mod tool;
 mod wire;
 
 use std::path::{Path, PathBuf};
 
 use memlamp_core::event::{Ending, EventBody, HookAnswer, StartSource, TurnEnd};
 use memlamp_core::pause::Work;
-use memlamp_core::redact::{NOT_KEPT, is_secret_file, private};
-use memlamp_core::{limits, paths, text};
+use memlamp_core::redact::{is_secret_file, private};
+use memlamp_core::{authorship, limits, paths};
 pub(super) use wire::Wire;
 
+use super::prompt;
 use crate::{Guarded, ParsedHook, Payload};
-
-/// Text that the client sends in the user's place begins with one of these tags.
-const MACHINE_TAGS: &[&str] = &[
-    "<task-notification",
-    "<system-reminder",
-    "<local-command-",
-    "<bash-stdout",
-    "<bash-stderr",
-    "<teammate-message",
-    "<agent-message",
-    "<cross-session-message",
-    "<channel ",
-    "<tick>",
-];
 
 impl Payload for Wire<'_> {
     fn session(&self) -> Option<&str> {
@@ -91,13 +78,13 @@ impl Payload for Wire<'_> {
             "Interrupt" => turn_end(Ending::Interrupted),
             "UserPromptSubmit" => {
                 let prompt = wire.prompt.as_deref()?;
-                let typed = !MACHINE_TAGS.iter().any(|tag| prompt.trim_start().starts_with(tag));
+                let typed = prompt::is_typed(prompt);
                 if !typed {
                     belongs_to.extend(["<task-id>", "<tool-use-id>"].iter().flat_map(|tag| tagged(prompt, tag)));
                 }
                 let is_secret = |file: &PathBuf| is_secret_file(&file.to_string_lossy());
                 trimmer.dropped_something |= mentioned_files(prompt, &self.cwd()).iter().any(is_secret);
-                EventBody::Prompt { text: trimmer.trim(prompt, limits::MESSAGE), typed }
+                EventBody::Prompt { text: trimmer.trim_prompt(prompt), typed }
             }
             "PreToolUse" => {
                 let parsed = tool::call(wire, &self.cwd(), guarded, &mut trimmer)?;
@@ -105,20 +92,16 @@ impl Payload for Wire<'_> {
                 EventBody::BeforeTool(parsed.call)
             }
             "PostToolUse" | "PostToolUseFailure" => {
-                let tool::ParsedCall { call, hides_output, searched: folders } =
-                    tool::call(wire, &self.cwd(), guarded, &mut trimmer)?;
-                let output = if hides_output { NOT_KEPT.to_owned() } else { tool::output(wire, &call) };
-                searched = folders;
-                leaves_running.extend(wire.starts_background_work().then(|| call.id.clone()));
-                let output = trimmer.trim(output.trim(), limits::TOOL_TEXT);
-                EventBody::AfterTool { call, output, failed: self.event_name() == "PostToolUseFailure" }
+                let mut parsed = tool::call(wire, &self.cwd(), guarded, &mut trimmer)?;
+                searched = std::mem::take(&mut parsed.searched);
+                leaves_running.extend(wire.starts_background_work().then(|| parsed.call.id.clone()));
+                parsed.finish(wire, self.event_name() == "PostToolUseFailure", &mut trimmer)
             }
             _ => return None,
         };
-        let is_blank = matches!(&body, EventBody::Prompt { text, .. } if !text.contains(char::is_alphanumeric));
-        let sensitive = trimmer.dropped_something;
+        let (sensitive, wholly_private) = (trimmer.dropped_something, trimmer.left_nothing_of(&body));
         let work = Work { prompt: wire.prompt_id.clone(), belongs_to, leaves_running };
-        Some(ParsedHook { body, sensitive, wholly_private: sensitive && is_blank, work, searched })
+        Some(ParsedHook { body, sensitive, wholly_private, work, searched })
     }
 }
 
@@ -147,14 +130,24 @@ fn tagged<'a>(text: &'a str, tag: &'a str) -> impl Iterator<Item = String> + 'a 
 
 /// Private text goes before any cut, since a cut could take away the tag that opens it.
 #[derive(Default)]
-struct Trimmer {
-    dropped_something: bool,
+pub(super) struct Trimmer {
+    pub dropped_something: bool,
 }
 
 impl Trimmer {
-    fn trim(&mut self, text: &str, kept: usize) -> String {
+    pub fn trim_prompt(&mut self, prompt: &str) -> String {
+        self.trim(&prompt::with_marks(prompt), limits::MESSAGE)
+    }
+
+    /// Whether `body` is a prompt that had nothing but private text.
+    pub fn left_nothing_of(&self, body: &EventBody) -> bool {
+        let is_blank = |text| authorship::parts(text).iter().all(|part| !part.text.contains(char::is_alphanumeric));
+        self.dropped_something && matches!(body, EventBody::Prompt { text, .. } if is_blank(text))
+    }
+
+    pub fn trim(&mut self, text: &str, kept: usize) -> String {
         let public = private::strip(text);
         self.dropped_something |= public.len() != text.len();
-        text::head_and_tail(&public, kept + 2 * limits::REDACTION_MARGIN).into_owned()
+        authorship::shorten(&public, kept + 2 * limits::REDACTION_MARGIN).into_owned()
     }
 }

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use memlamp_core::event::{ToolCall, ToolKind};
+use memlamp_core::authorship::Source;
+use memlamp_core::event::{EventBody, ToolCall, ToolKind};
 use memlamp_core::log::Author;
-use memlamp_core::redact::Exposure;
+use memlamp_core::redact::{Exposure, NOT_KEPT};
 use memlamp_core::{limits, paths};
 
 use super::wire::Wire;
@@ -12,6 +13,7 @@ use super::{Trimmer, command_line, detail};
 use crate::Guarded;
 use crate::claude_code::plugin::TOOL_PREFIXES;
 use crate::json::{IMAGE, Json, flatten, with_leaves};
+use crate::claude_code::prompt;
 
 /// The tool through which the agent asks the user something.
 const QUESTION_TOOL: &str = "AskUserQuestion";
@@ -19,7 +21,7 @@ pub(super) const EDITORS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEd
 /// An unbroken run of base64 this long is a file, not text.
 const SHORTEST_BLOB: usize = 1_000;
 
-pub(super) struct ParsedCall {
+pub(crate) struct ParsedCall {
     pub call: ToolCall,
     /// Its output may show secrets.
     pub hides_output: bool,
@@ -27,7 +29,25 @@ pub(super) struct ParsedCall {
     pub searched: Vec<PathBuf>,
 }
 
-pub(super) fn call(wire: &Wire, cwd: &Path, guarded: &Guarded, trimmer: &mut Trimmer) -> Option<ParsedCall> {
+impl ParsedCall {
+    /// The event of the call with its result.
+    pub(in crate::claude_code) fn finish(self, wire: &Wire, failed: bool, trimmer: &mut Trimmer) -> EventBody {
+        let Self { mut call, hides_output, .. } = self;
+        let output = if hides_output { NOT_KEPT.to_owned() } else { output(wire, &call) };
+        // What a question gives in place of answers is the client's own text.
+        if call.name == QUESTION_TOOL && (failed || !wire.tool_result().get("answers").is_present()) {
+            call.output_author = Author::Local;
+        }
+        EventBody::AfterTool { call, output: trimmer.trim(output.trim(), limits::TOOL_TEXT), failed }
+    }
+}
+
+pub(in crate::claude_code) fn call(
+    wire: &Wire,
+    cwd: &Path,
+    guarded: &Guarded,
+    trimmer: &mut Trimmer,
+) -> Option<ParsedCall> {
     let (name, input, mut searched) = (wire.tool_name.clone()?, wire.tool_input(), Vec::new());
     let [file_path, notebook_path, other_path, glob, pattern, command] =
         input.fields(["file_path", "notebook_path", "path", "glob", "pattern", "command"]).map(Json::text);
@@ -112,7 +132,7 @@ fn exposure_of_tool<'a>(name: &str, input: Json, files: impl Iterator<Item = &'a
     }
 }
 
-pub(super) fn output(wire: &Wire, call: &ToolCall) -> String {
+fn output(wire: &Wire, call: &ToolCall) -> String {
     let result = wire.tool_result();
     if let Some(text) = result.text() {
         return without_blobs(text);
@@ -121,15 +141,11 @@ pub(super) fn output(wire: &Wire, call: &ToolCall) -> String {
     if EDITORS.contains(&call.name.as_str()) {
         return String::new();
     }
-    let [is_image, answers, stdout, stderr, kind, file] =
-        result.fields(["isImage", "answers", "stdout", "stderr", "type", "file"]);
+    let [is_image, stdout, stderr, kind, file] = result.fields(["isImage", "stdout", "stderr", "type", "file"]);
     let output = if is_image.parse() == Some(true) {
         IMAGE.to_owned()
     } else if call.name == QUESTION_TOOL {
-        // The rest repeats the question. What is left is the user's own words.
-        let mut words = String::new();
-        answers.for_each(|_, answer| words.extend([&answer.text().unwrap_or_default(), "\n"]));
-        words
+        answers(result)
     } else if let Some(stdout) = stdout.text() {
         stdout + "\n" + &stderr.text().unwrap_or_default()
     } else if kind.text().as_deref() == Some("text")
@@ -140,6 +156,35 @@ pub(super) fn output(wire: &Wire, call: &ToolCall) -> String {
         flatten(result, &[])
     };
     without_blobs(output)
+}
+
+/// A line for each answer. The rest of the result repeats the questions.
+fn answers(result: Json) -> String {
+    let [questions, answers, annotations] = result.fields(["questions", "answers", "annotations"]);
+    let mut labels = Vec::new();
+    questions.for_each(|_, question| {
+        question.get("options").for_each(|_, option| labels.extend(option.get("label").text()));
+    });
+    labels.truncate(100);
+    labels.sort_by_key(|label| std::cmp::Reverse(label.len()));
+    let mut words = String::new();
+    answers.for_each(|_, answer| {
+        let answer = answer.text().unwrap_or_default();
+        // Several choices are joined by commas, and what was typed comes last.
+        let mut rest = answer.as_str();
+        while let Some((label, after)) = labels.iter().find_map(|label| Some((label, after_option(rest, label)?))) {
+            words += &Source::Chosen.mark(label);
+            rest = after;
+        }
+        words.extend([&prompt::with_marks(rest), "\n"]);
+    });
+    annotations.for_each(|_, annotation| words.extend(annotation.get("notes").text().map(|notes| notes + "\n")));
+    words
+}
+
+fn after_option<'a>(answer: &'a str, label: &str) -> Option<&'a str> {
+    let rest = answer.strip_prefix(label).filter(|_| !label.is_empty())?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix(", ") }
 }
 
 fn without_blobs(text: String) -> String {

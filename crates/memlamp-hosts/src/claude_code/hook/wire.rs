@@ -64,6 +64,12 @@ impl<'a> Wire<'a> {
         Ok(wire)
     }
 
+    /// A call that a transcript tells of, as a hook would have had it.
+    pub fn of_call(name: &str, id: &str, tool_input: Json<'a>, tool_response: Json<'a>) -> Self {
+        let [tool_name, tool_use_id] = [name, id].map(|text| (text.len() <= limits::NAME).then(|| text.to_owned()));
+        Self { tool_name, tool_use_id, tool_input, tool_response, ..Self::default() }
+    }
+
     pub fn event_name(&self) -> &str {
         self.hook_event_name.as_deref().unwrap_or_default()
     }

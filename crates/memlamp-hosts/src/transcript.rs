@@ -1,0 +1,72 @@
+//! A host's own record of a session, as memlamp's events.
+
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use memlamp_core::clock::Millis;
+use memlamp_core::event::EventBody;
+use memlamp_core::{file_read, limits, text};
+
+/// The events of a transcript, in order. It is read as they are taken.
+pub type Transcript = Box<dyn Iterator<Item = TranscriptEvent>>;
+
+/// As after a hook, private text is gone and long text is cut. Nothing is redacted yet, or judged against pauses.
+#[derive(Debug, Clone, PartialEq)]
+pub struct TranscriptEvent {
+    /// The same in every copy of the event, as in a session that was resumed or forked. A prompt has its line's own id.
+    pub id: String,
+    /// That of the line before, if its own has none.
+    pub at: Millis,
+    pub session: String,
+    pub cwd: PathBuf,
+    /// The id that hooks give for the turn, where the host writes it.
+    pub prompt_id: Option<String>,
+    /// Private text was dropped, or a secret file's contents were.
+    pub sensitive: bool,
+    /// A prompt with nothing but private text. The rest of its turn must not be kept either.
+    pub wholly_private: bool,
+    /// Folders below which a tool may have read files that it does not name.
+    pub searched: Vec<PathBuf>,
+    pub body: EventBody,
+}
+
+/// How much of a transcript is wanted.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct TranscriptPart {
+    /// Reading begins with the first whole line at or after this byte.
+    pub from: u64,
+    /// Leaves out the calls that ran, which are most of the work.
+    pub without_tool_results: bool,
+}
+
+/// The lines of a JSON Lines file, one at a time. One that is over [`limits::HOOK_PAYLOAD`] is skipped.
+pub(crate) struct Lines {
+    reader: BufReader<std::fs::File>,
+    line: String,
+}
+
+impl Lines {
+    pub fn open(path: &Path, from: u64) -> io::Result<Self> {
+        let mut reader = BufReader::with_capacity(128 << 10, file_read::open(path, 0)?.into_inner());
+        if from > 0 {
+            reader.seek(SeekFrom::Start(from - 1))?;
+            reader.skip_until(b'\n')?;
+        }
+        Ok(Self { reader, line: String::new() })
+    }
+
+    pub fn next_line(&mut self) -> Option<&str> {
+        let mut bytes = std::mem::take(&mut self.line).into_bytes();
+        loop {
+            bytes.clear();
+            match self.reader.by_ref().take(limits::HOOK_PAYLOAD as u64).read_until(b'\n', &mut bytes).ok()? {
+                0 => return None,
+                limits::HOOK_PAYLOAD if !bytes.ends_with(b"\n") => self.reader.skip_until(b'\n').ok()?,
+                _ => break,
+            };
+        }
+        self.line = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        text::replace_lone_surrogates(&mut self.line);
+        Some(self.line.trim_start_matches('\u{feff}'))
+    }
+}
