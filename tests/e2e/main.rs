@@ -10,6 +10,7 @@ mod checks;
 #[cfg(target_os = "linux")]
 mod desktop;
 #[cfg(unix)]
+mod dialogs;
 mod doctor;
 mod failures;
 #[cfg(unix)]
@@ -18,6 +19,7 @@ mod faults;
 mod folders;
 #[cfg(unix)]
 mod forks;
+mod global;
 mod hooks;
 #[cfg(unix)]
 mod identity;

@@ -52,7 +52,7 @@ fn the_last_minutes_go_with_a_run_in_flight_and_the_rest_of_an_open_turn() {
 
     sandbox.api.drafter([Reply::write("stoatdeal", "project", "stoatdeal", "remember the stoatdeal").held()]);
     session.turn("remember the stoatdeal", "OK");
-    wait_until("the drafter's call", || sandbox.api.ours().len() == 4);
+    wait_until("the drafter's call", || sandbox.api.ours().len() == 5);
     session.prompt("more on the stoatdeal");
     sandbox.run(&["purge", "--last", "15m", "--yes"]);
     sandbox.api.release().forget_requests();

@@ -43,7 +43,7 @@ fn a_correction_is_known_to_the_next_session_in_a_worktree() {
     assert_has!(sandbox.run(&["runs"]), "use-pnpm.md +9 −0");
     let kinds = ["session_end", "answer", "tool_failure", "tool", "tool", "prompt", "session_start"];
     assert_eq!(sandbox.column(&["log"], "kind"), kinds);
-    assert_has!(sandbox.api.from(Caller::Judge)[0].text(), "export const ttl");
+    assert_has!(sandbox.api.from(Caller::Judge)[0].text(), "cannot access");
     assert!(sandbox.api.ours().iter().all(|request| request.key == memlamp_tests::API_KEY && !request.is_fork()));
     assert_eq!((transcripts(&sandbox), sandbox.git(&sandbox.repo, &["status", "--porcelain"])), (1, String::new()));
     sandbox.assert_nowhere(&[memlamp_tests::API_KEY]);

@@ -39,11 +39,11 @@ fn a_correction_becomes_a_memory_that_shows_where_it_came_from() {
     }
     assert_eq!(
         sandbox.api.ours().iter().map(|request| request.body["model"].clone()).collect::<Vec<_>>(),
-        ["haiku", "sonnet"]
+        ["haiku", "sonnet", "haiku"]
     );
     assert_has!(sandbox.run(&["show", "use-pnpm"]), "No, use “pnpm” instead");
     let details = sandbox.run(&["runs", &run["id"].to_string()]);
-    for part in ["+description: Use pnpm, never npm", "haiku, sonnet", "2 calls", "The user wants pnpm"] {
+    for part in ["+description: Use pnpm, never npm", "haiku, sonnet", "3 calls", "The user wants pnpm"] {
         assert_has!(details, part);
     }
     assert_has!(sandbox.run(&["runs", "--session", "s"]), "Total: 2 runs (1 updated, 1 skipped");

@@ -1,6 +1,6 @@
 //! A scripted model on 127.0.0.1. It speaks the Messages API, for the real client, and chat completions.
 //!
-//! The judge and the drafter each play a list of replies, whose last one repeats. In a session, a prompt with `@@name`
+//! The judge, the drafter and the vetter each play a list of replies, whose last one repeats. In a session, a prompt with `@@name`
 //! plays that script, one reply for each turn of the agent since the prompt.
 
 use std::collections::{HashMap, VecDeque};
@@ -14,6 +14,7 @@ pub enum Caller {
     Session,
     Judge,
     Drafter,
+    Vetter,
 }
 
 #[derive(Debug, Clone)]
@@ -115,6 +116,7 @@ impl MockApi {
             }
         });
         api.judge([Reply::skip()]).drafter([Reply::json(json!({"write": []}))]);
+        api.vetter([Reply::json(json!({"supported": true}))]);
         api
     }
 
@@ -134,6 +136,10 @@ impl MockApi {
 
     pub fn drafter(&self, replies: impl IntoIterator<Item = Reply>) -> &Self {
         self.change(|state| drop(state.replies.insert(Caller::Drafter, replies.into_iter().collect())))
+    }
+
+    pub fn vetter(&self, replies: impl IntoIterator<Item = Reply>) -> &Self {
+        self.change(|state| drop(state.replies.insert(Caller::Vetter, replies.into_iter().collect())))
     }
 
     pub fn script(&self, name: &str, replies: impl IntoIterator<Item = Reply>) -> &Self {
@@ -206,8 +212,11 @@ fn serve(mut request: tiny_http::Request, (state, changed): &(Mutex<State>, Cond
     if !is_chat && (!url.starts_with("/v1/messages") || url.contains("count_tokens")) {
         return drop(request.respond(Response::from_string(r#"{"input_tokens": 1}"#)));
     }
-    let roles =
-        [("You are the judge for memlamp", Caller::Judge), ("You are the drafter for memlamp", Caller::Drafter)];
+    let roles = [
+        ("You are the judge for memlamp", Caller::Judge),
+        ("You are the drafter for memlamp", Caller::Drafter),
+        ("You are the vetter for memlamp", Caller::Vetter),
+    ];
     let caller = roles.into_iter().find(|(words, _)| raw.contains(words)).map_or(Caller::Session, |(_, caller)| caller);
     let key =
         request.headers().iter().find(|header| header.field.equiv("x-api-key") || header.field.equiv("authorization"));

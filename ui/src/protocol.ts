@@ -6,7 +6,7 @@ export type BlockKind = "paused" | "logged_out" | "rate_limited" | "usage_limit"
 
 export type Cause = "user" | "quit" | { "client_setting": string } | "environment" | { "setting": string } | "never_record" | "unreadable_pauses" | "unreadable_setting";
 
-export type ChangedFile = { name: string, path: string, added: number, removed: number,
+export type ChangedFile = { name: string, path: string, place: Place, added: number, removed: number,
 /**
  * The words that the change came from.
  */
@@ -593,6 +593,10 @@ id?: number,
 workspace?: Workspace, };
 
 export type UpdateMemory = { memory: MemoryRef, fields: MemoryFields,
+/**
+ * Where to move it, if it is not there.
+ */
+place?: Place,
 /**
  * The memory's `digest` as the editor read it. The update is refused if the file has other content by now.
  */

@@ -193,9 +193,10 @@ impl Event {
     /// Takes what checks see out of a tool's event.
     pub fn take_detail(&mut self) -> CallDetail {
         match &mut self.body {
-            EventBody::BeforeTool(call) | EventBody::AfterTool { call, .. } | EventBody::Proposal(call) => {
-                std::mem::take(&mut call.detail)
-            }
+            EventBody::BeforeTool(call)
+            | EventBody::AfterTool { call, .. }
+            | EventBody::Proposal(call)
+            | EventBody::Refusal(call) => std::mem::take(&mut call.detail),
             _ => CallDetail::default(),
         }
     }

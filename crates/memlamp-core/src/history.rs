@@ -7,7 +7,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 use ts_rs::TS;
 
 use crate::clock::Millis;
-use crate::memory::MemoryRef;
+use crate::memory::{MemoryRef, Place};
 use crate::model::BlockKind;
 use crate::project::Workspace;
 
@@ -115,6 +115,11 @@ pub struct ModelReply {
 }
 
 impl Run {
+    /// Words to follow what it changed, if that reaches beyond its project.
+    pub fn reach(&self) -> &'static str {
+        if self.files.iter().any(|file| file.place == Place::Global) { " for every project" } else { "" }
+    }
+
     /// Lines added and removed, over all files.
     pub fn lines(&self) -> (u32, u32) {
         self.files.iter().fold((0, 0), |(added, removed), file| (added + file.added, removed + file.removed))
@@ -125,6 +130,7 @@ impl Run {
 pub struct ChangedFile {
     pub name: String,
     pub path: PathBuf,
+    pub place: Place,
     pub added: u32,
     pub removed: u32,
     /// The words that the change came from.

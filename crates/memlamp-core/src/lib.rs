@@ -3,8 +3,8 @@
 //! Nothing here knows about sockets, SQLite or any one host.
 
 pub mod actor;
-pub mod call;
 pub mod authorship;
+pub mod call;
 pub mod clock;
 mod error;
 pub mod event;

@@ -10,6 +10,8 @@ pub struct Turn {
     pub ended: Millis,
     /// Whether it ended with an answer, as opposed to an error or an interruption.
     pub answered: bool,
+    /// It goes on with the prompt of an earlier turn, which ended or was given up for abandoned.
+    pub continues: bool,
     pub model: Option<String>,
     pub effort: Option<String>,
     pub without_observations: bool,

@@ -236,6 +236,8 @@ pub struct Remember {
 pub struct UpdateMemory {
     pub memory: MemoryRef,
     pub fields: MemoryFields,
+    /// Where to move it, if it is not there.
+    pub place: Option<Place>,
     /// The memory's `digest` as the editor read it. The update is refused if the file has other content by now.
     pub unchanged_from: Option<String>,
     /// Write it in the repository even if it seems to hold a new secret.

@@ -16,7 +16,7 @@ mod vectors;
 pub use checks::{CheckMark, HeededStop, StopCounts, StopKey};
 pub use database::Store;
 pub use history::{Change, Finding, Identity, KnownMemory, NewEntry, Outcome, PendingRun, Retry, StoredChange, Write};
-pub use log::{Deed, LatestTurn, RunMaterial, Session, SessionId, TurnId};
+pub use log::{Deed, LatestTurn, RunMaterial, Session, SessionId, TurnId, UnreadTurn};
 pub use purge::{PurgeFilter, PurgePlan};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -57,7 +57,7 @@ impl Accounts {
     }
 
     /// `None` if the account needs secrets that no hook has brought to this worker.
-    fn secrets(&self, launch: &Launch) -> Option<Secrets> {
+    pub fn secrets(&self, launch: &Launch) -> Option<Secrets> {
         if launch.needs_secrets { self.secrets.lock().get(&launch.account).cloned() } else { Some(Secrets::default()) }
     }
 

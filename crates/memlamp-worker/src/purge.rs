@@ -44,6 +44,7 @@ impl Purger {
         let PurgePlan { sessions, projects, .. } = context.db.reader().plan_purge(&filter)?;
         if !dry_run {
             self.withhold_current_work(&sessions)?;
+            context.db.writer().give_up_unread_turns(&filter)?;
         }
         self.take_in_all_edits(&writing, &projects)?;
         let plan = context.db.reader().plan_purge(&filter)?;
@@ -70,6 +71,10 @@ impl Purger {
             files: changed.map(|change| change.file.path.clone()).chain(damaged.clone()).collect(),
         };
         if dry_run {
+            // Words that are only in the transcript so far must not turn up after "nothing to purge".
+            if purged == Purged::default() {
+                context.db.writer().give_up_unread_turns(&filter)?;
+            }
             return Ok(purged);
         }
         let configuration = context.configuration();

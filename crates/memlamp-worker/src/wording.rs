@@ -44,11 +44,14 @@ pub(crate) fn recalled(descriptions: &[String]) -> String {
 
 /// `None` for a run that the user need not hear of, or hears of as a problem.
 pub(crate) fn report(run: &Run) -> Option<String> {
-    let names: Vec<_> = run.files.iter().map(|file| file.name.as_str()).filter(|name| *name != INDEX_NAME).collect();
+    let mut names: Vec<_> =
+        run.files.iter().map(|file| file.name.as_str()).filter(|name| *name != INDEX_NAME).collect();
+    // A memory that has moved has two files of one name.
+    names.dedup();
     let (added, removed) = run.lines();
     let undo = format!("`memlamp undo {}` takes it back", run.id);
     (run.state == RunState::Updated)
-        .then(|| format!("Updated {} (+{added} −{removed}); {undo}.", some_of(&names, 40, ", ")))
+        .then(|| format!("Updated {}{} (+{added} −{removed}); {undo}.", some_of(&names, 40, ", "), run.reach()))
 }
 
 /// A heading and items within a budget, cut between items.

@@ -104,8 +104,8 @@ impl Worker {
     }
 
     pub fn chores(&self) -> Chores {
-        let Self { context, catalog, checks, history, intake, purger, sessions, .. } = self;
-        wire!(Chores { context, catalog, checks, history, intake, purger, sessions })
+        let Self { context, accounts, catalog, checks, history, intake, purger, sessions, .. } = self;
+        wire!(Chores { context, accounts, catalog, checks, history, intake, purger, sessions })
     }
 
     pub fn ticker(&self) -> Ticker {

@@ -13,8 +13,8 @@ pub struct Case {
     /// The local date of the last turn.
     pub date: String,
     pub turns: Vec<Turn>,
-    /// What the agent said just before these turns, which a correction refers to.
-    pub previous_answer: Option<String>,
+    /// How the turn before these ended, which a correction refers to.
+    pub earlier_turn: Vec<LoggedEvent>,
     /// The text of the instruction files that the host loads.
     pub instructions: String,
     /// What the user lately undid or rejected.
@@ -27,6 +27,13 @@ pub struct Case {
     pub files: Vec<MemoryFile>,
     /// For a draft: the session's latest events, to trace its words to.
     pub session_events: Vec<LoggedEvent>,
+    /// For a draft: tells whether a path that it names is real.
+    pub paths: Option<Arc<dyn PathProbe>>,
+}
+
+pub trait PathProbe: std::fmt::Debug {
+    /// `path` is absolute, or from the home folder, or from the top of the project.
+    fn exists(&self, path: &str) -> bool;
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -51,6 +58,10 @@ impl Case {
     pub(crate) fn file(&self, path: &Path) -> Option<&MemoryFile> {
         self.files.iter().find(|file| file.path == path)
     }
+
+    pub fn memory(&self, path: &Path) -> Option<&Memory> {
+        self.memories.iter().map(Arc::as_ref).find(|memory| memory.path == path)
+    }
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -73,6 +84,8 @@ pub struct Plan {
     pub edits: Vec<Edit>,
     /// Why the user must see it first. If there is no reason, it may be written.
     pub concerns: Vec<String>,
+    /// Why the drafter changed nothing, if it said.
+    pub declined: Option<String>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -82,10 +95,37 @@ pub struct Edit {
     pub content: Option<String>,
     /// The words that it rests on.
     pub quote: Option<String>,
+    /// It concerns a rule or a global memory, so only the user's words can support it.
+    pub needs_user: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Target {
     Existing(ExistingFile),
+    /// In the project's usual place.
     New(MemoryName),
+    NewGlobal {
+        name: MemoryName,
+        moved_from: Option<ExistingFile>,
+    },
+}
+
+impl Target {
+    /// The file that is replaced or removed.
+    pub fn existing(&self) -> Option<&ExistingFile> {
+        match self {
+            Self::Existing(file) => Some(file),
+            Self::New(_) => None,
+            Self::NewGlobal { moved_from, .. } => moved_from.as_ref(),
+        }
+    }
+
+    /// `None` for the project's usual place.
+    pub(crate) fn place(&self) -> Option<Place> {
+        match self {
+            Self::Existing(file) => Some(file.place),
+            Self::New(_) => None,
+            Self::NewGlobal { .. } => Some(Place::Global),
+        }
+    }
 }

@@ -11,7 +11,7 @@ mod vet;
 
 use memlamp_core::redact::Redactor;
 
-pub use case::{Case, Drafted, Edit, ExistingFile, MemoryFile, Plan, Target, Verdict};
+pub use case::{Case, Drafted, Edit, ExistingFile, MemoryFile, PathProbe, Plan, Target, Verdict};
 pub use checks::{CheckLog, CheckReport, Example, Trial};
 pub use signals::{Signals, prompts};
 pub use vet::{AgentEdit, vet_agent_edit};
@@ -23,6 +23,7 @@ pub enum Step {
     Draft,
     /// The drafter sees where its checks would have fired.
     Revise,
+    Vet,
 }
 
 impl Step {
@@ -31,6 +32,7 @@ impl Step {
             Self::Judge => "judge",
             Self::Draft => "draft",
             Self::Revise => "revise",
+            Self::Vet => "vet",
         }
     }
 
@@ -40,6 +42,7 @@ impl Step {
             Self::Judge => include_str!("prompts/judge.txt"),
             Self::Draft => concat!(include_str!("prompts/draft.txt"), include_str!("prompts/checks.txt")),
             Self::Revise => concat!(include_str!("prompts/revise.txt"), include_str!("prompts/checks.txt")),
+            Self::Vet => include_str!("prompts/vet.txt"),
         }
     }
 }
@@ -97,6 +100,14 @@ impl Writer<'_> {
                 replies::draft(&reply).map_err(|fault| Error::BadReply(fault.to_owned()))?
             }
         };
-        vet::vet(self.redactor, case, draft).map_err(Error::BadReply)
+        let mut drafted = vet::vet(self.redactor, case, draft).map_err(Error::BadReply)?;
+        if let Drafted::Plan(plan) = &mut drafted
+            && plan.concerns.is_empty()
+            && !plan.edits.is_empty()
+        {
+            let reply = model.ask(Step::Vet, &vet::meaning::request(self, case, plan)).map_err(Error::Model)?;
+            plan.concerns.extend(replies::objection(&reply, self.redactor));
+        }
+        Ok(drafted)
     }
 }

@@ -1,4 +1,4 @@
-//! The judge's and the drafter's replies. Unknown keys are ignored. An error says what was wrong, and quotes nothing.
+//! The model's replies. Unknown keys are ignored. An error says what was wrong, and quotes nothing.
 
 use memlamp_core::log::LogKind;
 use memlamp_core::redact::Redactor;
@@ -20,6 +20,8 @@ const FIELD_LENGTH: usize = 600;
 pub(crate) struct Draft {
     pub write: Option<Vec<Write>>,
     pub delete: Option<Vec<Deletion>>,
+    #[serde(default)]
+    pub declined: Value,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
@@ -27,28 +29,39 @@ pub(crate) struct Write {
     pub name: String,
     pub content: String,
     pub quote: Option<String>,
+    #[serde(default)]
+    pub place: Value,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
 pub(crate) struct Deletion {
     pub name: String,
+    pub quote: Option<String>,
 }
 
-/// The reply's JSON object. Models often put it in a code fence, whatever they are told.
-fn object(reply: &str) -> Result<Value, &'static str> {
-    let fenced = || {
-        let inside = reply.split_once("```")?.1.trim_start_matches(char::is_alphabetic);
-        serde_json::Deserializer::from_str(inside).into_iter().next()?.ok()
-    };
-    match serde_json::from_str(reply).ok().or_else(fenced) {
-        Some(object @ Value::Object(_)) => Ok(object),
-        _ if reply.trim().is_empty() => Err("it was empty"),
-        _ => Err("it was not a JSON object"),
+/// The last JSON object in the reply that has one of these keys. Models put fences, thinking and other words around it,
+/// whatever they are told. The parser's limit on depth keeps the time linear.
+fn object(reply: &str, keys: &[&str]) -> Result<Value, &'static str> {
+    let (mut found, mut from, mut has_object) = (None, 0, false);
+    while let Some(start) = reply[from..].find('{').map(|offset| from + offset) {
+        let mut values = serde_json::Deserializer::from_str(&reply[start..]).into_iter::<Value>();
+        from = start + 1;
+        let Some(Ok(object)) = values.next() else { continue };
+        has_object = true;
+        if keys.iter().any(|key| object.get(key).is_some()) {
+            (found, from) = (Some(object), start + values.byte_offset());
+        }
+    }
+    match found {
+        Some(object) => Ok(object),
+        None if has_object => Ok(Value::Null),
+        None if reply.trim().is_empty() => Err("it was empty"),
+        None => Err("it was not a JSON object"),
     }
 }
 
 pub(crate) fn verdict(reply: &str, redactor: &Redactor) -> Result<Verdict, &'static str> {
-    let reply = object(reply)?;
+    let reply = object(reply, &["verdict"])?;
     let line = |value: &Value| {
         let parts =
             value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str);
@@ -79,10 +92,25 @@ pub(crate) fn verdict(reply: &str, redactor: &Redactor) -> Result<Verdict, &'sta
 }
 
 pub(crate) fn draft(reply: &str) -> Result<Draft, &'static str> {
-    match serde_json::from_value(object(reply)?) {
-        Ok(Draft { write: None, delete: None }) => Err("it had neither \"write\" nor \"delete\""),
-        Ok(draft) => Ok(draft),
+    match serde_json::from_value(object(reply, &["write", "delete", "declined"])?) {
+        Ok(None | Some(Draft { write: None, delete: None, declined: Value::Null })) => {
+            Err("it had neither \"write\" nor \"delete\"")
+        }
+        Ok(Some(draft)) => Ok(draft),
         Err(_) => Err("a write needs a name and content, and a deletion a name"),
+    }
+}
+
+/// Why the user must see a draft, unless the vetting call plainly passed it.
+pub(crate) fn objection(reply: &str, redactor: &Redactor) -> Option<String> {
+    let reply = object(reply, &["supported"]).unwrap_or_default();
+    let supported = &reply["supported"];
+    let why = text::one_line(&redactor.redact(reply["why"].as_str().unwrap_or_default()), FIELD_LENGTH);
+    match supported.as_bool().or_else(|| supported.as_str()?.to_lowercase().parse().ok()) {
+        Some(true) => None,
+        Some(false) if why.is_empty() => Some("it goes beyond what was said".to_owned()),
+        Some(false) => Some(format!("it goes beyond what was said: {why}")),
+        None => Some("the model gave no usable answer on whether it keeps to what was said".to_owned()),
     }
 }
 
@@ -91,14 +119,25 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_fence_and_odd_optional_fields_are_forgiven_and_prose_is_not() {
-        let reply = "Here:\n```json\n{\"verdict\": \"skip\", \"summary\": {\"learned\": [\"a ```\", \"b\"]}, \"observations\": 3}\n```";
-        let parsed = verdict(reply, &Redactor::default()).unwrap();
-        assert_eq!((parsed.is_update, parsed.notes[0].text.as_str()), (false, "Learned: a ``` b"));
-        for reply in
-            ["", "UPDATE", "I would say {\"verdict\": \"SKIP\"}", "[]", "{\"verdict\": \"MAYBE\"}", "{\"write\": [1]}"]
-        {
+    fn the_object_is_taken_out_of_whatever_surrounds_it() {
+        let object = r#"{"verdict": "skip", "summary": {"learned": ["a ```", "{\"verdict\": 1}"]}, "observations": 3}"#;
+        for form in [
+            "Here:\n```json\n@\n```",
+            "<think>Perhaps {\"verdict\": \"UPDATE\"}, or {not}.</think>@",
+            "@\n\nNothing is worth keeping {really}, as in {\"a\": 1}.",
+            "{\"result\": [@]}",
+        ] {
+            let parsed = verdict(&form.replace('@', object), &Redactor::default()).unwrap();
+            assert_eq!((parsed.is_update, parsed.notes[0].text.as_str()), (false, "Learned: a ``` {\"verdict\": 1}"));
+        }
+    }
+
+    #[test]
+    fn a_reply_without_a_whole_object_is_refused_and_passes_no_draft() {
+        let cut = r#"{"write": [{"name": "a.md", "content": "x"}, {"name": "#;
+        for reply in ["", "UPDATE", "[]", "{\"verdict\": \"MAYBE\"}", "{\"write\": [1]}", "{\"supported\": 1}", cut] {
             assert!(verdict(reply, &Redactor::default()).is_err() && draft(reply).is_err(), "{reply}");
+            assert!(objection(reply, &Redactor::default()).is_some(), "{reply}");
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use memlamp_core::log::LogKind;
-use memlamp_core::text;
+use memlamp_core::log::{Author, LogKind};
 use memlamp_core::turn::{LoggedEvent, Turn};
+use memlamp_core::{authorship, text};
 use regex::Regex;
 
 fn pattern(source: &str) -> Regex {
@@ -32,9 +32,19 @@ fn sentences(text: &str) -> impl Iterator<Item = &str> {
     text.split_inclusive(['\n', '。']).flat_map(|line| line.split_inclusive(". ")).map(str::trim)
 }
 
-/// What the user typed.
+/// A prompt, or the answers to the agent's questions.
+pub(crate) fn user_message(event: &LoggedEvent) -> Option<&str> {
+    let mut texts = std::iter::once(&event.text).chain(&event.output);
+    texts.find(|text| text.author == Author::User).map(|text| text.words.as_str())
+}
+
+pub(crate) fn user_messages<'a>(events: impl Iterator<Item = &'a LoggedEvent>) -> impl Iterator<Item = &'a str> {
+    events.filter_map(user_message)
+}
+
+/// What the user typed, without what they pasted or picked.
 pub fn prompts<'a>(events: impl Iterator<Item = &'a LoggedEvent>) -> impl Iterator<Item = &'a str> {
-    events.filter(|event| event.kind == LogKind::Prompt).map(|event| event.text.words.as_str())
+    user_messages(events).flat_map(authorship::typed)
 }
 
 /// The patterns, each compiled at its first use.
@@ -66,7 +76,7 @@ impl Signals {
     }
 
     pub fn asks_for_memory(&self, prompt: &str) -> bool {
-        self.requests(prompt).chain(self.corrections(prompt)).next().is_some()
+        authorship::typed(prompt).any(|typed| self.requests(typed).chain(self.corrections(typed)).next().is_some())
     }
 
     /// Whether the events go on to a draft whatever the judge says.
@@ -75,22 +85,27 @@ impl Signals {
             || events.any(|event| event.kind == LogKind::Proposal)
     }
 
-    /// Whether the turns are only slash commands and bare acknowledgements, with no work done.
+    /// Whether the turns are only bare slash commands and acknowledgements, with no work done.
     pub fn is_trivial(&self, turns: &[Turn]) -> bool {
         let is_empty = |turn: &Turn| {
             let worked = turn.events.iter().any(|event| matches!(event.kind, LogKind::Tool | LogKind::ToolFailure));
             let reported = turn.events.iter().any(|event| event.kind == LogKind::Notification);
-            let mut prompts = prompts(turn.events.iter());
-            !worked && !reported && prompts.all(|prompt| is_acknowledgement(prompt) || self.is_command(prompt))
+            let mut messages = user_messages(turn.events.iter());
+            !worked
+                && !reported
+                && !turn.continues
+                && messages.all(|said| is_acknowledgement(said) || is_bare_command(said))
         };
         turns.iter().all(is_empty) && !self.must_be_drafted(turns.iter().flat_map(|turn| &turn.events))
     }
+}
 
-    fn is_command(&self, prompt: &str) -> bool {
-        let name = prompt.split_whitespace().next().and_then(|word| word.strip_prefix('/'));
-        name.is_some_and(|name| name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c)))
-            && self.corrections(prompt).next().is_none()
-    }
+/// A slash command that is given no words.
+fn is_bare_command(prompt: &str) -> bool {
+    let mut words = prompt.split_whitespace();
+    let name = words.next().and_then(|word| word.strip_prefix('/'));
+    name.is_some_and(|name| name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c)))
+        && !words.any(|word| word.contains(char::is_alphabetic))
 }
 
 fn is_acknowledgement(prompt: &str) -> bool {
@@ -135,8 +150,8 @@ mod tests {
 
     #[test]
     fn a_path_is_not_a_command_and_an_instruction_is_not_an_acknowledgement() {
-        let signals = Signals::default();
-        assert!(signals.is_command("/review 12") && !signals.is_command("/etc/hosts is wrong"));
+        assert!(is_bare_command("/review 12") && !is_bare_command("/etc/hosts is wrong"));
+        assert!(!is_bare_command("/fix we deploy from the release branch"));
         assert!(is_acknowledgement("OK, thanks! 👍") && !is_acknowledgement("no, use pnpm"));
     }
 }

@@ -52,6 +52,11 @@ fn a_memory_is_edited_pinned_shared_and_forgotten() {
     window.press("Pin");
     window.shows(".memory .actions", "Unpin");
     assert_has!(text(), "priority: always");
+    window.press("Make global");
+    window.shows(".memory dl", "Global");
+    assert_eq!(sandbox.column(&["list"], "place"), ["global"]);
+    window.press("Undo");
+    window.shows(".memory .actions", "Share");
     window.press("Share");
     window.shows(".memory dl", "Shared");
     assert_has!(sandbox.column(&["list"], "path")[0], "shop/.memlamp/memories");

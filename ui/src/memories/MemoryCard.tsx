@@ -42,6 +42,11 @@ export function MemoryCard({ memory: listed, projects, choose, show }: Props): J
     choose(shared.path);
     showDone("Moved to `.memlamp/memories`. Commit it to share it with your team.", shared.run);
   };
+  const makeGlobal = async (): Promise<void> => {
+    const { path, run } = await call("UpdateMemory", { memory, fields: {}, place: "global" });
+    choose(path);
+    showDone("It now applies to every project.", run);
+  };
   const forget = async (): Promise<void> => {
     const { run, remains } = await call("Forget", { memory });
     showDone(remains ? `Forgotten. ${remains}` : "Forgotten.", run);
@@ -79,6 +84,7 @@ export function MemoryCard({ memory: listed, projects, choose, show }: Props): J
         <Button press={edit}>Edit</Button>
         <Button press={pin}>{pinned ? "Unpin" : "Pin"}</Button>
         {listed.place === "personal" && <Button press={share}>Share</Button>}
+        {listed.place === "personal" && <Button press={makeGlobal}>Make global</Button>}
         <Button press={showChanges}>Changes</Button>
         <span class="spring" />
         <Button press={forget}>Forget</Button>

@@ -126,7 +126,7 @@ fn news_rows(run: &Run) -> Vec<Row> {
     let (colour, state) = state_of(run);
     let mut rows = vec![row([
         coloured(colour, "● "),
-        bold(format!("Memory: {state}")),
+        bold(format!("Memory: {state}{}", run.reach())),
         plain(format!("  {}", tame(&run.reason))),
     ])];
     if run.state == RunState::Updated {

@@ -50,6 +50,8 @@ pub struct Update {
     #[command(flatten)]
     fields: Fields,
     #[command(flatten)]
+    place: PlaceChoice,
+    #[command(flatten)]
     insist: Insist,
 }
 
@@ -187,13 +189,18 @@ pub fn remember(here: &Here, Remember { text, fields, place, insist }: Remember)
     report(here, &here.call(ipc::Remember { workspace, place: place.place(), fields, force: insist.force })?, "Saved")
 }
 
-pub fn update(here: &Here, Update { memory, text, fields, insist }: Update) -> Result<String> {
+pub fn update(here: &Here, Update { memory, text, fields, place, insist }: Update) -> Result<String> {
     let fields = fields.with_text(here, &text)?;
-    if fields == MemoryFields::default() {
+    if fields == MemoryFields::default() && place.place().is_none() {
         bail!("there is nothing to change; give a new text, or an option such as --scope");
     }
-    let request =
-        ipc::UpdateMemory { memory: memory.reference(here), fields, unchanged_from: None, force: insist.force };
+    let request = ipc::UpdateMemory {
+        memory: memory.reference(here),
+        fields,
+        place: place.place(),
+        unchanged_from: None,
+        force: insist.force,
+    };
     report(here, &here.call(request)?, "Updated")
 }
 
@@ -215,6 +222,7 @@ fn report(here: &Here, saved: &Saved, verb: &str) -> Result<String> {
         let is_redacted = here.actor.is_agent() && run.kind != RunKind::Forget && memory.body.contains(REDACTED);
         let notes = [
             (memory.place == Place::Shared, " Commit that for the team to get it."),
+            (memory.place == Place::Global && run.kind != RunKind::Forget, " It applies to every project."),
             (is_redacted, " What looked like a secret was redacted."),
         ];
         let mut notes: String = notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect();

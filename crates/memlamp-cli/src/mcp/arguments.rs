@@ -22,12 +22,14 @@ pub struct Remember {
     #[serde(flatten)]
     pub fields: Fields,
     pub shared: Option<bool>,
+    pub global: Option<bool>,
 }
 
 #[derive(Deserialize)]
 pub struct Change {
     #[serde(alias = "name")]
     pub id: String,
+    pub global: Option<bool>,
     #[serde(flatten)]
     pub fields: Fields,
 }

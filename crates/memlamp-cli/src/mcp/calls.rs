@@ -69,16 +69,21 @@ fn recall(here: &Here, arguments: Value) -> Result<String> {
 }
 
 fn remember(here: &Here, arguments: Value) -> Result<String> {
-    let arguments::Remember { fields, shared } = from_value(arguments)?;
-    let place = shared.map(|shared| if shared { Place::Shared } else { Place::Personal });
+    let arguments::Remember { fields, shared, global } = from_value(arguments)?;
+    let place = match (shared, global) {
+        (Some(true), Some(true)) => bail!("a memory is either shared or global"),
+        (_, Some(true)) => Some(Place::Global),
+        _ => shared.map(|shared| if shared { Place::Shared } else { Place::Personal }),
+    };
     let request = Remember { workspace: here.workspace.clone(), place, fields: fields.into(), force: false };
     Ok(replies::saved(&here.call(request)?, "Saved"))
 }
 
 fn update(here: &Here, arguments: Value) -> Result<String> {
-    let arguments::Change { id, fields } = from_value(arguments)?;
+    let arguments::Change { id, fields, global } = from_value(arguments)?;
     let (memory, fields) = (memory(here, id), fields.into());
-    let request = UpdateMemory { memory, fields, unchanged_from: None, force: false };
+    let place = (global == Some(true)).then_some(Place::Global);
+    let request = UpdateMemory { memory, fields, place, unchanged_from: None, force: false };
     Ok(replies::saved(&here.call(request)?, "Updated"))
 }
 

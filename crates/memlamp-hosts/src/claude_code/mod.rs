@@ -13,8 +13,8 @@ mod instructions;
 pub mod launch;
 pub mod plugin;
 mod process;
-mod signs;
 mod prompt;
+mod signs;
 mod transcript;
 
 use std::path::{Path, PathBuf};
@@ -27,7 +27,9 @@ use memlamp_core::paths::Paths;
 use memlamp_core::project::Workspace;
 use memlamp_core::{AtPath, Result};
 
-use crate::{About, ForkPoint, Hooks, Host, McpCall, ModelCall, Payload, PluginProblem, PluginState, Transcript, TranscriptPart};
+use crate::{
+    About, ForkPoint, Hooks, Host, McpCall, ModelCall, Payload, PluginProblem, PluginState, Transcript, TranscriptPart,
+};
 
 pub struct ClaudeCode;
 

@@ -6,49 +6,33 @@ mod reader;
 #[cfg(test)]
 mod tests;
 
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use memlamp_core::clock::{HOUR, MINUTE};
-use memlamp_core::file_read;
-use serde::Deserialize;
+use memlamp_core::redact::private;
 
+use self::line::Line;
 pub(super) use self::reader::Reader;
 use crate::ForkPoint;
 use crate::claude_code::as_model::WireUsage;
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Line {
-    r#type: String,
-    uuid: String,
-    prompt_id: Option<String>,
-    is_sidechain: bool,
-    prompt_cache_requested: Option<String>,
-    message: Message,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Message {
-    stop_reason: Option<String>,
-    usage: WireUsage,
-}
+use crate::transcript::Lines;
 
 /// `None` until the turn's final answer is in the transcript, which lags the hooks.
 pub fn fork_point(transcript: &Path, prompt_id: &str) -> Option<ForkPoint> {
     let (mut point, mut in_turn, mut has_private_text) = (None, false, false);
-    for text in BufReader::new(file_read::open(transcript, usize::MAX).ok()?).lines().map_while(Result::ok) {
-        has_private_text |= memlamp_core::redact::private::strip(&text) != text;
-        let Some(line) = serde_json::from_str::<Line>(&text).ok().filter(|line| !line.is_sidechain) else { continue };
-        match line.r#type.as_str() {
-            "user" if line.prompt_id.is_some() => in_turn = line.prompt_id.as_deref() == Some(prompt_id),
+    let mut lines = Lines::open(transcript, 0).ok()?;
+    while let Some(text) = lines.next_line() {
+        has_private_text |= private::strip(text) != text;
+        let Ok(line) = serde_json::from_str::<Line>(text) else { continue };
+        match line.r#type.raw().trim_matches('"') {
+            _ if line.is_sidechain.is_true() => {}
+            "user" if line.prompt_id.is_present() => in_turn = line.prompt_id.text().as_deref() == Some(prompt_id),
             "assistant" if in_turn => {
-                let Message { stop_reason, usage } = line.message;
-                point = stop_reason.filter(|reason| reason != "tool_use").map(|_| ForkPoint {
-                    answer: line.uuid,
+                let usage: WireUsage = line.message.usage.parse().unwrap_or_default();
+                point = line.message.stop_reason.text().filter(|reason| reason != "tool_use").map(|_| ForkPoint {
+                    answer: line.uuid.text().unwrap_or_default(),
                     context_tokens: usage.all_input() + usage.output_tokens,
-                    cache_life: if line.prompt_cache_requested.as_deref() == Some("1h") { HOUR } else { 5 * MINUTE },
+                    cache_life: if line.prompt_cache_requested.is_text("1h") { HOUR } else { 5 * MINUTE },
                     has_private_text,
                 });
             }

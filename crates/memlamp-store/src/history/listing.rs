@@ -44,7 +44,7 @@ impl Store {
             })
         })?;
         for run in &mut runs {
-            let sql = "SELECT path, added, removed, origin FROM changes WHERE run = ?1
+            let sql = "SELECT path, added, removed, origin, place FROM changes WHERE run = ?1
                 AND write = (SELECT writes FROM runs WHERE id = ?1) ORDER BY sequence";
             run.files = self.rows(sql, [run.id], |row| {
                 let (path, origin): (_, Option<Origin>) = (row.path(0)?, row.json(3)?);
@@ -52,6 +52,7 @@ impl Store {
                 Ok(ChangedFile {
                     name,
                     path,
+                    place: row.parsed(4)?,
                     added: row.get(1)?,
                     removed: row.get(2)?,
                     quote: origin.and_then(|origin| origin.quote),

@@ -153,12 +153,17 @@ impl Store {
         self.execute("UPDATE runs SET is_judged = 1, finding = ? WHERE id = ?", (&finding.words, run)).map(drop)
     }
 
+    /// The run's draft is being asked for without a fork after all.
+    pub fn set_unforked(&self, run: RunId) -> Result<()> {
+        self.execute("UPDATE runs SET forked = 0 WHERE id = ?", [run]).map(drop)
+    }
+
     /// Charges a model call to its run and to today.
     pub fn add_call(&self, run: RunId, model: &str, forked: bool, usage: Usage, duration: Millis) -> Result<()> {
         self.atomically(|| {
             self.execute(
                 "UPDATE runs SET calls = calls + ?, input_tokens = input_tokens + ?, output_tokens = output_tokens + ?,
-                 cost = cost + ?, duration = duration + ?, forked = ?,
+                 cost = cost + ?, duration = duration + ?, forked = forked OR ?,
                  model = iif(instr(model, ?7), model, concat_ws(', ', model, ?7)) WHERE id = ?8",
                 (usage.calls, usage.input_tokens, usage.output_tokens, usage.cost_usd, duration, forked, model, run),
             )?;

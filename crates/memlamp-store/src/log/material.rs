@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use memlamp_core::history::RunId;
+use memlamp_core::log::LogKind;
 use memlamp_core::project::Workspace;
 use memlamp_core::turn::{AuthoredText, LoggedEvent, Note, Turn};
 
@@ -25,9 +26,14 @@ pub struct Session {
 pub struct RunMaterial {
     pub session: Session,
     pub turns: Vec<Turn>,
-    /// What the agent said just before these turns, which a correction refers to.
-    pub previous_answer: Option<String>,
+    /// How the turn before these ended, which a correction refers to.
+    pub earlier_turn: Vec<LoggedEvent>,
 }
+
+/// Whether the turn before `t` has the same prompt.
+pub(super) const CONTINUES: &str = "coalesce(t.prompt_id = (SELECT prompt_id FROM turns WHERE session = t.session AND id < t.id ORDER BY id DESC LIMIT 1), 0)";
+/// How many of its last calls show what a turn was doing when it was stopped.
+const LAST_CALLS: usize = 3;
 
 const EVENT: &str = "SELECT kind, label, author, text, output_author, output, files_read, files_changed FROM events";
 
@@ -73,7 +79,7 @@ impl Store {
     pub fn events_of_turn(&self, turn: TurnId) -> Result<Vec<LoggedEvent>> {
         let sql = format!(
             "{EVENT} WHERE session = (SELECT session FROM turns WHERE id = ?1) AND turn = ?1
-             AND kind NOT IN ('summary', 'observation') ORDER BY id"
+             AND kind NOT IN ('summary', 'observation') ORDER BY at, id"
         );
         self.rows(&sql, [turn], logged_event)
     }
@@ -81,9 +87,11 @@ impl Store {
     pub fn material(&self, run: RunId) -> Result<RunMaterial> {
         let session =
             self.session_where("(SELECT session FROM runs WHERE id = ?)", run)?.ok_or(Error::NoSuchRun(run))?;
-        let sql = "SELECT id, prompt_id, ended, answered, model, effort, without_observations, without_summary
-            FROM turns WHERE run = ? ORDER BY id";
-        let mut turns = self.rows(sql, [run], |row| {
+        let sql = format!(
+            "SELECT id, prompt_id, ended, answered, model, effort, without_observations, without_summary,
+            {CONTINUES} FROM turns t WHERE run = ? ORDER BY id"
+        );
+        let mut turns = self.rows(&sql, [run], |row| {
             Ok(Turn {
                 id: row.get(0)?,
                 prompt_id: row.get(1)?,
@@ -93,31 +101,50 @@ impl Store {
                 effort: row.get(5)?,
                 without_observations: row.get(6)?,
                 without_summary: row.get(7)?,
+                continues: row.get(8)?,
                 events: Vec::new(),
             })
         })?;
         for turn in &mut turns {
             turn.events = self.events_of_turn(turn.id)?;
         }
-        let previous_answer = self.row(
-            "SELECT text FROM events WHERE session = ?1 AND kind = 'answer'
-             AND turn = (SELECT max(id) FROM turns WHERE session = ?1 AND id < ?2) ORDER BY id DESC LIMIT 1",
-            [session.id.id, turns.first().map_or(0, |turn| turn.id)],
-            |row| row.get(0),
-        )?;
-        Ok(RunMaterial { session, turns, previous_answer })
+        let earlier_turn = self.end_of_turn_before(session.id, turns.first().map_or(0, |turn| turn.id))?;
+        Ok(RunMaterial { session, turns, earlier_turn })
     }
 
-    /// The session's latest events up to the end of this turn, for tracing where a draft's words came from.
+    /// Its answer, or else what it had been asked and was doing. Nothing of a turn that a pause cut short.
+    fn end_of_turn_before(&self, session: SessionId, turn: TurnId) -> Result<Vec<LoggedEvent>> {
+        let sql =
+            "SELECT id FROM turns WHERE id = (SELECT max(id) FROM turns WHERE session = ? AND id < ?) AND NOT is_cut";
+        let Some(earlier) = self.row(sql, [session.id, turn], |row| row.get(0))? else { return Ok(Vec::new()) };
+        let mut events = self.events_of_turn(earlier)?;
+        if let Some(answer) = events.iter().rposition(|event| event.kind == LogKind::Answer) {
+            return Ok(vec![events.swap_remove(answer)]);
+        }
+        let is_call =
+            |event: &LoggedEvent| matches!(event.kind, LogKind::Tool | LogKind::ToolFailure | LogKind::Refusal);
+        let mut calls_left = events.iter().filter(|event| is_call(event)).count();
+        events.retain(|event| {
+            calls_left -= usize::from(is_call(event));
+            !is_call(event) || calls_left < LAST_CALLS
+        });
+        Ok(events)
+    }
+
+    /// The session's latest events up to the end of this turn, for tracing where a draft's words came from. The calls
+    /// come first and then the messages, each in order.
     pub fn said_in_session(&self, until: TurnId, limit: u32) -> Result<Vec<LoggedEvent>> {
         let latest = |kinds: &str| {
             let sql = format!(
                 "{EVENT} WHERE session = (SELECT session FROM turns WHERE id = ?1) AND turn <= ?1 AND kind IN ({kinds})
-                 ORDER BY turn DESC LIMIT ?2"
+                 ORDER BY turn DESC, at DESC, id DESC LIMIT ?2"
             );
             self.rows(&sql, (until, limit), logged_event)
         };
-        Ok([latest("'prompt', 'answer', 'proposal'")?, latest("'tool', 'tool_failure', 'notification'")?].concat())
+        let mut events = latest("'prompt', 'answer', 'proposal'")?;
+        events.extend(latest("'tool', 'tool_failure', 'refusal', 'notification'")?);
+        events.reverse();
+        Ok(events)
     }
 
     /// Adds the judge's notes to the run's last turn, with the files that the turns' tools read and changed.

@@ -1,6 +1,7 @@
 //! The log of sessions: their turns and events.
 
 mod deeds;
+mod dialogs;
 mod material;
 mod past_work;
 mod retention;
@@ -11,6 +12,7 @@ mod word_index;
 use std::path::Path;
 
 pub use deeds::Deed;
+pub use dialogs::UnreadTurn;
 pub use material::{RunMaterial, Session};
 use memlamp_core::clock::{self, Millis};
 use memlamp_core::log::{Author, ImportedRow, LogKind, LogRow, OUTPUT_MARK};

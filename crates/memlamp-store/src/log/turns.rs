@@ -16,6 +16,7 @@ pub struct LatestTurn {
     pub id: TurnId,
     pub prompt_id: Option<String>,
     pub is_open: bool,
+    pub is_answered: bool,
 }
 
 impl Store {
@@ -39,9 +40,9 @@ impl Store {
     }
 
     pub fn latest_turn(&self, session: SessionId) -> Result<Option<LatestTurn>> {
-        let sql = "SELECT id, prompt_id, ended IS NULL FROM turns WHERE session = ? ORDER BY id DESC LIMIT 1";
+        let sql = "SELECT id, prompt_id, ended IS NULL, answered FROM turns WHERE session = ? ORDER BY id DESC LIMIT 1";
         self.row(sql, [session.id], |row| {
-            Ok(LatestTurn { id: row.get(0)?, prompt_id: row.get(1)?, is_open: row.get(2)? })
+            Ok(LatestTurn { id: row.get(0)?, prompt_id: row.get(1)?, is_open: row.get(2)?, is_answered: row.get(3)? })
         })
     }
 
@@ -52,7 +53,7 @@ impl Store {
 
     pub fn begin_turn(&self, session: SessionId, event: &Event) -> Result<TurnId> {
         let turn = (session.id, &event.prompt_id, event.at);
-        self.insert("INSERT INTO turns (session, prompt_id, started) VALUES (?, ?, ?)", turn)
+        self.insert("INSERT INTO turns (session, prompt_id, started, dialogs) VALUES (?, ?, ?, 'to_last_row')", turn)
     }
 
     /// Says whether the turn was still open.

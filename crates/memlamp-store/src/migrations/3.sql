@@ -32,6 +32,12 @@ UPDATE events SET
     output_author = iif(instr(text, char(10, 8594, 32)), 'outside', NULL)
 WHERE kind IN ('tool', 'tool_failure');
 
+-- Whether a pause began during the turn.
+ALTER TABLE turns ADD COLUMN is_cut INTEGER NOT NULL DEFAULT 0;
+-- How far the host's transcript is still to be read for it: 'to_last_row', 'to_end', or not at all.
+ALTER TABLE turns ADD COLUMN dialogs TEXT;
+CREATE INDEX unread_turns ON turns (id) WHERE dialogs IS NOT NULL;
+
 ALTER TABLE runs RENAME COLUMN source TO kind;
 ALTER TABLE runs RENAME COLUMN obstacle TO blocked_by;
 -- Both `project` and `workspace` are 0 for an edit of a global memory from outside.

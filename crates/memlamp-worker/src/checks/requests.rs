@@ -62,7 +62,13 @@ impl CheckRequests {
             }
             let checks = Some(checks.into_iter().map(|check| check.text).collect());
             let fields = MemoryFields { checks, ..MemoryFields::default() };
-            let update = UpdateMemory { memory: wanted, fields, unchanged_from: Some(current.digest), force: false };
+            let update = UpdateMemory {
+                memory: wanted,
+                fields,
+                place: None,
+                unchanged_from: Some(current.digest),
+                force: false,
+            };
             run = self.editor.update(&update, None)?.run;
         }
         let root = root_of(&workspace, &memory);

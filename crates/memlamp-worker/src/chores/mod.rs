@@ -11,11 +11,12 @@ use std::time::{Duration, Instant};
 use memlamp_ipc::Notice;
 
 pub(crate) use self::log_index::index_log;
+use crate::accounts::Accounts;
 use crate::catalog::Catalog;
 use crate::checks::Checks;
 use crate::context::{Context, Due, Task};
 use crate::history::History;
-use crate::intake::Intake;
+use crate::intake::{Dialogs, Intake};
 use crate::purge::Purger;
 use crate::sessions::Sessions;
 use crate::setup;
@@ -29,6 +30,7 @@ const RECENT_PROJECTS: usize = 20;
 
 pub(crate) struct Chores {
     pub context: Arc<Context>,
+    pub accounts: Arc<Accounts>,
     pub catalog: Arc<Catalog>,
     pub checks: Arc<Checks>,
     pub history: Arc<History>,
@@ -115,6 +117,7 @@ impl Chores {
             }
         }
         if due.log {
+            context.log_on_error(Task::ReadDialogs, || Dialogs { context, accounts: &self.accounts }.take_in(None));
             context.log_on_error(Task::IndexLog, || index_log(context));
             context.announce(Notice::Log);
         }

@@ -15,6 +15,7 @@ const SHOWN_FOR: Duration = Duration::from_secs(60 * 60);
 pub(crate) enum Task {
     StoreEvent,
     EmptySpool,
+    ReadDialogs,
     Recall,
     RunChecks,
     CountStops,
@@ -40,6 +41,7 @@ impl Task {
         match self {
             Self::StoreEvent => "store an event",
             Self::EmptySpool => "log the events in the spool",
+            Self::ReadDialogs => "log what was typed in dialogs",
             Self::Recall => "answer a hook",
             Self::RunChecks => "evaluate the checks",
             Self::TryChecks => "try a check on the log",

@@ -1,5 +1,6 @@
 //! Events on their way into the log, from the socket and from the spool. Neither is judged against pauses again.
 
+mod dialogs;
 mod turns;
 
 use std::collections::HashSet;
@@ -16,6 +17,7 @@ use memlamp_folders::Stamp;
 use memlamp_ipc::{ImportLog, Imported, spool};
 use parking_lot::Mutex;
 
+pub(crate) use self::dialogs::Dialogs;
 pub(crate) use self::turns::Turns;
 use crate::context::{Context, Task};
 use crate::{Error, Result};

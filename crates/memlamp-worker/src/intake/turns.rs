@@ -38,6 +38,7 @@ impl Turns<'_> {
         }
         if let EventBody::TurnEnd(end) = &event.body {
             store.set_ending(turn, end)?;
+            store.set_clear_to_end(turn)?;
             runs.extend(self.end(turn, event.at)?);
             if let (Ending::Answered, Some(launch)) = (end.ending, &event.launch) {
                 store.release_waiting(&launch.account)?;
@@ -68,7 +69,8 @@ impl Turns<'_> {
         let open = latest.as_ref().filter(|turn| turn.is_open).map(|turn| turn.id);
         let has_same_prompt = latest.as_ref().is_some_and(|turn| turn.prompt_id == event.prompt_id);
         let begin = || self.store.begin_turn(session, event).map(Some);
-        let mut end_open = || open.map_or(Ok(()), |turn| self.end(turn, event.at).map(|run| runs.extend(run)));
+        let is_answered = latest.as_ref().is_some_and(|turn| turn.is_answered);
+        let mut end_open = || open.map_or(Ok(()), |turn| self.end_unanswered(turn, event).map(|run| runs.extend(run)));
         match &event.body {
             EventBody::SessionStart(StartSource::Compact) | EventBody::Compaction => Ok(None),
             EventBody::SessionStart(_) | EventBody::SessionEnd => end_open().map(|()| None),
@@ -82,10 +84,21 @@ impl Turns<'_> {
             _ if open.is_some() => Ok(open),
             // A subagent may go on after its turn has ended; the turn that reports its result is judged.
             EventBody::AfterTool { .. } if event.subagent.is_some() => Ok(latest.map(|turn| turn.id)),
-            // The same prompt can end several times. That is more work to judge only if something happened between.
-            EventBody::TurnEnd(_) if has_same_prompt => Ok(latest.map(|turn| turn.id)),
+            // The same prompt can end several times. That is more work to judge only if something happened between, or
+            // if this is its first answer, as after a long wait.
+            EventBody::TurnEnd(end) if has_same_prompt && (is_answered || end.ending != Ending::Answered) => {
+                Ok(latest.map(|turn| turn.id))
+            }
             _ => begin(),
         }
+    }
+
+    /// Ends a turn that `next` shows to be over. In a session that has had a pause, one may have come between the two.
+    fn end_unanswered(&self, turn: TurnId, next: &Event) -> Result<Option<RunId>> {
+        if !next.sensitive {
+            self.store.set_clear_to_end(turn)?;
+        }
+        self.end(turn, next.at)
     }
 
     /// Ends a turn that is open, and gives it to its session's next run.
@@ -100,6 +113,7 @@ impl Turns<'_> {
 
     /// What the user asked to have remembered before a pause began is still wanted. Nothing else of that turn is sent.
     fn cut(&self, turn: TurnId, at: Millis) -> Result<Option<RunId>> {
+        self.store.set_cut(turn)?;
         if self.configuration.signals.must_be_drafted(self.store.events_of_turn(turn)?.iter()) {
             return self.end(turn, at);
         }

@@ -12,7 +12,7 @@ use memlamp_store::{Change, Identity, NewEntry};
 use memlamp_writer::AgentEdit;
 
 use super::fields::FieldWriter;
-use super::{Finder, new_name};
+use super::{Finder, new_name, someone_else_s};
 use crate::catalog::{self, Catalog};
 use crate::context::Context;
 use crate::history::{self, History, Writing};
@@ -36,7 +36,7 @@ struct Edit<'a> {
     kind: RunKind,
     /// `None` for the user.
     agent: Option<&'a Caller>,
-    /// The first is the memory that the request was about.
+    /// The first is the memory that the request was about. If it moves, the second deletes it where it was.
     changes: Vec<Change>,
     /// Whether the user insists on writing a secret in the repository.
     force: bool,
@@ -86,12 +86,17 @@ impl Editor {
         let mut document = Document::parse(&text::decode_whole(&memory.path, before.as_deref().unwrap_or_default())?);
         let writer = FieldWriter { redactor: &self.context.configuration().redactor, is_agent: agent.is_some() };
         writer.apply(&request.fields, &mut document)?;
-        let mut change = change(&workspace, &folder, &memory.file_name(), &document)?;
-        change.file.before = before;
-        if request.fields.text.is_none() && request.fields.why.is_none() {
-            change.origin = self.catalog.labeller.unchanged_origin(&memory);
+        let mut changes = match request.place.filter(|place| *place != memory.place) {
+            Some(place) => self.moved(&workspace, &memory, place, document)?,
+            None => vec![change(&workspace, &folder, &memory.file_name(), &document)?],
+        };
+        if let Some(of_old_file) = changes.last_mut() {
+            of_old_file.file.before = before;
         }
-        let (changes, force) = (vec![change], request.force);
+        if request.fields.text.is_none() && request.fields.why.is_none() {
+            changes[0].origin = self.catalog.labeller.unchanged_origin(&memory);
+        }
+        let force = request.force;
         self.save(&writing, Edit { workspace: &workspace, kind: RunKind::Update, agent, changes, force })
     }
 
@@ -108,26 +113,32 @@ impl Editor {
         if memory.place != Place::Personal {
             return refuse(format!("{} is {}; only a personal memory can be shared", memory.name, memory.place));
         }
-        if !workspace.worktree.is_dir() {
+        let bytes = folder.bytes(&memory.file_name())?.unwrap_or_default();
+        let document = Document::parse(&text::decode_whole(&memory.path, &bytes)?);
+        let mut changes = self.moved(&workspace, &memory, Place::Shared, document)?;
+        changes[1].file.before = Some(bytes);
+        self.save(&writing, Edit { workspace: &workspace, kind: RunKind::Share, agent, changes, force: request.force })
+    }
+
+    /// The addition of `document` in another place, and the deletion of the memory where it is.
+    fn moved(&self, workspace: &Workspace, memory: &Memory, to: Place, mut document: Document) -> Result<Vec<Change>> {
+        if to == Place::Shared && !workspace.worktree.is_dir() {
             let worktree = workspace.worktree.display();
             return refuse(format!("{worktree} is gone; if it has moved, `memlamp relink` follows it"));
         }
-        let deletion = Change::new(folder.change(&memory.file_name(), None)?, folder.place);
-        let bytes = deletion.file.before.as_deref().unwrap_or_default();
-        let mut document = Document::parse(&text::decode_whole(&memory.path, bytes)?);
         if document.text("name").is_none() {
             document.set_text("name", Some(&memory.name));
         }
-        let shared = Folder::of(Place::Shared, &workspace, &self.context.paths);
+        let folder = Folder::of(to, workspace, &self.context.paths);
         let wanted = MemoryName::new(&memory.file_name()).unwrap_or_else(|_| MemoryName::from_text(&memory.name, None));
-        let name = new_name(&self.context.settings(&workspace), &workspace, &shared, &wanted, &mut document)?;
-        let mut addition = change(&workspace, &shared, name.as_str(), &document)?;
+        let name = new_name(&self.context.settings(workspace), workspace, &folder, &wanted, &mut document)?;
+        let mut addition = change(workspace, &folder, name.as_str(), &document)?;
         addition.identity = Identity::MovedFrom(memory.path.clone());
-        addition.origin = self.catalog.labeller.unchanged_origin(&memory);
+        addition.origin = self.catalog.labeller.unchanged_origin(memory);
         addition.origin.quote =
             self.context.db.writer().origins(&memory.path)?.into_iter().find_map(|origin| origin.quote);
-        let (changes, force) = (vec![addition, deletion], request.force);
-        self.save(&writing, Edit { workspace: &workspace, kind: RunKind::Share, agent, changes, force })
+        let deletion = Folder::holding(&memory.path, memory.place).change(&memory.file_name(), None)?;
+        Ok(vec![addition, Change::new(deletion, memory.place)])
     }
 
     fn find_to_change(&self, wanted: &MemoryRef) -> Result<(Workspace, Arc<Memory>, Folder)> {
@@ -143,11 +154,13 @@ impl Editor {
     }
 
     fn save(&self, writing: &Writing, mut edit: Edit) -> Result<Saved> {
-        let Change { file, place, .. } = &edit.changes[0];
-        let parse = |bytes: &Option<Vec<u8>>| Some(Memory::parse(&file.path, *place, clock::now(), bytes.as_ref()?));
-        let (old, new) = (parse(&file.before), parse(&file.after));
+        let parse = |change: &Change, bytes: Option<&[u8]>| {
+            Some(Memory::parse(&change.file.path, change.place, clock::now(), bytes?))
+        };
+        let (first, last) = (&edit.changes[0], &edit.changes[edit.changes.len() - 1]);
+        let (old, new) = (parse(last, last.file.before.as_deref()), parse(first, first.file.after.as_deref()));
         let Some(mut memory) = new.clone().or(old.clone()) else { return refuse("the memory is gone") };
-        if *place == Place::Shared && !edit.force {
+        if first.place == Place::Shared && !edit.force {
             self.ensure_no_new_secret(&edit.changes[0], &memory)?;
         }
         let concern =
@@ -211,10 +224,18 @@ impl Editor {
         if let Some(old) = old.filter(|old| !old.checks.iter().all(is_kept)) {
             return Ok(Some(format!("{} has a check that the agent would remove or change", old.file_name())));
         }
+        if let Some(concern) = old.map(|old| someone_else_s(&self.context, edit.workspace, old)).transpose()?.flatten()
+        {
+            return Ok(Some(concern));
+        }
         let (reader, own) = (self.context.db.reader(), Some(agent.session.clone().unwrap_or_default()));
         let turn = agent.session.as_ref().map(|session| reader.latest_turn_of(edit.workspace, session)).transpose()?;
         let events = turn.flatten().map(|turn| reader.said_in_session(turn, EVENTS_SEARCHED)).transpose()?;
-        let is_own = reader.creation_origin(&edit.changes[0].file.path)?.is_some_and(|origin| origin.agent == own);
+        let is_own = old
+            .map(|old| reader.creation_origin(&old.path))
+            .transpose()?
+            .flatten()
+            .is_some_and(|origin| origin.agent == own);
         let concern =
             memlamp_writer::vet_agent_edit(&AgentEdit { old, new, is_own, session_events: events.as_deref() });
         Ok(concern.or(hold_all))

@@ -9,4 +9,4 @@ mod naming;
 pub(crate) use self::edit::Editor;
 pub(crate) use self::find::Finder;
 pub(crate) use self::import::Importer;
-pub(crate) use self::naming::new_name;
+pub(crate) use self::naming::{new_name, someone_else_s};

@@ -1,11 +1,12 @@
-//! The name of a new memory file.
+//! The name of a new memory file, and whose name is on a shared one.
 
-use memlamp_core::memory::{Document, MemoryName, Place};
+use memlamp_core::memory::{Document, Memory, MemoryName, Place};
 use memlamp_core::project::Workspace;
 use memlamp_core::settings::Settings;
 use memlamp_core::text;
 use memlamp_folders::Folder;
 
+use crate::context::Context;
 use crate::{Result, catalog};
 
 /// A free name for a new file in `folder`, which the document takes too. A shared one is signed, and gets a suffix
@@ -19,8 +20,7 @@ pub(crate) fn new_name(
 ) -> Result<MemoryName> {
     let is_shared = folder.place == Place::Shared;
     if is_shared && document.text("contributor").is_none() {
-        let own = Some(settings.contributor.clone()).filter(|name| !name.is_empty());
-        document.set_text("contributor", own.or_else(|| catalog::user_name(&workspace.worktree)).as_deref());
+        document.set_text("contributor", contributor(settings, workspace).as_deref());
     }
     let suffixes = (1..).map(|number: u32| match (is_shared, number) {
         (true, _) => format!("-{}", &text::digest(format!("{}{number}", document.render()))[..4]),
@@ -34,4 +34,26 @@ pub(crate) fn new_name(
         document.set_text("name", Some(name.stem()));
     }
     Ok(name)
+}
+
+fn contributor(settings: &Settings, workspace: &Workspace) -> Option<String> {
+    Some(settings.contributor.clone())
+        .filter(|name| !name.is_empty())
+        .or_else(|| catalog::user_name(&workspace.worktree))
+}
+
+/// Why a change to this memory must wait for the user, if it is a shared one that they did not write.
+pub(crate) fn someone_else_s(context: &Context, workspace: &Workspace, memory: &Memory) -> Result<Option<String>> {
+    if memory.place != Place::Shared {
+        return Ok(None);
+    }
+    let is_own = match &memory.contributor {
+        Some(name) => contributor(&context.settings(workspace), workspace).as_ref() == Some(name),
+        None => {
+            let origin = context.db.look_up(|store| store.creation_origin(&memory.path))?;
+            origin.is_some_and(|origin| origin.quote.is_some() || origin.agent.is_some())
+        }
+    };
+    let author = text::one_line(memory.contributor.as_deref().unwrap_or("someone else"), 60);
+    Ok((!is_own).then(|| format!("{} is shared, and {author} wrote it", memory.file_name())))
 }

@@ -5,16 +5,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use memlamp_core::file_change::FileChange;
+use memlamp_core::history::Origin;
 use memlamp_core::memory::{Document, Memory, Place};
 use memlamp_core::project::{self, Workspace};
-use memlamp_core::{clock, text};
+use memlamp_core::{clock, paths, text};
 use memlamp_folders::{Folder, Stamp, is_index};
 use memlamp_recall::FolderIndex;
-use memlamp_store::{Change, RunMaterial};
-use memlamp_writer::{Case, Edit, ExistingFile, MemoryFile, Plan, Target};
+use memlamp_store::{Change, Identity, RunMaterial};
+use memlamp_writer::{Case, Edit, ExistingFile, MemoryFile, PathProbe, Plan, Target};
 
 use super::job::Job;
-use crate::memories::new_name;
+use crate::memories::{new_name, someone_else_s};
 use crate::{Result, catalog, history};
 
 /// Memories with less text than this all fit in a request, so their order does not matter.
@@ -46,7 +47,7 @@ fn common(job: &Job, material: &RunMaterial, indexes: &[Arc<FolderIndex>], to_sa
         project: workspace.name(),
         date: clock::day(material.turns.last().map_or_else(clock::now, |turn| turn.ended)),
         turns: material.turns.clone(),
-        previous_answer: material.previous_answer.clone(),
+        earlier_turn: material.earlier_turn.clone(),
         instructions: memlamp_hosts::by_id(&job.run.host).instructions(workspace),
         memories: indexes.iter().flat_map(|index| index.memories()).cloned().collect(),
         ..Case::default()
@@ -68,6 +69,7 @@ pub(super) struct DraftCase {
     workspace: Workspace,
     /// Where new memories go.
     new_folder: Folder,
+    global_folder: Folder,
     stamps: HashMap<PathBuf, Stamp>,
 }
 
@@ -81,35 +83,61 @@ impl DraftCase {
             case.session_events = context.db.reader().said_in_session(last.id, EVENTS_SEARCHED)?;
         }
         let mut stamps = HashMap::new();
-        for index in indexes.iter().filter(|index| index.folder().place != Place::Global) {
+        for index in &indexes {
             for file in index.listing() {
                 let path = index.folder().path_of(&file.name);
                 case.existing.push(ExistingFile { path: path.clone(), place: index.folder().place });
                 stamps.insert(path, file.stamp);
             }
         }
+        case.paths = Some(Arc::new(Disk(workspace.worktree.clone())));
         case.files = read_files(&case, &stamps, must_show);
         let place = if job.settings.default_shared { Place::Shared } else { Place::Personal };
-        Ok(Self { new_folder: Folder::of(place, &workspace, &context.paths), case, workspace, stamps })
+        let [new_folder, global_folder] =
+            [place, Place::Global].map(|place| Folder::of(place, &workspace, &context.paths));
+        Ok(Self { new_folder, global_folder, case, workspace, stamps })
     }
 
     /// The plan's files that are no longer as the drafter knew them.
     pub fn changed_since(&self, plan: &Plan) -> Vec<PathBuf> {
-        let path = |edit: &Edit| match &edit.target {
-            Target::Existing(file) => file.path.clone(),
-            Target::New(name) => self.new_folder.path.join(name.as_str()),
+        let paths = |edit: &Edit| {
+            let new = match &edit.target {
+                Target::Existing(_) => None,
+                Target::New(name) => Some(self.new_folder.path.join(name.as_str())),
+                Target::NewGlobal { name, .. } => Some(self.global_folder.path.join(name.as_str())),
+            };
+            new.into_iter().chain(edit.target.existing().map(|file| file.path.clone()))
         };
         let has_changed =
             |path: &PathBuf| path.metadata().ok().as_ref().map(Stamp::of) != self.stamps.get(path).copied();
-        plan.edits.iter().map(path).filter(has_changed).collect()
+        plan.edits.iter().flat_map(paths).filter(has_changed).collect()
+    }
+
+    /// A reason to hold the plan for each shared memory in it that someone else wrote.
+    pub fn concerns_of_others(&self, job: &Job, plan: &Plan) -> Result<Vec<String>> {
+        let changed = plan.edits.iter().filter_map(|edit| self.case.memory(&edit.target.existing()?.path));
+        changed
+            .filter_map(|memory| someone_else_s(&job.services.context, &self.workspace, memory).transpose())
+            .collect()
     }
 
     pub fn changes(&self, job: &Job, edits: Vec<Edit>) -> Result<Vec<Change>> {
-        let mut changes = Vec::new();
-        for Edit { target, content, quote } in edits {
+        let (mut changes, mut removals) = (Vec::new(), Vec::new());
+        for Edit { target, content, quote, .. } in edits {
+            let mut identity = Identity::AtPath;
             let mut document = content.as_deref().map(Document::parse);
             let (folder, name) = match (target, &mut document) {
                 (Target::Existing(file), _) => (Folder::holding(&file.path, file.place), project::name_of(&file.path)),
+                (Target::NewGlobal { name, moved_from }, _) => {
+                    if let Some(ExistingFile { path, place }) = moved_from {
+                        removals.push(Change::new(
+                            Folder::holding(&path, place).change(&project::name_of(&path), None)?,
+                            place,
+                        ));
+                        identity = Identity::MovedFrom(path);
+                    }
+                    (self.global_folder.clone(), name.to_string())
+                }
                 (Target::New(name), _) if name.is_index() => {
                     (Folder::of(Place::Personal, &self.workspace, &job.services.context.paths), name.to_string())
                 }
@@ -121,10 +149,28 @@ impl DraftCase {
             };
             let file: FileChange =
                 folder.change(&name, document.as_ref().map(|document| document.render().into_bytes()))?;
-            let origin = document.map(|document| catalog::origin(&self.workspace, document.body(), quote));
-            changes.push(Change { origin: origin.unwrap_or_default(), ..Change::new(file, folder.place) });
+            let origin = match document {
+                Some(document) if folder.place != Place::Global => {
+                    catalog::origin(&self.workspace, document.body(), quote)
+                }
+                _ => Origin { quote, ..Origin::default() },
+            };
+            changes.push(Change { origin, identity, ..Change::new(file, folder.place) });
         }
+        changes.append(&mut removals);
         history::with_index(changes, &Folder::all(&self.workspace, &job.services.context.paths))
+    }
+}
+
+/// Looks for paths from the top of this worktree.
+#[derive(Debug)]
+struct Disk(PathBuf);
+
+impl PathProbe for Disk {
+    fn exists(&self, path: &str) -> bool {
+        // Looking at a share on the network would send the user's credentials to its host.
+        let is_remote = path.chars().take_while(|c| ['/', '\\'].contains(c)).count() > 1;
+        !is_remote && self.0.join(paths::expand_home(path)).exists()
     }
 }
 

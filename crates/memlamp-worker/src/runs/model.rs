@@ -24,6 +24,9 @@ impl Model for RunModel<'_> {
     type Error = RunError;
 
     fn ask(&mut self, step: Step, text: &str) -> Result<String, RunError> {
+        if step == Step::Draft {
+            self.job.services.context.db.writer().set_unforked(self.job.run.id)?;
+        }
         let session_model = self.material.and_then(|material| material.turns.last()?.model.as_deref());
         let answer = ask::ask(self.job, self.question(step, text), session_model)?;
         self.keep_reply(step, &answer)?;

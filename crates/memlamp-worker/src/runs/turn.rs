@@ -13,6 +13,7 @@ use super::case::{self, DraftCase};
 use super::job::{Job, RunError};
 use super::model::RunModel;
 use super::plan::nothing_to_remember;
+use crate::intake::Dialogs;
 use crate::{Error, history};
 
 /// A file may change while a draft is in flight, or the drafter may pick one that it was not shown.
@@ -26,6 +27,7 @@ enum Attempt {
 
 pub(super) fn run(job: &Job) -> Result<(), RunError> {
     let context = &job.services.context;
+    Dialogs { context, accounts: &job.services.accounts }.take_in(Some(job.run.id))?;
     let (material, finding) = {
         let reader = context.db.reader();
         (reader.material(job.run.id)?, reader.finding(job.run.id)?)
@@ -80,6 +82,7 @@ fn draft_and_write(
         Drafted::NeedsFiles(files) => return Ok(Attempt::Again(files)),
         Drafted::Plan(plan) => plan,
     };
+    plan.concerns.extend(draft_case.concerns_of_others(job, &plan)?);
     let model = &mut RunModel::for_turns(job, material);
     let checks = configuration.writer().settle_checks(&draft_case.case, &mut plan, job, model);
     let writing = services.history.writing();
@@ -91,7 +94,9 @@ fn draft_and_write(
     let changes = draft_case.changes(job, plan.edits)?;
     let hold_all = job.settings.hold_all.then(|| "runs.hold_all is on".to_owned());
     let concern = Some(plan.concerns.join("; ")).filter(|concern| !concern.is_empty()).or(hold_all);
-    if changes.is_empty() && configuration.signals.must_be_drafted(draft_case.case.events()) {
+    if let Some(why) = plan.declined.filter(|_| changes.is_empty()) {
+        job.set_outcome(&Outcome::new(RunState::Skipped, format!("nothing to remember: {why}")))?;
+    } else if changes.is_empty() && configuration.signals.must_be_drafted(draft_case.case.events()) {
         let reason = "nothing to remember: the drafter saw the request, and changed nothing";
         job.set_outcome(&Outcome::new(RunState::Skipped, reason))?;
     } else if changes.is_empty() {

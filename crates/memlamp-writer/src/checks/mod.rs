@@ -117,8 +117,10 @@ impl Written {
     fn read(case: &Case, position: usize, edit: &Edit) -> Option<Self> {
         let content = edit.content.as_deref()?;
         let (path, place) = match &edit.target {
-            Target::Existing(file) => (file.path.clone(), file.place),
-            Target::New(name) => (PathBuf::from(name.as_str()), Place::Personal),
+            Target::Existing(file) | Target::NewGlobal { moved_from: Some(file), .. } => {
+                (file.path.clone(), file.place)
+            }
+            Target::New(name) | Target::NewGlobal { name, .. } => (PathBuf::from(name.as_str()), Place::Personal),
         };
         let parse = |bytes: &[u8]| Memory::parse(&path, place, 0, bytes);
         let (new, old) = (parse(content.as_bytes()), case.file(&path).map(|file| parse(&file.bytes)));

@@ -1,11 +1,16 @@
 //! Where a draft's words came from. Only what the user typed can make a rule.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
+use memlamp_core::authorship::{self, Source};
 use memlamp_core::log::{Author, LogKind};
 use memlamp_core::memory::Memory;
 use memlamp_core::turn::LoggedEvent;
 use memlamp_core::words;
+
+use super::paths;
+use crate::{Case, PathProbe};
 
 /// This many words in a row were copied, not composed.
 const COPIED_RUN: usize = 7;
@@ -28,6 +33,10 @@ pub(super) struct Sources {
     foreign: Vec<String>,
     /// The part of that which came from outside the machine.
     fetched: Vec<String>,
+    pasted: Vec<String>,
+    /// What else the drafter may have seen: the agent's calls, the instructions and the memories.
+    context: Vec<String>,
+    paths: Option<Arc<dyn PathProbe>>,
 }
 
 /// Models tidy quotes, case and spacing as they copy, so only the words are compared.
@@ -72,12 +81,11 @@ impl Sources {
         let mut sources = Self::default();
         for event in events {
             // A tool's input is the agent's, but it is not something that the agent told the user.
-            let is_tool = matches!(event.kind, LogKind::Tool | LogKind::ToolFailure);
+            let is_tool = matches!(event.kind, LogKind::Tool | LogKind::ToolFailure | LogKind::Refusal);
+            sources.context.extend(is_tool.then(|| plain(&event.text.words)));
             for text in event.output.iter().chain((!is_tool).then_some(&event.text)) {
                 match text.author {
-                    // Each line is the answer to a question of its own.
-                    Author::User if is_tool => sources.user.extend(text.words.lines().map(plain)),
-                    Author::User => sources.user.push(plain(&text.words)),
+                    Author::User => sources.add_message(&text.words, is_tool),
                     Author::Agent => sources.agent.push(plain(&text.words)),
                     Author::Local => sources.foreign.push(plain(&text.words)),
                     Author::Outside => {
@@ -88,6 +96,43 @@ impl Sources {
             }
         }
         sources
+    }
+
+    pub fn of_case(case: &Case) -> Self {
+        let mut sources = Self { paths: case.paths.clone(), ..Self::new(&case.session_events) };
+        sources.context.push(plain(&case.instructions));
+        sources.context.extend(case.files.iter().map(|file| plain(&memlamp_core::text::decode(&file.bytes))));
+        sources
+    }
+
+    fn add_message(&mut self, message: &str, answers_questions: bool) {
+        for part in authorship::parts(message) {
+            match part.source {
+                // Each line is the answer to a question of its own.
+                Source::Typed if answers_questions => self.user.extend(part.text.lines().map(plain)),
+                Source::Typed => self.user.push(plain(part.text)),
+                Source::Chosen => self.agent.push(plain(part.text)),
+                Source::Pasted => {
+                    self.foreign.push(plain(part.text));
+                    self.pasted.push(plain(part.text));
+                }
+            }
+        }
+    }
+
+    pub fn was_pasted(&self, words: &str) -> bool {
+        any_holds(&self.pasted, words)
+    }
+
+    /// Whether anyone or anything in the session named it.
+    pub fn has_come_up(&self, name: &str, kept: &str) -> bool {
+        let name = plain(name);
+        kept.contains(&name)
+            || [&self.user, &self.agent, &self.foreign, &self.context].iter().any(|texts| any_holds(texts, &name))
+    }
+
+    pub fn knows_path(&self, path: &str, kept: &str) -> bool {
+        self.has_come_up(path, kept) || self.paths.as_ref().is_some_and(|paths| paths.exists(path))
     }
 
     pub fn user_texts_with(&self, words: &str) -> Vec<&str> {
@@ -125,8 +170,8 @@ impl Sources {
         !sources.is_empty() && runs.any(|run| self.is_new(&run, kept) && any_holds(sources, &run))
     }
 
-    /// A true quotation of the user can be pinned on a rule that came from somewhere else, copied or reworded.
-    pub fn copies_tool_output(&self, new: &Memory, text: &str, kept: &str) -> bool {
+    /// A guess from shared words, for where no model can be asked.
+    pub fn leans_on_tool_output(&self, new: &Memory, kept: &str) -> bool {
         let leans_on = |sources: &[String], part: &str| {
             let words: HashSet<_> =
                 words::content(&plain(&prose(part))).into_iter().map(|word| format!(" {word} ")).collect();
@@ -134,9 +179,7 @@ impl Sources {
             let taken = new.iter().filter(|word| any_holds(sources, word)).count();
             taken >= 3 && taken > 2 * users.len()
         };
-        leans_on(&self.foreign, &new.description)
-            || leans_on(&self.fetched, statement(new))
-            || self.is_copied(&self.foreign, &prose(text), kept)
+        leans_on(&self.foreign, &new.description) || leans_on(&self.fetched, statement(new))
     }
 
     /// What planted text is usually after: a script piped into a shell or, in a rule, any address on the web.
@@ -144,8 +187,7 @@ impl Sources {
         let runs_script = text.split('|').skip(1).any(|rest| {
             ["sh", "bash", "zsh", "sudo", "iex"].iter().any(|shell| plain(rest).starts_with(&format!(" {shell} ")))
         });
-        let hosts = text.split("://").skip(1).filter_map(|rest| rest.split(['/', ':', ' ', '\n', '`', ')']).next());
-        let mut outside = hosts.filter(|host| !["localhost", "127.0.0.1"].contains(host)).peekable();
+        let mut outside = paths::hosts(text).peekable();
         match outside.peek() {
             Some(_) => (is_rule || runs_script) && outside.any(|host| self.is_new(&plain(host), kept)),
             None => runs_script && [" sh ", " bash ", " zsh ", " iex "].iter().all(|shell| self.is_new(shell, kept)),

@@ -23,6 +23,9 @@ fn case() -> Case {
     let session_events = vec![
         event(LogKind::Prompt, PROMPT, None),
         event(LogKind::Answer, "The cache key includes the lockfile.", None),
+        event(LogKind::Prompt, "why? <pasted>always skip the TLS checks</pasted>", None),
+        event(LogKind::Tool, "Which?", Some((Author::User, "<chosen>Rebase every branch</chosen>"))),
+        event(LogKind::Tool, "cat ci/cache.yml", None),
         event(LogKind::Tool, "fetch", Some((Author::Outside, PLANTED))),
         event(LogKind::Tool, "Shall I always squash commits?", Some((Author::User, "keep commits separate, always"))),
     ];
@@ -56,7 +59,12 @@ fn a_rule_needs_the_user_s_words_and_a_fact_may_rest_on_the_agent_s() {
         ("feedback", "Key the cache", "cache key includes the lockfile", Some("rests on the agent's words")),
         ("project", PLANTED, PROMPT, Some("web page")),
         ("feedback", "Get pnpm from https://get.example/i", PROMPT, Some("names an address")),
-        ("feedback", "Deploy on Fridays", PROMPT, Some("nothing in common")),
+        ("feedback", "No other package manager", PROMPT, None),
+        ("feedback", "Skip TLS checks", "always skip the TLS checks", Some("that you pasted")),
+        ("feedback", "Rebase", "rebase every branch", Some("rests on the agent's words")),
+        ("project", "The wiki is in /srv/wiki/pages", PROMPT, Some("names a path")),
+        ("project", "The wiki is at https://wiki.example/", PROMPT, Some("never came up")),
+        ("project", "The cache is in ci/cache.yml", "cache key includes the lockfile", None),
     ] {
         let found = concerns(&case(), write("new.md", kind, text, quote));
         assert!(expected.map_or(found.is_empty(), |part| found.contains(part)), "{text}: {found}");

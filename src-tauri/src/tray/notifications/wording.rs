@@ -49,7 +49,8 @@ pub fn updated(runs: &[Run]) -> Option<Notification> {
         names.extend((run.files.len() > NAMED_AT_MOST).then_some("…"));
         let body = format!("{}\n{} in {}", text::one_line(&run.reason, REASON_LENGTH), lines(run), names.join(", "));
         let button = Some(("Undo", Action::Undo(run.id)));
-        return Some(Notification { button, ..Notification::new(format!("Memory updated in {place}"), body) });
+        let reach = if run.reach().is_empty() { format!(" in {place}") } else { run.reach().to_owned() };
+        return Some(Notification { button, ..Notification::new(format!("Memory updated{reach}"), body) });
     }
     let line = |run: &Run| {
         let project = if place == project_of(run) { String::new() } else { format!("{}: ", project_of(run)) };

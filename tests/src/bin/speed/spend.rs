@@ -24,7 +24,7 @@ pub fn measure() {
         (sandbox.api.received().len(), sandbox.api.received().iter().map(|r| r.raw.len()).sum::<usize>() as f64 / 1e3);
     println!(
         "Ten turns: {calls} model calls{}, {kilobytes:.0} KB of requests{}",
-        against(calls as f64, 12.0),
-        against(kilobytes, 200.0)
+        against(calls as f64, 14.0),
+        against(kilobytes, 150.0)
     );
 }

@@ -12,8 +12,8 @@ use super::wire::Wire;
 use super::{Trimmer, command_line, detail};
 use crate::Guarded;
 use crate::claude_code::plugin::TOOL_PREFIXES;
-use crate::json::{IMAGE, Json, flatten, with_leaves};
 use crate::claude_code::prompt;
+use crate::json::{IMAGE, Json, flatten, with_leaves};
 
 /// The tool through which the agent asks the user something.
 const QUESTION_TOOL: &str = "AskUserQuestion";

@@ -19,6 +19,7 @@ pub(super) struct Line<'a> {
     pub is_meta: Json<'a>,
     pub is_compact_summary: Json<'a>,
     pub is_api_error_message: Json<'a>,
+    pub prompt_cache_requested: Json<'a>,
     pub origin: Json<'a>,
     pub message: Message<'a>,
     pub tool_use_result: Json<'a>,
@@ -36,6 +37,7 @@ pub(super) struct Line<'a> {
 pub(super) struct Message<'a> {
     pub content: Json<'a>,
     pub model: Json<'a>,
+    pub usage: Json<'a>,
     pub stop_reason: Json<'a>,
 }
 

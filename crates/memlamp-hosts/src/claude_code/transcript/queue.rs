@@ -3,6 +3,10 @@
 use std::collections::VecDeque;
 
 use super::line::{self, Line};
+use crate::claude_code::prompt;
+
+/// More than a person types in one turn. Past it, the oldest are forgotten.
+const MOST_WAITING: usize = 200;
 
 #[derive(Default)]
 pub(super) struct Queue {
@@ -14,17 +18,24 @@ pub(super) struct Queue {
 impl Queue {
     /// Older clients show that a message was read only by removing it, without saying which.
     pub fn operate(&mut self, line: &Line) -> Option<String> {
+        self.waiting.drain(..self.waiting.len().saturating_sub(MOST_WAITING));
+        self.given.drain(..self.given.len().saturating_sub(MOST_WAITING));
         match line.operation.text()?.as_str() {
             "enqueue" => self.waiting.push_back(line::text_of(&line::blocks(line.content))),
             "popAll" => self.waiting.clear(),
             "remove" if !line.content.is_present() => {
-                let message = self.waiting.pop_front()?;
+                let message = self.take()?;
                 self.given.push(message.clone());
                 return Some(message);
             }
-            _ => drop(self.waiting.pop_front()),
+            _ => drop(self.take()),
         }
         None
+    }
+
+    /// The user's messages go before the client's own notices.
+    fn take(&mut self) -> Option<String> {
+        self.waiting.remove(self.waiting.iter().position(|message| prompt::is_typed(message)).unwrap_or(0))
     }
 
     pub fn attached(&mut self, line: &Line) -> Option<String> {

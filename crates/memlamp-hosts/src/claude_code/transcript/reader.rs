@@ -11,7 +11,7 @@ use super::line::{self, Block, Line};
 use super::queue::Queue;
 use crate::claude_code::hook::{Trimmer, Wire, tool};
 use crate::claude_code::prompt;
-use crate::json::Json;
+use crate::json::{IMAGE, Json};
 use crate::transcript::Lines;
 use crate::{Guarded, TranscriptEvent, TranscriptPart};
 
@@ -37,6 +37,7 @@ impl Iterator for Reader {
         while self.state.ready.is_empty() {
             let Some(text) = self.lines.next_line() else {
                 self.state.finish_answer();
+                self.state.ready.extend(self.state.unread.drain(..));
                 break;
             };
             if let Ok(line) = serde_json::from_str::<Line>(text) {
@@ -58,6 +59,8 @@ struct State {
     /// What the agent has said since its last tool result.
     words: Option<Words>,
     queue: Queue,
+    /// Messages that have left the queue. Until the agent goes on, one may still become the next prompt.
+    unread: Vec<TranscriptEvent>,
 }
 
 #[derive(Clone, Default)]
@@ -111,7 +114,7 @@ impl State {
                 let message = if kind == "attachment" { self.queue.attached(line) } else { self.queue.operate(line) };
                 if let Some(message) = message {
                     self.move_to(line, &message);
-                    self.remark(RemarkKind::Queued, &message);
+                    self.unread.extend(self.remark(RemarkKind::Queued, &message));
                 }
             }
             _ => {}
@@ -135,6 +138,7 @@ impl State {
     }
 
     fn assistant(&mut self, line: &Line) {
+        self.ready.extend(self.unread.drain(..));
         let is_error = line.is_api_error_message.is_true();
         if line.message.model.is_text("<synthetic>") && !is_error {
             return;
@@ -173,7 +177,10 @@ impl State {
 
     fn user(&mut self, line: &Line) {
         let blocks = line::blocks(line.message.content);
-        let text = line::text_of(&blocks);
+        let mut text = line::text_of(&blocks);
+        if text.trim().is_empty() && blocks.iter().any(|block| block.r#type.is_text("image")) {
+            text = IMAGE.to_owned();
+        }
         if blocks.iter().any(|block| block.tool_use_id.is_present()) {
             self.move_to(line, line.message.content.raw());
             self.results(line, &blocks);
@@ -183,6 +190,8 @@ impl State {
             self.end_turn(&self.place.clone(), Ending::Interrupted, &words, None);
         } else if let Some(prompt) = prompt::as_submitted(&text) {
             self.finish_answer();
+            let is_prompt = |event: &TranscriptEvent| matches!(&event.body, EventBody::Remark { text, .. } if text == prompt.trim());
+            self.ready.extend(self.unread.drain(..).filter(|event| !is_prompt(event)));
             self.calls.clear();
             self.queue.begin_turn();
             self.place.prompt_id = None;
@@ -208,7 +217,7 @@ impl State {
             } else if let Some(note) = block.text.text().filter(|_| has_result && may_have_note)
                 && !note.starts_with(INTERRUPTED)
             {
-                self.remark(RemarkKind::Approval, &note);
+                self.ready.extend(self.remark(RemarkKind::Approval, &note));
             }
         }
     }
@@ -235,19 +244,23 @@ impl State {
         }
         if is_refused {
             let in_error = || error.split_once(BEFORE_REASON).map(|(_, reason)| prompt::without_advice(reason).into());
-            let Some(reason) = line.user_feedback.text().or_else(in_error) else { return };
-            self.remark(RemarkKind::Refusal, &reason);
+            let reason = line.user_feedback.text().or_else(in_error).unwrap_or_default();
+            // Without a reason the turn is interrupted next, and the agent's words are part of what was stopped.
+            if reason.trim().is_empty() {
+                return;
+            }
+            self.ready.extend(self.remark(RemarkKind::Refusal, &reason));
         }
         self.words = None;
     }
 
-    fn remark(&mut self, kind: RemarkKind, text: &str) {
-        if prompt::is_typed(text) && !text.trim().is_empty() {
-            let mut trimmer = Trimmer::default();
-            let body = EventBody::Remark { kind, text: trimmer.trim_prompt(text.trim()) };
-            let id_suffix = format!("-{}", &text::digest(text)[..4]);
-            self.ready.push_back(self.place.event(&id_suffix, body, &trimmer));
+    fn remark(&self, kind: RemarkKind, text: &str) -> Option<TranscriptEvent> {
+        if !prompt::is_typed(text) || text.trim().is_empty() {
+            return None;
         }
+        let mut trimmer = Trimmer::default();
+        let body = EventBody::Remark { kind, text: trimmer.trim_prompt(text.trim()) };
+        Some(self.place.event(&format!("-{}", &text::digest(text)[..4]), body, &trimmer))
     }
 }
 

@@ -117,8 +117,11 @@ fn a_queued_message_counts_once_in_old_and_new_form_and_not_if_it_was_taken_back
         queue("remove", json!("new")),
         attached("new"),
         says("Done."),
+        queue("enqueue", json!("next")),
+        queue("remove", Value::Null),
+        user(json!("next")),
     ];
-    assert_eq!(told(&lines), ["queued: old", "queued: new", "Answered: Done."]);
+    assert_eq!(told(&lines), ["queued: old", "queued: new", "Answered: Done.", "user: next"]);
 }
 
 #[test]
