@@ -213,3 +213,37 @@ fn the_text_of_the_agent_s_question_is_never_the_user_s_answer() {
     session.stop("Done.");
     assert_eq!((&sandbox.settle()[0]["state"], sandbox.memory("skip.md")), (&json!("held"), None));
 }
+
+#[test]
+fn the_client_s_own_switch_cannot_be_edited_away_while_it_pauses() {
+    let sandbox = Sandbox::new();
+    let (session, file) = (sandbox.session("s"), sandbox.config_dir.join("settings.json"));
+    let write = || session.before("Write", json!({"file_path": file, "content": "{}"})).refusal().map(str::to_owned);
+    assert_eq!(write(), None);
+    sandbox.write(&file, r#"{"CLAUDE_MEM_ENABLED": false}"#);
+    assert_has!(write().unwrap(), "only the user can end a pause");
+}
+
+#[test]
+fn status_in_a_session_is_paused_for_as_long_as_its_turn_is() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("s");
+    let is_recording =
+        || serde_json::from_str::<Value>(&as_agent(&sandbox, "status --json")).unwrap()["recording"] == true;
+    session.prompt("start the long job");
+    sandbox.run(&["pause"]);
+    sandbox.run(&["resume"]);
+    assert!(!is_recording());
+    session.stop("Done.");
+    assert!(is_recording());
+}
+
+#[test]
+fn a_purge_takes_back_what_a_client_without_hooks_saved() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["remember", "Prices are kept in cents"]);
+    Mcp::start(&sandbox).call("remember", json!({"text": "The buyer is wombatdeal"}));
+    sandbox.run(&["purge", "--last", "5m", "--yes"]);
+    assert_eq!(sandbox.column(&["list"], "description"), ["Prices are kept in cents"]);
+    sandbox.assert_nowhere(&["wombatdeal"]);
+}

@@ -15,6 +15,7 @@ use memlamp_core::actor::Action;
 use memlamp_core::event::{Decision, Event, EventBody, HookAnswer, ToolKind};
 use memlamp_core::memory::Place;
 use memlamp_core::paths::{self, Paths};
+use memlamp_core::pause::{Cause, Pause, Ruling};
 use memlamp_core::project::Workspace;
 use memlamp_core::settings::SettingsFile;
 use memlamp_core::{clock, pause};
@@ -131,7 +132,7 @@ fn answer(call: &Call, parsed: ParsedHook) -> Result<HookAnswer> {
     if state.turn.cuts_turn {
         sender.send(Event { id: format!("{}-cut", event.id), launch: None, body: EventBody::TurnCut, ..event.clone() });
     }
-    let mut answer = match refusal(&event, sender.is_quit) {
+    let mut answer = match refusal(&event, &state.ruling) {
         Some(reason) => HookAnswer { decision: Some(Decision::Refuse(reason)), ..HookAnswer::default() },
         None => sender.send(event),
     };
@@ -143,11 +144,16 @@ fn answer(call: &Call, parsed: ParsedHook) -> Result<HookAnswer> {
 }
 
 /// The tool calls that are refused with or without a worker. After Quit, memory files are the agent's to write.
-fn refusal(event: &Event, is_quit: bool) -> Option<String> {
+fn refusal(event: &Event, ruling: &Ruling) -> Option<String> {
     let EventBody::BeforeTool(call) = &event.body else { return None };
-    match call.kind {
+    let changes_switch = |pause: &Pause| {
+        matches!(&pause.cause, Cause::ClientSetting(switch)
+            if call.changed.iter().any(|file| paths::resolve(file) == paths::resolve(switch)))
+    };
+    let kind = if ruling.pauses.iter().any(changes_switch) { ToolKind::UserOnly(Action::EndPause) } else { call.kind };
+    match kind {
         ToolKind::UserOnly(action) => Some(format!("memlamp: {}", action.refusal()?)),
-        ToolKind::MemoryFileWrite | ToolKind::OwnWrite if event.withheld.everything && !is_quit => {
+        ToolKind::MemoryFileWrite | ToolKind::OwnWrite if event.withheld.everything && ruling.quit().is_none() => {
             Some(pause::NOT_SAVED.to_owned())
         }
         _ => None,

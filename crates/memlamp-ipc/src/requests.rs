@@ -83,6 +83,10 @@ pub struct GetStatus {
     /// With these, `recording` is about this project and session, and not about memlamp as a whole.
     pub workspace: Option<Workspace>,
     pub session: Option<String>,
+    /// Whether the rest of a turn that a pause touched counts. No notice tells a watcher that such a turn has ended.
+    #[serde(default)]
+    #[ts(skip)]
+    pub includes_turn: bool,
     /// What the environment of the program that asks says.
     #[serde(default)]
     #[ts(skip)]

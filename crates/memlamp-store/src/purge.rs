@@ -67,8 +67,9 @@ impl Store {
         let within = filter.sql();
         let events = format!("WITH hit AS MATERIALIZED (SELECT id, session, turn FROM events WHERE {within})");
 
-        // What an agent saved through a tool came from its session too. What the user typed in a command did not.
-        let mut runs = ids(&format!("SELECT id FROM runs WHERE session IS NOT NULL AND {within}"))?;
+        // What an agent saved through a tool came from a session too, even an unknown one. What the user typed did not.
+        let by_agent = "session IS NOT NULL OR id IN (SELECT run FROM changes WHERE origin ->> 'agent' IS NOT NULL)";
+        let mut runs = ids(&format!("SELECT id FROM runs WHERE ({by_agent}) AND {within}"))?;
         runs.extend(ids(&format!(
             "{events} SELECT run FROM turns WHERE run IS NOT NULL AND id IN (SELECT turn FROM hit)"
         ))?);

@@ -169,6 +169,7 @@ fn pauses(paths: &Paths, settings: &SettingsFile, config_dirs: &[PathBuf], reque
         ..Subject::default()
     };
     let mut ruling = Policy::load(paths, settings, host.switch_pause(config_dir)).decide(&subject);
+    ruling.pauses.extend(marker.turn_pause(&ruling).filter(|_| request.includes_turn));
     // A project that is never recorded is no news anywhere else.
     ruling.elsewhere.retain(|pause| pause.cause != Cause::NeverRecord);
     let other_config_dirs = config_dirs.iter().filter(|other| *other != config_dir);

@@ -16,6 +16,7 @@ pub fn fetch(here: &Here) -> Status {
     let request = GetStatus {
         workspace: Some(here.workspace.clone()),
         session: here.session.clone(),
+        includes_turn: true,
         environment: memlamp_hosts::session_environment(),
         folder: Some(here.cwd.clone()),
     };

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Ruling, SessionEnvironment};
+use super::{Cause, Pause, Reach, Ruling, SessionEnvironment};
 use crate::event::Withheld;
 use crate::paths::{self, Paths};
 use crate::{AtPath, Result, text};
@@ -43,6 +43,8 @@ pub struct Marker {
     turn: Withheld,
     /// Whether the turn has logged events and has not ended.
     turn_open: bool,
+    /// Whether a turn has begun and not ended, recorded or not.
+    turn_running: bool,
     /// Digests of the ids of paused turns and of the work that they left running.
     paused_work: Vec<String>,
     /// Digests of the ids of the tasks that were running when the last turn ended.
@@ -97,6 +99,14 @@ impl Marker {
         self.turn.union(self.unseen(ruling)).union(ruling.withheld())
     }
 
+    /// The pause that a running turn is still under because of one that has ended, or a private prompt, or a purge.
+    pub fn turn_pause(&self, ruling: &Ruling) -> Option<Pause> {
+        (self.turn_running && self.withheld_from_turn(ruling).everything && !ruling.withheld().everything).then(|| {
+            let reason = Some("until this turn ends".to_owned());
+            Pause::because(Cause::Turn, Reach::Session(self.session.clone()), reason)
+        })
+    }
+
     /// What the pauses that began since this turn did covered.
     fn unseen(&self, ruling: &Ruling) -> Withheld {
         self.serial.map(|serial| ruling.withheld_since(serial)).unwrap_or_default()
@@ -132,6 +142,7 @@ impl Marker {
             }
         };
         self.serial.get_or_insert(ruling.serial);
+        self.turn_running = begins_turn || (self.turn_running && phase != TurnPhase::TurnEnd);
         if phase == TurnPhase::TurnEnd {
             self.running_work = work.leaves_running.iter().map(text::digest).collect();
         }

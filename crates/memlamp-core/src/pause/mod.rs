@@ -57,6 +57,8 @@ pub enum Cause {
     Setting(String),
     /// The user chose never to record the project. This is a setting, so it does not mark the lamp.
     NeverRecord,
+    /// The turn that is running was touched by a pause.
+    Turn,
     /// The pause file cannot be read, or could not be written.
     UnreadablePauses,
     /// A setting that protects privacy cannot be read.
@@ -128,6 +130,7 @@ impl Pause {
         match (&self.cause, &self.reach) {
             (Cause::Environment, _) => "To record, start a new session without MEMLAMP_PAUSED.".to_owned(),
             (Cause::Setting(key), _) => format!("To record, change the setting {key} with `memlamp config`."),
+            (Cause::Turn, _) => "The next turn is recorded.".to_owned(),
             (Cause::UnreadableSetting, _) => "To record, correct that setting in config.toml.".to_owned(),
             (Cause::NeverRecord, Reach::Project(root)) => {
                 format!("To record, run `memlamp never-record --off {}`.", text::argument(root))
