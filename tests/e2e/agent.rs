@@ -101,14 +101,14 @@ fn a_shell_line_is_stopped_even_if_it_takes_the_variable_away() {
 fn the_agent_cannot_write_the_pause_file_or_the_settings() {
     let sandbox = held_and_paused();
     let session = sandbox.session("s");
-    let mut files = vec![sandbox.data.join("pauses.json"), sandbox.data.join("config.toml")];
+    let files = [sandbox.data.join("pauses.json"), sandbox.data.join("config.toml")];
     #[cfg(unix)]
-    {
+    let files = {
         let dotfile = sandbox.home.join("lamp-settings.toml");
         std::fs::rename(&files[1], &dotfile).unwrap();
         std::os::unix::fs::symlink(&dotfile, &files[1]).unwrap();
-        files.push(dotfile);
-    }
+        [&files[..], &[dotfile]].concat()
+    };
     for file in &files {
         for tool in ["Write", "Edit"] {
             assert_has!(session.before(tool, json!({"file_path": file})).0, "only the user can");
