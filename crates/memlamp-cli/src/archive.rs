@@ -15,20 +15,20 @@ const ROWS_PER_PAGE: u32 = 2_000;
 /// Unknown keys are refused, so that a misspelt one cannot quietly leave its content behind.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Archive {
+pub struct Archive<Log = Vec<Row>> {
     pub memlamp_export: u32,
     pub global: Vec<ImportedFile>,
-    pub projects: Vec<Project>,
+    pub projects: Vec<Project<Log>>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Project {
+pub struct Project<Log = Vec<Row>> {
     /// As text, since it may be another platform's path.
     pub root: String,
     pub memories: Vec<ImportedFile>,
     /// Oldest first.
-    pub log: Vec<Row>,
+    pub log: Log,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,24 +45,21 @@ pub struct Row {
 
 /// The project's log, oldest first.
 pub fn whole_log(here: &Here, workspace: &Workspace) -> Result<Vec<Row>> {
-    let mut query = LogQuery { workspace: Some(workspace.clone()), limit: Some(ROWS_PER_PAGE), ..LogQuery::default() };
     let mut rows = Vec::new();
-    loop {
-        let page = here.call(query.clone())?;
-        let Some(oldest) = page.last() else { break };
-        query.before = Some(oldest.id);
-        rows.extend(page.into_iter().map(
-            |LogRow { at, session, kind, label, text, files_read, files_changed, .. }| Row {
-                at,
-                session,
-                kind,
-                label,
-                text,
-                files_read,
-                files_changed,
-            },
-        ));
-    }
+    each_logged_row(here, workspace, |row| rows.push(row))?;
     rows.reverse();
     Ok(rows)
+}
+
+/// Newest first.
+pub fn each_logged_row(here: &Here, workspace: &Workspace, mut each: impl FnMut(Row)) -> Result<()> {
+    let mut query = LogQuery { workspace: Some(workspace.clone()), limit: Some(ROWS_PER_PAGE), ..LogQuery::default() };
+    loop {
+        let page = here.call(query.clone())?;
+        let Some(oldest) = page.last() else { return Ok(()) };
+        query.before = Some(oldest.id);
+        for LogRow { at, session, kind, label, text, files_read, files_changed, .. } in page {
+            each(Row { at, session, kind, label, text, files_read, files_changed });
+        }
+    }
 }

@@ -263,6 +263,9 @@ pub struct SettingView {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Imported {
     pub added: u32,
+    pub updated: u32,
+    /// A name and the reason, for each that differs from this machine's and was left out.
+    pub conflicts: Vec<(String, String)>,
     /// Those that an earlier import brought.
     pub present: u32,
     /// A name and the reason, for each that was left out.

@@ -54,14 +54,29 @@ pub struct ImportMemories {
     pub source: String,
     pub files: Vec<ImportedFile>,
     pub dry_run: bool,
+    /// Settles each conflict in favour of the imported file.
+    #[serde(default)]
+    pub overwrite: bool,
 }
 
-/// A file that is there already with the same content is counted as present. One with other content is never replaced.
+/// It replaces a file of its name only if that is an earlier version of it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ImportedFile {
     pub place: Place,
     pub name: String,
     pub content: String,
+    /// When it was last changed on the machine that exported it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub modified: Option<Millis>,
+    /// Digests of the versions that it had there before.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<String>,
+}
+
+impl ImportedFile {
+    pub fn new(place: Place, name: String, content: String) -> Self {
+        Self { place, name, content, modified: None, earlier: Vec::new() }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -15,6 +15,7 @@ mod vectors;
 
 pub use checks::{CheckMark, HeededStop, StopCounts, StopKey};
 pub use database::Store;
+pub use history::ImportedVersion;
 pub use history::{Change, Finding, Identity, KnownMemory, NewEntry, Outcome, PendingRun, Retry, StoredChange, Write};
 pub use log::{Deed, LatestTurn, RunMaterial, Session, SessionId, TurnId, UnreadTurn};
 pub use purge::{PurgeFilter, PurgePlan};

@@ -112,3 +112,78 @@ fn a_damaged_or_newer_export_imports_nothing_and_no_file_is_overwritten() {
     assert_has!(new.run(&["import", "export.json"]), "is not a bare *.md file name");
     assert!(!new.memory_path("../outside.md").exists());
 }
+
+fn carry(from: &Sandbox, to: &Sandbox, options: &[&str]) -> Value {
+    to.json(&[&["import", text_of(&export(from, &[]))], options].concat())
+}
+
+#[test]
+fn a_newer_export_updates_what_changed_in_either_direction_and_an_older_one_does_not() {
+    let (desk, laptop) = (used_machine(), Sandbox::new());
+    desk.run(&["remember", "Use npm"]);
+    laptop.write("old.json", desk.run(&["export"]));
+    carry(&desk, &laptop, &[]);
+
+    desk.run(&["update", "use-npm", "Use pnpm"]);
+    let index = desk.memory("MEMORY.md").unwrap();
+    desk.write(desk.memory_path("MEMORY.md"), index.replace("My own words", "My later words"));
+    assert_eq!(carry(&desk, &laptop, &["--dry-run"])["memories"], json!({"added": 0, "updated": 2, "present": 3}));
+    assert_has!(laptop.memory("use-npm.md").unwrap(), "Use npm");
+    assert_eq!(carry(&desk, &laptop, &[])["conflicts"], json!([]));
+    assert_eq!(memory_files(&laptop), memory_files(&desk));
+
+    assert_eq!(laptop.json(&["import", "old.json"])["memories"], json!({"added": 0, "present": 4}));
+    assert_eq!(memory_files(&laptop), memory_files(&desk));
+
+    laptop.run(&["update", "use-npm", "Use bun"]);
+    let before = memory_files(&desk);
+    assert_eq!(carry(&laptop, &desk, &[])["memories"]["updated"], 1);
+    assert_eq!(memory_files(&desk), memory_files(&laptop));
+    desk.run(&["undo"]);
+    assert_eq!(memory_files(&desk), before);
+}
+
+#[test]
+fn a_memory_that_changed_on_both_machines_is_a_conflict_and_one_that_is_gone_is_named() {
+    let (desk, laptop) = (Sandbox::new(), Sandbox::new());
+    for text in ["Use npm", "Deploy Fridays", "Squash commits"] {
+        desk.run(&["remember", text]);
+    }
+    carry(&desk, &laptop, &[]);
+    desk.run(&["update", "use-npm", "Use pnpm"]);
+    laptop.run(&["update", "use-npm", "Use bun"]);
+    desk.run(&["update", "deploy-fridays", "Deploy Mondays"]);
+    laptop.run(&["forget", "deploy-fridays"]);
+    desk.run(&["forget", "squash-commits"]);
+
+    let before = memory_files(&laptop);
+    let report = laptop.run(&["import", text_of(&export(&desk, &[]))]);
+    assert_has!(report, "Skipped use-npm.md: it has changed both here and in the source");
+    assert_has!(report, "Skipped deploy-fridays.md: it was forgotten or moved here");
+    assert_has!(report, "2 conflicts");
+    assert_has!(report, "An earlier export had squash-commits.md");
+    assert_eq!(memory_files(&laptop), before);
+
+    carry(&desk, &laptop, &["--overwrite"]);
+    assert_eq!(laptop.memory("use-npm.md"), desk.memory("use-npm.md"));
+    assert_has!(laptop.memory("MEMORY.md").unwrap(), "Use pnpm");
+    assert_eq!(carry(&desk, &laptop, &[])["conflicts"], json!([]));
+}
+
+#[test]
+fn a_large_export_is_checked_whole_and_then_read_row_by_row() {
+    let sandbox = Sandbox::new();
+    let row = |number: u32| {
+        let text = format!("Step {} of the plan. {}", number / 2, "And so on. ".repeat(60));
+        json!({"at": 1_750_000_000_000_u64, "session": "s", "kind": "prompt", "label": null, "text": text, "files_read": [], "files_changed": []})
+    };
+    let project = json!({"log": Vec::from_iter((0..2_100).map(row)), "root": "/gone/shop", "memories": []});
+    let whole = format!("\u{feff}{}", json!({"projects": [project], "global": [], "memlamp_export": 1}));
+    sandbox.write("large.json", &whole[..whole.len() - 40]);
+    assert_has!(sandbox.fail(&["import", "large.json"]), "is not a whole export");
+    assert_eq!(sandbox.log(), "");
+
+    sandbox.write("large.json", whole);
+    assert_eq!(sandbox.json(&["import", "large.json"])["log_rows"], json!({"added": 2_100, "present": 0}));
+    assert_eq!(sandbox.json(&["import", "large.json"])["log_rows"], json!({"added": 0, "present": 2_100}));
+}

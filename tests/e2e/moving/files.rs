@@ -7,7 +7,7 @@ use super::TOKEN;
 
 const RULES: &str = "# Team rules
 
-Read these first.
+@docs/more.md
 
 - Use pnpm
   - also in CI
@@ -41,7 +41,7 @@ fn each_item_of_a_list_becomes_a_memory_with_what_stands_above_it() {
     assert_has!(sandbox.run(&["import", "rules.md", "--dry-run"]), "Would import 4 memories.");
     assert_eq!(sandbox.json(&["list"]), json!([]));
 
-    assert_has!(sandbox.run(&["import", "rules.md"]), "Skipped line 3: \"Read these first.\" is not an item of a list");
+    assert_has!(sandbox.run(&["import", "rules.md"]), "Skipped line 3: it includes another file");
     let descriptions = ["Never: Push to main", "Use pnpm", "When you answer: be brief", "日本語でコメントを書く"];
     assert_eq!(sorted(sandbox.column(&["list"], "description")), descriptions);
     assert_eq!(memory(&sandbox, "Use pnpm")["body"], "Use pnpm\n- also in CI");
@@ -100,7 +100,8 @@ fn assert_is_not_sent(sandbox: &Sandbox, texts: &[&str]) {
 fn a_file_that_cannot_be_read_as_rules_is_refused_with_its_cause() {
     let sandbox = Sandbox::new();
     for (content, cause) in [
-        (b"Only prose.\n".to_vec(), "has no Markdown list"),
+        (b"# Only a title\n".to_vec(), "it has no rules"),
+        (b"---\npaths: web/[a\n---\n- a rule\n".to_vec(), "is not a glob"),
         (b"- fine\n- caf\xe9\n".to_vec(), "line 2 is not UTF-8 text"),
         ("- a rule\n".repeat(200_000).into_bytes(), "over the limit of 1 MB"),
     ] {

@@ -4,6 +4,7 @@ mod claude_mem;
 mod export;
 mod files;
 mod relink;
+mod rule_files;
 
 /// Has the shape of a GitHub token.
 const TOKEN: &str = "ghp_q7Zx81kQpLm0Tr0ub4dorN3vW5yH2cJ6aB9d";

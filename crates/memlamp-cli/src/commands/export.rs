@@ -8,7 +8,7 @@ use memlamp_core::memory::Place;
 use memlamp_core::project::Workspace;
 use memlamp_core::redact::Redactor;
 use memlamp_core::{AtPath, text};
-use memlamp_folders::Folder;
+use memlamp_folders::{Folder, Listed};
 use memlamp_ipc::{ImportedFile, ListProjects};
 use serde_json::json;
 
@@ -84,12 +84,16 @@ fn gather(here: &Here, arguments: &Export) -> Result<Archive> {
 
 fn files(here: &Here, workspace: &Workspace, place: Place) -> Result<Vec<ImportedFile>> {
     let folder = Folder::of(place, workspace, &here.paths);
-    let read = |name: String| {
+    let store = here.store();
+    let read = |Listed { name, stamp }| {
         let bytes = folder.bytes(&name)?.unwrap_or_default();
         let decoded = || text::decode_whole(&folder.path.join(&name), &bytes);
         // Byte for byte where JSON can hold that, with a byte order mark if there is one.
         let content = str::from_utf8(&bytes).map(Into::into).or_else(|_| decoded())?.into_owned();
-        Ok(ImportedFile { place, content, name })
+        let mut earlier = store.as_ref().map_or(Ok(Vec::new()), |store| store.versions_of(&folder.path.join(&name)))?;
+        let own = text::digest(&bytes);
+        earlier.retain(|digest| *digest != own);
+        Ok(ImportedFile { place, content, name, modified: Some(stamp.modified), earlier })
     };
-    folder.list()?.into_iter().map(|listed| read(listed.name)).collect()
+    folder.list()?.into_iter().map(read).collect()
 }

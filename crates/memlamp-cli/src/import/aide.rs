@@ -8,7 +8,7 @@ use memlamp_core::memory::{self, Layer, Place, scope};
 use serde_json::{Map, Value};
 
 use super::delivery::Delivery;
-use super::note::Note;
+use super::note::{Names, Note};
 use super::{LARGEST_TEXT, read_text};
 
 const FOLDERS: [(&str, Layer); 6] = [
@@ -28,13 +28,13 @@ pub fn import(delivery: &mut Delivery, given: Option<PathBuf>, shared_place: Pla
     let top = candidates.find(|top| FOLDERS.iter().any(|(name, _)| top.join(name).is_dir()));
     let top = top.with_context(|| format!("there is no .aide/memories folder in {}", start.display()))?;
 
-    let mut files = Vec::new();
+    let (mut files, mut names) = (Vec::new(), Names::new());
     for (name, layer) in FOLDERS {
         for path in files_in(&top.join(name))? {
             let read = Entry::read(&path).and_then(|entry| {
                 let is_personal = name.ends_with("personal") || entry.is("shared", "false");
                 let place = if is_personal { Place::Personal } else { shared_place };
-                entry.note(layer)?.into_file(place, &delivery.redactor).context("it is empty")
+                entry.note(layer)?.into_file(place, &delivery.redactor, &mut names).context("it is empty")
             });
             match read {
                 Ok(file) => files.push(file),
@@ -94,13 +94,13 @@ impl Entry {
         let what = self.text("what").context("it has no \"what\"")?;
         let why = self.text("why").map(|why| format!("\n\n**Why:** {why}")).unwrap_or_default();
         let globs: Vec<_> = self.list("scope").iter().filter_map(|prefix| glob(prefix)).collect();
+        let layer = self.text("layer").and_then(|layer| Layer::from_loose(&layer)).unwrap_or(folder_layer);
         Ok(Note {
-            text: what + &why,
-            layer: self.text("layer").and_then(|layer| Layer::from_loose(&layer)).unwrap_or(folder_layer),
             scope: scope::checked(&globs)?,
             tags: self.list("tags").into_iter().chain(self.text("context_label")).collect(),
             contributor: self.text("contributor"),
             is_pinned: self.is("priority", "always"),
+            ..Note::new(what + &why, layer)
         })
     }
 }

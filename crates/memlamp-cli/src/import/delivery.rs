@@ -1,6 +1,7 @@
 //! Hands what an importer finds to the worker in batches, and keeps the count.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -27,6 +28,7 @@ pub struct Delivery<'a> {
     waiting: Vec<ImportLog>,
     /// The number of rows in `waiting`, and their bytes.
     load: (usize, usize),
+    overwrite: bool,
     report: Report,
 }
 
@@ -37,6 +39,10 @@ pub struct Report {
     log_rows: Tally,
     projects: BTreeSet<PathBuf>,
     skipped: Vec<Skipped>,
+    /// The memories that differ from this machine's, which were kept. They are among the skipped too.
+    conflicts: Vec<String>,
+    /// The memories that an earlier export brought and that this one lacks.
+    missing: BTreeSet<String>,
     /// The memories that seem to hold a secret.
     with_secrets: Vec<PathBuf>,
     held: bool,
@@ -45,6 +51,8 @@ pub struct Report {
 #[derive(Default, Serialize)]
 struct Tally {
     added: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    updated: Option<NonZeroU32>,
     present: u32,
 }
 
@@ -55,7 +63,7 @@ struct Skipped {
 }
 
 impl<'a> Delivery<'a> {
-    pub fn new(here: &'a Here, dry_run: bool) -> Result<Self> {
+    pub fn new(here: &'a Here, dry_run: bool, overwrite: bool) -> Result<Self> {
         let style = ProgressStyle::with_template("Importing {bar:30} {human_pos}/{human_len} {eta}")?;
         Ok(Self {
             here,
@@ -63,12 +71,17 @@ impl<'a> Delivery<'a> {
             progress: ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear),
             waiting: Vec::new(),
             load: (0, 0),
+            overwrite,
             report: Report { dry_run, ..Report::default() },
         })
     }
 
     pub fn skip(&mut self, what: impl Into<String>, why: impl Into<String>) {
         self.report.skipped.push(Skipped { what: what.into(), why: why.into() });
+    }
+
+    pub fn is_missing(&mut self, name: String) {
+        self.report.missing.insert(name);
     }
 
     /// Each batch is one entry of the history, which `undo` takes back.
@@ -79,14 +92,16 @@ impl<'a> Delivery<'a> {
             let mut bytes = 0;
             let next = || files.next_if(|_| bytes < BATCH_BYTES).inspect(|file| bytes += file.content.len());
             let files: Vec<_> = std::iter::from_fn(next).collect();
-            let (count, dry_run) = (files.len() as u64, self.report.dry_run);
-            let request = ImportMemories { workspace: workspace.clone(), source: source.to_owned(), files, dry_run };
+            let (count, dry_run, overwrite) = (files.len() as u64, self.report.dry_run, self.overwrite);
+            let request =
+                ImportMemories { workspace: workspace.clone(), source: source.to_owned(), files, dry_run, overwrite };
             let imported = self.here.call(request)?;
             self.report.memories.add(&imported);
             self.report.projects.insert(workspace.root.clone());
             self.report.with_secrets.extend(imported.with_secrets);
             self.report.held |= imported.is_held;
-            for (name, why) in imported.skipped {
+            self.report.conflicts.extend(imported.conflicts.iter().map(|(name, _)| name.clone()));
+            for (name, why) in imported.conflicts.into_iter().chain(imported.skipped) {
                 self.skip(name, why);
             }
             self.progress.inc(count);
@@ -128,6 +143,7 @@ impl<'a> Delivery<'a> {
 impl Tally {
     fn add(&mut self, imported: &Imported) {
         self.added += imported.added;
+        self.updated = NonZeroU32::new(self.updated.map_or(0, NonZeroU32::get) + imported.updated);
         self.present += imported.present;
     }
 }
@@ -144,6 +160,10 @@ impl Report {
                 (_, present) => lines.push(format!("{verb} {added}; {present} had come before.")),
             }
         }
+        if let Some(updated) = self.memories.updated {
+            let verb = if self.dry_run { "Would update" } else { "Updated" };
+            lines.push(format!("{verb} {}.", text::count(updated.get() as usize, "memory", "memories")));
+        }
         if lines.is_empty() {
             lines.push(format!("{verb} nothing."));
         }
@@ -154,6 +174,16 @@ impl Report {
         lines.extend(skipped.map(|Skipped { what, why }| paint(AMBER, format!("Skipped {what}: {why}"))));
         let more = self.skipped.len().saturating_sub(SKIPS_SHOWN);
         lines.extend((more > 0).then(|| format!("Skipped {more} more, which --json lists.")));
+        if !self.conflicts.is_empty() {
+            let conflicts = text::count(self.conflicts.len(), "conflict", "conflicts");
+            lines.push(format!("{conflicts}: this machine's version stays. Add --overwrite to take the imported one."));
+        }
+        if !self.missing.is_empty() {
+            let names = printable(&Vec::from_iter(self.missing.iter().take(SKIPS_SHOWN).cloned()).join(", "));
+            lines.push(format!(
+                "An earlier export had {names}, and this one does not. `memlamp forget NAME` removes one."
+            ));
+        }
         lines.join("\n")
     }
 }

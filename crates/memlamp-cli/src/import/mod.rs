@@ -6,7 +6,7 @@ mod claude_mem;
 mod delivery;
 mod mapping;
 mod note;
-mod rule_list;
+mod rules;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -15,6 +15,7 @@ use anyhow::{Result, bail, ensure};
 use memlamp_core::memory::Place;
 use memlamp_core::{AtPath, text};
 
+use self::archive::Source;
 use self::delivery::Delivery;
 use self::mapping::Mapping;
 use crate::here::Here;
@@ -25,7 +26,7 @@ const LARGEST_TEXT: u64 = 1;
 
 #[derive(clap::Args)]
 pub struct Import {
-    /// claude-mem, aide, a Markdown list of rules, or a file that `memlamp export` wrote
+    /// claude-mem, aide, a Markdown file or a folder of rules, or a file that `memlamp export` wrote
     source: PathBuf,
     /// claude-mem's database or aide's folder, if it is not in the usual place
     path: Option<PathBuf>,
@@ -38,6 +39,9 @@ pub struct Import {
     /// Write the rules, or what aide shared, into the repository for the team
     #[arg(long)]
     shared: bool,
+    /// Where a memory conflicts with this machine's, take the imported one
+    #[arg(long)]
+    overwrite: bool,
 }
 
 pub fn run(here: &Here, arguments: &Import) -> Result<String> {
@@ -45,7 +49,7 @@ pub fn run(here: &Here, arguments: &Import) -> Result<String> {
     let is_shared = arguments.shared || here.settings.for_project(&here.workspace.root).default_shared;
     let place = if is_shared { Place::Shared } else { Place::Personal };
     let mut mapping = Mapping::new(here, &arguments.map)?;
-    let mut delivery = Delivery::new(here, arguments.dry_run)?;
+    let mut delivery = Delivery::new(here, arguments.dry_run, arguments.overwrite)?;
     match arguments.source.to_string_lossy().to_lowercase().as_str() {
         "claude-mem" if arguments.shared => bail!("--shared is for memories, and claude-mem's rows go to the log"),
         "claude-mem" => claude_mem::import(&mut delivery, &mut mapping, path)?,
@@ -61,17 +65,26 @@ pub fn run(here: &Here, arguments: &Import) -> Result<String> {
 }
 
 fn import_file(delivery: &mut Delivery, mapping: &mut Mapping, file: &Path, place: Place) -> Result<()> {
-    ensure!(!file.is_dir(), "{} is a folder; for aide's, run `memlamp import aide FOLDER`", file.display());
+    if file.is_dir() {
+        return rules::import_folder(delivery, file, place);
+    }
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let has_extension = |wanted: &str| file.extension().is_some_and(|own| own.eq_ignore_ascii_case(wanted));
     ensure!(!has_extension("db"), "{name} is a database; for claude-mem's, run `memlamp import claude-mem FILE`");
-    let is_markdown = has_extension("md");
-    let text = read_text(file, if is_markdown { LARGEST_TEXT } else { LARGEST_EXPORT })?;
+    let is_markdown = rules::is_markdown(file);
+    let (size, limit) = (file.metadata().at(file)?.len(), if is_markdown { LARGEST_TEXT } else { LARGEST_EXPORT });
+    within_limit(file, size, limit)?;
+    if size > LARGEST_TEXT << 20
+        && let Some(source) = Source::on_disk(file)?
+    {
+        return archive::import(delivery, mapping, &source);
+    }
+    let text = read_text(file, limit)?;
     if has_extension("json") || (!is_markdown && text.trim_start().starts_with('{')) {
-        return archive::import(delivery, mapping, &name, text);
+        return archive::import(delivery, mapping, &Source::in_memory(file, text));
     }
     within_limit(file, text.len() as u64, LARGEST_TEXT)?;
-    rule_list::import(delivery, &name, &text, place)
+    rules::import_file(delivery, file, &text, place)
 }
 
 fn read_text(file: &Path, megabytes: u64) -> Result<String> {

@@ -29,7 +29,7 @@ pub(super) fn list(raw: &str) -> Vec<String> {
     let joined = lines.collect::<Vec<_>>().join(",");
     let joined = joined.trim_matches(',');
     let inner = joined.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(joined);
-    split_list(inner).into_iter().filter(|item| !["~", "null"].contains(&item.as_str())).collect()
+    split_list(unquote(inner)).into_iter().filter(|item| !["~", "null"].contains(&item.as_str())).collect()
 }
 
 /// What is between the brackets of a list that was sent as text. A path such as `[id]/[slug]` is not one.

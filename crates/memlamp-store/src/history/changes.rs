@@ -1,6 +1,5 @@
 //! What each entry changed, in a sequence that is set once.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use memlamp_core::clock::Millis;
@@ -65,7 +64,7 @@ pub struct Write {
 }
 
 /// Joins each change to its run, and keeps those that are in effect.
-const STANDING: &str = "JOIN runs r ON r.id = c.run AND r.writes = c.write AND r.state = 'updated'";
+pub(super) const STANDING: &str = "JOIN runs r ON r.id = c.run AND r.writes = c.write AND r.state = 'updated'";
 
 impl Store {
     pub(crate) fn content_id(&self, bytes: &[u8]) -> Result<i64> {
@@ -204,13 +203,5 @@ impl Store {
         let sql = "SELECT c.origin FROM memories m JOIN changes c ON c.memory = m.id
             WHERE m.folder = ? AND m.name = ? AND c.before IS NULL ORDER BY c.sequence LIMIT 1";
         Ok(self.row(sql, super::memories::key(memory), |row| row.json(0))?.flatten())
-    }
-
-    /// The path, and a digest of the bytes, of each file that an import has brought, unless that was undone.
-    pub fn imported_files(&self) -> Result<HashSet<(PathBuf, String)>> {
-        let sql = format!(
-            "SELECT c.path, v.digest FROM changes c {STANDING} JOIN contents v ON v.id = c.after WHERE r.kind = 'import'"
-        );
-        Ok(self.rows(&sql, [], |row| Ok((row.path(0)?, row.get(1)?)))?.into_iter().collect())
     }
 }

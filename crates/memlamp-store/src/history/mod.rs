@@ -3,6 +3,7 @@
 mod agent_writes;
 mod changes;
 mod entries;
+mod imports;
 mod journal;
 mod listing;
 mod memories;
@@ -11,5 +12,6 @@ mod size;
 
 pub use changes::{Change, Identity, StoredChange, Write};
 pub use entries::{NewEntry, Outcome};
+pub use imports::ImportedVersion;
 pub use memories::KnownMemory;
 pub use queue::{Finding, PendingRun, Retry};

@@ -28,7 +28,7 @@ pub(crate) fn origin(workspace: &Workspace, text: &str, quote: Option<String>) -
         branch: checkout.branch(),
         commit: checkout.head(),
         files: named_files(text).filter_map(with_digest).collect(),
-        written: None,
+        ..Origin::default()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Memories as commands, the MCP server and the window see and change them.
 
+mod arrival;
 mod edit;
 mod fields;
 mod find;
