@@ -7,6 +7,7 @@ mod client;
 pub mod desktop;
 mod mcp;
 mod mock_api;
+mod past_session;
 mod sandbox;
 mod session;
 #[cfg(unix)]
@@ -19,6 +20,7 @@ pub use claude_mem::ClaudeMem;
 pub use client::{ClientRun, client_program};
 pub use mcp::Mcp;
 pub use mock_api::{Caller, MockApi, Received, Reply};
+pub use past_session::PastSession;
 pub use sandbox::{API_KEY, Output, Sandbox};
 pub use session::{HookOutput, Session};
 

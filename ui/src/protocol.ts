@@ -144,11 +144,33 @@ export type HostView = { id: string, name: string, state: HostState,
  */
 problem: Problem | null, };
 
+export type ImportSessions = {
+/**
+ * Every project if absent.
+ */
+workspace?: Workspace,
+/**
+ * Only counts.
+ */
+dry_run?: boolean,
+/**
+ * Replies after about a second, with `next` if there is more to do. To stop, ask no further.
+ */
+in_steps?: boolean,
+/**
+ * That of the reply before.
+ */
+next?: string, };
+
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
 export type Lamp = "recording" | "working" | "partly_paused" | "warning" | "paused" | "quit";
 
 export type Layer = "preferences" | "guidelines" | "area_context" | "technical";
+
+export type LeftOut = "present" | "nothing_new" | "in_log" | "after_connecting" | "memlamp_ran" | "purged" | "paused" | "unreadable";
+
+export type LeftOutCount = { why: LeftOut, sessions: number, };
 
 export type ListChecks = {
 /**
@@ -328,6 +350,16 @@ export type Page = "history" | "memories" | "activity" | "settings" | "review" |
 
 export type Part = "everything" | "observations" | "summaries";
 
+export type PastProject = {
+/**
+ * Its root.
+ */
+project: string, host: string, config_dir: string, sessions: number, turns: number,
+/**
+ * What the user typed, in dialogs too.
+ */
+prompts: number, log_rows: number, };
+
 export type Pause = { reach: Reach, part: Part, cause: Cause, reason: string | null, start: number | null, end: number | null, };
 
 export type PauseView = { description: string,
@@ -396,7 +428,7 @@ place?: Place, fields: MemoryFields,
  */
 force?: boolean, };
 
-export type Request = { "GetStatus": GetStatus } | { "Resume": Resume } | { "Switch": Switch } | { "ListProjects": ListProjects } | { "ListRuns": RunQuery } | { "GetRun": GetRun } | { "Undo": Undo } | { "Approve": Approve } | { "Reject": Reject } | { "Retry": Retry } | { "Purge": Purge } | { "ListMemories": ListMemories } | { "ShowMemory": ShowMemory } | { "Recall": Recall } | { "Remember": Remember } | { "UpdateMemory": UpdateMemory } | { "Forget": Forget } | { "Share": Share } | { "ListChecks": ListChecks } | { "SwitchCheck": SwitchCheck } | { "TryChecks": TryChecks } | { "ListStops": ListStops } | { "SearchLog": LogQuery } | { "GetSpend": GetSpend } | { "ListSettings": ListSettings } | { "SetSetting": SetSetting } | { "SetNeverRecorded": SetNeverRecorded } | { "SwitchHost": SwitchHost };
+export type Request = { "GetStatus": GetStatus } | { "Resume": Resume } | { "Switch": Switch } | { "ListProjects": ListProjects } | { "ImportSessions": ImportSessions } | { "ListRuns": RunQuery } | { "GetRun": GetRun } | { "Undo": Undo } | { "Approve": Approve } | { "Reject": Reject } | { "Retry": Retry } | { "Purge": Purge } | { "ListMemories": ListMemories } | { "ShowMemory": ShowMemory } | { "Recall": Recall } | { "Remember": Remember } | { "UpdateMemory": UpdateMemory } | { "Forget": Forget } | { "Share": Share } | { "ListChecks": ListChecks } | { "SwitchCheck": SwitchCheck } | { "TryChecks": TryChecks } | { "ListStops": ListStops } | { "SearchLog": LogQuery } | { "GetSpend": GetSpend } | { "ListSettings": ListSettings } | { "SetSetting": SetSetting } | { "SetNeverRecorded": SetNeverRecorded } | { "SwitchHost": SwitchHost };
 
 export type Resume = {
 /**
@@ -499,6 +531,20 @@ checks: Array<Check>,
  * How often the user has had to say it again.
  */
 repeated: number, modified: number, body: string, };
+
+export type SessionsImported = { dry_run: boolean, projects: Array<PastProject>, left_out: Array<LeftOutCount>,
+/**
+ * How many were found, whether or not they are imported.
+ */
+transcripts: number, transcripts_read: number,
+/**
+ * Absent once all have been read.
+ */
+next: string | null, sessions: number, turns: number,
+/**
+ * What the user typed, in dialogs too.
+ */
+prompts: number, log_rows: number, };
 
 export type SetNeverRecorded = {
 /**
@@ -635,6 +681,7 @@ export type Replies = {
   Resume: Array<PauseView>,
   Switch: null,
   ListProjects: Array<Project>,
+  ImportSessions: SessionsImported,
   ListRuns: RunPage,
   GetRun: Run,
   Undo: Run,

@@ -93,7 +93,8 @@ impl Here {
                 Reach::Project(root) => Some(root),
                 _ => None,
             });
-        logged.chain(paused).chain(self.settings.never_recorded()).collect()
+        let found = memlamp_worker::found_roots(&self.paths, &self.settings, self.store().as_ref());
+        logged.chain(paused).chain(found).chain(self.settings.never_recorded()).collect()
     }
 
     /// The session that `--session [ID]` means: the one whose id begins so, the one that the command was given in, or

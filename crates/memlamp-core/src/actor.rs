@@ -83,6 +83,9 @@ impl Action {
         Some(match operands.next()?.as_str() {
             "remember" | "update" | "share" if has("--force") => Self::Insist,
             "import" if has("--dry-run") => return None,
+            "import" if operands.next().is_some_and(|source| source.eq_ignore_ascii_case("sessions")) => {
+                Self::SpeakAsUser
+            }
             "remember" | "update" | "forget" | "share" | "import" => Self::WriteMemory,
             "approve" | "reject" | "retry" | "undo" => Self::DecideRun,
             "checks" if matches!(operands.next()?.as_str(), "accept" | "on" | "off") => Self::SwitchCheck,
@@ -116,6 +119,8 @@ mod tests {
             ("checks --json off use-pnpm", Some(Action::SwitchCheck)),
             ("checks try use-pnpm", None),
             ("config --project writer", None),
+            ("import --all sessions", Some(Action::SpeakAsUser)),
+            ("import sessions --dry-run", None),
             ("search purge", None),
             ("resume --help", None),
             ("hosts off claude-code", Some(Action::ChangeSettings)),

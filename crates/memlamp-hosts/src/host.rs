@@ -91,6 +91,11 @@ pub trait Host: Hooks {
         Ok(Box::new(std::iter::empty()))
     }
 
+    /// What the host has kept of earlier work, if memlamp can read it.
+    fn past(&self) -> Option<&dyn crate::Past> {
+        None
+    }
+
     // Running as a model.
 
     /// The program of the session that `launch` describes, if it can be found.

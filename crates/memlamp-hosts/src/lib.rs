@@ -6,6 +6,7 @@ mod hooks;
 mod host;
 mod json;
 mod logged;
+mod past;
 mod transcript;
 
 pub use guarded::Guarded;
@@ -13,6 +14,7 @@ pub use hooks::{Hooks, Located, McpCall, ParsedHook, Payload};
 pub use host::{About, ForkPoint, Host, ModelCall, PluginProblem, PluginState};
 use memlamp_core::actor::{Actor, Agent};
 use memlamp_core::pause::SessionEnvironment;
+pub use past::{FoundProject, Past, PastSession};
 pub use transcript::{Transcript, TranscriptEvent, TranscriptPart};
 
 pub const ALL: &[&dyn Host] = &[&claude_code::ClaudeCode];

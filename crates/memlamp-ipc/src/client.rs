@@ -97,6 +97,7 @@ impl Client {
     {
         use Request::{CheckDatabase, ImportLog, ImportMemories, Purge, Relink};
         let is_bulk = matches!(request, CheckDatabase(_) | ImportLog(_) | ImportMemories(_) | Purge(_) | Relink(_));
+        let is_bulk = is_bulk || matches!(request, Request::ImportSessions(_));
         let timeout = self.timeout.unwrap_or(if is_bulk { BULK_TIMEOUT } else { USUAL_TIMEOUT });
         let mut line =
             serde_json::to_vec(&Envelope { version: VERSION.to_owned(), actor: self.actor.clone(), request })

@@ -10,6 +10,7 @@ mod live;
 mod protocol;
 mod replies;
 mod requests;
+mod session_import;
 pub mod spool;
 mod start;
 #[cfg(windows)]
@@ -21,5 +22,6 @@ pub use live::{Answered, Order, Serve, SessionCall};
 pub use protocol::{Call, Envelope, Failure, Request, VERSION, is_newer, reply_declarations};
 pub use replies::*;
 pub use requests::*;
+pub use session_import::*;
 #[cfg(windows)]
 pub use windows::keep_standard_streams_from_children;

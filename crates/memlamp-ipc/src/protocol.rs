@@ -12,6 +12,7 @@ use crate::checks::*;
 use crate::live::*;
 use crate::replies::*;
 use crate::requests::*;
+use crate::session_import::*;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -107,6 +108,7 @@ calls! {
         Resume(Resume) -> Vec<PauseView>,
         Switch(Switch) -> (),
         ListProjects(ListProjects) -> Vec<Project>,
+        ImportSessions(ImportSessions) -> SessionsImported,
         ListRuns(RunQuery) -> RunPage,
         GetRun(GetRun) -> Run,
         Undo(Undo) -> Run,

@@ -18,6 +18,7 @@ pub use database::Store;
 pub use history::ImportedVersion;
 pub use history::{Change, Finding, Identity, KnownMemory, NewEntry, Outcome, PendingRun, Retry, StoredChange, Write};
 pub use log::{Deed, LatestTurn, RunMaterial, Session, SessionId, TurnId, UnreadTurn};
+pub use log::{PastPart, ProjectMoves, transcript_key};
 pub use purge::{PurgeFilter, PurgePlan};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

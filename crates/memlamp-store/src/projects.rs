@@ -18,6 +18,12 @@ pub(crate) struct WorkspaceId {
     pub workspace: i64,
 }
 
+impl WorkspaceId {
+    pub fn is_unknown(self) -> bool {
+        self.workspace == UNKNOWN
+    }
+}
+
 impl Store {
     /// The project's id, for a filter.
     pub(crate) fn find_project(&self, root: &Path) -> Result<i64> {
@@ -91,6 +97,7 @@ impl Store {
                 [from.project],
             )?;
 
+            self.note_move(&old.root, &new.root)?;
             let roots = [old.root.as_path(), &new.root];
             for (table, column) in [("changes", "path"), ("uses", "path"), ("agent_writes", "path")] {
                 self.move_paths(table, column, personal)?;

@@ -151,6 +151,7 @@ impl Store {
             self.set_counter(UNSCRUBBED, 1)?;
             self.delete_rows(&plan.rows)?;
             self.execute("DELETE FROM stops WHERE rowid IN (SELECT value FROM json_each(?))", [to_json(&plan.stops)])?;
+            self.note_purged(&plan.sessions)?;
             let sql = "UPDATE turns SET ended = NULL WHERE run IN (SELECT value FROM json_each(?))
                 AND EXISTS (SELECT 1 FROM events WHERE session = turns.session AND turn = turns.id) RETURNING id, started";
             let mut left: Vec<(TurnId, Millis)> = self.rows(sql, [to_json(&plan.runs)], |row| row.try_into())?;

@@ -29,6 +29,7 @@ use crate::purge::Purger;
 use crate::relink::Relinker;
 use crate::review::Review;
 use crate::runs::{Scheduler, Services};
+use crate::session_import::SessionImporter;
 use crate::sessions::Sessions;
 use crate::status::StatusBoard;
 use crate::ticker::Ticker;
@@ -58,6 +59,7 @@ pub(crate) struct Worker {
     pub editor: Arc<Editor>,
     pub check_requests: CheckRequests,
     pub importer: Importer,
+    pub session_importer: SessionImporter,
     pub review: Review,
     pub relinker: Relinker,
     pub purger: Arc<Purger>,
@@ -85,6 +87,7 @@ impl Worker {
             hooks: wire!(Hooks { context, accounts, catalog, checks, intake, sessions, status }),
             check_requests: wire!(CheckRequests { context, catalog, editor, finder }),
             importer: wire!(Importer { context, history }),
+            session_importer: SessionImporter::new(&context),
             review: wire!(Review { context, catalog, finder, history, scheduler }),
             relinker: wire!(Relinker { context, history, scheduler }),
             purger: Arc::new(wire!(Purger { context, catalog, checks, history, intake, scheduler, sessions })),

@@ -71,6 +71,9 @@ pub struct List {
     tag: Option<String>,
     #[command(flatten)]
     place: PlaceChoice,
+    /// Those of every project, and not only this one
+    #[arg(long)]
+    all: bool,
 }
 
 #[derive(clap::Args)]
@@ -261,8 +264,9 @@ pub fn show(here: &Here, memory: &Named) -> Result<String> {
     })
 }
 
-pub fn list(here: &Here, List { layer, tag, place }: &List) -> Result<String> {
-    let mut views = here.call(ipc::ListMemories { workspace: Some(here.workspace.clone()), labels: false })?;
+pub fn list(here: &Here, List { layer, tag, place, all }: &List) -> Result<String> {
+    let mut views =
+        here.call(ipc::ListMemories { workspace: (!all).then(|| here.workspace.clone()), labels: false })?;
     views.retain(|MemoryView { memory, .. }| {
         layer.is_none_or(|layer| memory.layer == layer)
             && place.place().is_none_or(|place| memory.place == place)

@@ -104,6 +104,7 @@ fn own_state(paths: &Paths) -> Vec<PathBuf> {
         paths.models().join(memlamp_recall::model::NAME),
         paths.runtime(),
         paths.hook_error(),
+        paths.first_connected(),
         paths.pauses(),
         paths.pause_stand_in(),
         paths.settings(),

@@ -7,6 +7,7 @@ mod delivery;
 mod mapping;
 mod note;
 mod rules;
+mod sessions;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -26,10 +27,13 @@ const LARGEST_TEXT: u64 = 1;
 
 #[derive(clap::Args)]
 pub struct Import {
-    /// claude-mem, aide, a Markdown file or a folder of rules, or a file that `memlamp export` wrote
+    /// sessions (your agents' old transcripts), claude-mem, aide, a Markdown file or a folder of rules, or a file that `memlamp export` wrote
     source: PathBuf,
     /// claude-mem's database or aide's folder, if it is not in the usual place
     path: Option<PathBuf>,
+    /// With sessions: those of every project, and not only this one
+    #[arg(long)]
+    all: bool,
     /// Only say what would be imported
     #[arg(long)]
     dry_run: bool,
@@ -45,6 +49,13 @@ pub struct Import {
 }
 
 pub fn run(here: &Here, arguments: &Import) -> Result<String> {
+    if arguments.source.as_os_str().eq_ignore_ascii_case("sessions") {
+        let is_plain =
+            arguments.path.is_none() && arguments.map.is_empty() && !arguments.shared && !arguments.overwrite;
+        ensure!(is_plain, "`memlamp import sessions` takes only --all and --dry-run");
+        return sessions::run(here, arguments.all, arguments.dry_run);
+    }
+    ensure!(!arguments.all, "--all is for `memlamp import sessions`");
     let path = arguments.path.as_ref().map(|path| here.absolute(path));
     let is_shared = arguments.shared || here.settings.for_project(&here.workspace.root).default_shared;
     let place = if is_shared { Place::Shared } else { Place::Personal };

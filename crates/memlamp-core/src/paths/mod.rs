@@ -88,6 +88,11 @@ impl Paths {
         self.data.join(xdg::INIT_FILE)
     }
 
+    /// When each host was first connected.
+    pub fn first_connected(&self) -> PathBuf {
+        self.data.join("first-connected.json")
+    }
+
     pub fn pauses(&self) -> PathBuf {
         self.data.join("pauses.json")
     }

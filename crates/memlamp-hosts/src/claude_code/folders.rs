@@ -69,7 +69,7 @@ pub(super) fn is_usual_memory_dir(workspace: &Workspace) -> bool {
 }
 
 /// The client's name for a project's folder. Two projects can share one: `a/b` and `a-b` do.
-fn slug(root: &Path) -> String {
+pub(super) fn slug(root: &Path) -> String {
     let units: Vec<u16> = root.to_string_lossy().encode_utf16().collect();
     let letter = |unit: &u16| char::from_u32(u32::from(*unit)).filter(char::is_ascii_alphanumeric).unwrap_or('-');
     let slug: String = units.iter().take(LONGEST_SLUG).map(letter).collect();

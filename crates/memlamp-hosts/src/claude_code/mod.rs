@@ -11,6 +11,7 @@ pub mod health;
 mod hook;
 mod instructions;
 pub mod launch;
+mod past;
 pub mod plugin;
 mod process;
 mod prompt;
@@ -172,6 +173,10 @@ impl Host for ClaudeCode {
 
     fn is_usual_memory_dir(&self, workspace: &Workspace) -> bool {
         folders::is_usual_memory_dir(workspace)
+    }
+
+    fn past(&self) -> Option<&dyn crate::Past> {
+        Some(self)
     }
 
     fn read_transcript(&self, file: &Path, part: TranscriptPart) -> Result<Transcript> {

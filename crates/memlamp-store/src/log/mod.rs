@@ -3,6 +3,7 @@
 mod deeds;
 mod dialogs;
 mod material;
+mod past_sessions;
 mod past_work;
 mod retention;
 mod search;
@@ -17,6 +18,7 @@ pub use material::{RunMaterial, Session};
 use memlamp_core::clock::{self, Millis};
 use memlamp_core::log::{Author, ImportedRow, LogKind, LogRow, OUTPUT_MARK};
 use memlamp_core::project::Workspace;
+pub use past_sessions::{PastPart, ProjectMoves, transcript_key};
 pub use turns::LatestTurn;
 
 use crate::database::{Columns, Read, path_text, to_json};
@@ -25,6 +27,9 @@ use crate::trusted_clock::TRUSTED;
 use crate::{Result, Store};
 
 pub type TurnId = i64;
+
+/// What a row takes besides its text, in bytes, with its indexes and its share of a page.
+const ROW_OVERHEAD: usize = 300;
 
 /// A session's row, and its project's.
 #[derive(Debug, Clone, Copy)]
@@ -150,15 +155,23 @@ impl Store {
     pub fn import_rows(&self, workspace: &Workspace, rows: &[ImportedRow], dry_run: bool) -> Result<u32> {
         self.atomically(|| {
             let mut added = 0;
-            for ImportedRow { uid, at, kind, label, text, session, files_read, files_changed } in rows {
-                if self.has_row(uid)? {
+            let mut last_session: Option<(&str, SessionId)> = None;
+            for ImportedRow { uid: given, at, kind, label, text, session: key, files_read, files_changed } in rows {
+                // With the time first, new ids fall on the same few pages of their index, however large that is.
+                // Release 0.1.0 stored the id as it was given.
+                let uid = &format!("import-{at:011x}-{}", memlamp_core::text::digest(given));
+                if self.has_row(uid)? || self.has_row(given)? {
                     continue;
                 }
                 added += 1;
                 if dry_run {
                     continue;
                 }
-                let session = self.session_id(session, self.workspace_id(workspace)?, &workspace.worktree, false)?;
+                let session = match last_session {
+                    Some((last, session)) if last == key => session,
+                    _ => self.session_id(key, self.workspace_id(workspace)?, &workspace.worktree, false)?,
+                };
+                last_session = Some((key, session));
                 let label = label.as_deref();
                 let mut row = NewRow { label, files_read, files_changed, ..NewRow::new(uid, *at, *kind, text) };
                 if let (LogKind::Tool | LogKind::ToolFailure, Some((input, output))) =

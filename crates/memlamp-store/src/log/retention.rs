@@ -2,11 +2,9 @@
 
 use memlamp_core::clock::{self, Millis};
 
+use super::ROW_OVERHEAD;
 use crate::database::to_json;
 use crate::{Result, Store};
-
-/// Indexes and page overhead come to about this much per row, and about as much again as its text.
-const ROW_OVERHEAD: i64 = 300;
 
 impl Store {
     /// The rows that were logged before `before` or that do not fit in `bytes`, except those that a run still needs.
@@ -15,11 +13,12 @@ impl Store {
         let sql = "SELECT id FROM events WHERE logged BETWEEN coalesce(?, 0) AND ? ORDER BY id LIMIT 1";
         let first_kept: Option<i64> = self.row(sql, (before, clock::now()), |row| row.get(0))?;
         let size: i64 = self.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [])?;
+        // The word index takes about as much again as the text.
         let last_too_many = match bytes.filter(|bytes| size > *bytes) {
             Some(bytes) => self.row(
                 "SELECT id FROM (SELECT id, sum((octet_length(text) + coalesce(octet_length(output), 0)) * 2 + ?)
                     OVER (ORDER BY id DESC) AS size FROM events) WHERE size > ? LIMIT 1",
-                (ROW_OVERHEAD, bytes),
+                (ROW_OVERHEAD as i64, bytes),
                 |row| row.get(0),
             )?,
             None => None,

@@ -12,6 +12,9 @@ use crate::database::{Filter, to_json};
 use crate::{Result, Store};
 
 const INDEXED_UNTIL: &str = "indexed_until";
+const ROWS_PER_READ: u32 = 8;
+/// Indexing a row costs about as much as this much text.
+const BYTES_PER_ROW: usize = 50;
 const MOST_WORDS: usize = 24;
 /// A word that is everywhere counts in this many of its newest rows, and in older ones that hold every word.
 const ROWS_PER_WORD: usize = 2_000;
@@ -37,20 +40,33 @@ struct Holders {
 }
 
 impl Store {
-    /// Indexes up to `limit` more rows, and says whether any may be left.
-    pub fn index_words(&self, limit: u32) -> Result<bool> {
-        let sql = "SELECT id, concat_ws(' ', label, text, output) FROM events WHERE id > ? ORDER BY id LIMIT ?";
-        let rows: Vec<(i64, String)> = self.rows(sql, (self.counter(INDEXED_UNTIL)?, limit), |row| row.try_into())?;
-        let Some((last, _)) = rows.last() else { return Ok(false) };
+    /// Indexes about this many bytes of further rows in one commit, and says whether any may be left.
+    pub fn index_words(&self, mut bytes: usize) -> Result<bool> {
+        let next_rows = |after: i64| -> Result<Vec<(i64, String)>> {
+            let sql = "SELECT id, concat_ws(' ', label, text, output) FROM events WHERE id > ? ORDER BY id LIMIT ?";
+            self.rows(sql, (after, ROWS_PER_READ), |row| row.try_into())
+        };
+        let mut rows = next_rows(self.counter(INDEXED_UNTIL)?)?;
+        if rows.is_empty() {
+            return Ok(false);
+        }
         self.atomically(|| {
-            for (id, text) in &rows {
-                let mut split = String::with_capacity(text.len());
-                words::split(text, |word| split.extend([word, " "]));
-                self.execute("INSERT INTO event_words (rowid, words) VALUES (?, ?)", (id, split))?;
+            let (mut last, mut split) = (0, String::new());
+            loop {
+                for (id, text) in &rows {
+                    split.clear();
+                    words::split(text, |word| split.extend([word, " "]));
+                    self.execute("INSERT INTO event_words (rowid, words) VALUES (?, ?)", (id, &split))?;
+                    (last, bytes) = (*id, bytes.saturating_sub(text.len() + BYTES_PER_ROW));
+                }
+                rows = next_rows(last)?;
+                if rows.is_empty() || bytes == 0 {
+                    break;
+                }
             }
-            self.set_counter(INDEXED_UNTIL, *last)
-        })?;
-        Ok(rows.len() == limit as usize)
+            self.set_counter(INDEXED_UNTIL, last)?;
+            Ok(!rows.is_empty())
+        })
     }
 
     /// Has every row indexed again.

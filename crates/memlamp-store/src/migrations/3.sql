@@ -137,3 +137,11 @@ DELETE FROM counters WHERE name = 'indexed_until' AND EXISTS (
 );
 INSERT INTO event_words (event_words)
     SELECT 'delete-all' WHERE NOT EXISTS (SELECT 1 FROM counters WHERE name = 'indexed_until');
+
+ALTER TABLE sessions ADD COLUMN is_from_transcript INTEGER NOT NULL DEFAULT 0;
+-- The turns and the whole transcripts that have been imported, each by a digest. They stay when their rows go.
+CREATE TABLE imported_parts (key TEXT PRIMARY KEY, events INTEGER NOT NULL, turn INTEGER) STRICT, WITHOUT ROWID;
+-- A digest of the id of each session that a purge has touched, so that its transcript is never imported.
+CREATE TABLE purged_sessions (digest TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+-- Each relink. `old` is a digest of the root that the project had.
+CREATE TABLE project_moves (old TEXT PRIMARY KEY, root TEXT NOT NULL, at INTEGER NOT NULL) STRICT, WITHOUT ROWID;

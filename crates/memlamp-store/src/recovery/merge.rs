@@ -14,7 +14,7 @@ struct Ordered {
 }
 
 const ORDERED: [Ordered; 5] = [
-    Ordered { table: "turns", id: "id", references: &[("events", "turn")] },
+    Ordered { table: "turns", id: "id", references: &[("events", "turn"), ("imported_parts", "turn")] },
     Ordered { table: "events", id: "id", references: &[] },
     Ordered { table: "runs", id: "id", references: &[("turns", "run"), ("changes", "run"), ("replies", "run")] },
     Ordered { table: "changes", id: "sequence", references: &[] },
@@ -74,6 +74,9 @@ pub(super) fn put_before(store: &Store, older: &Path, finish: impl FnOnce() -> R
             "INSERT INTO main.spend SELECT * FROM older.spend WHERE true ON CONFLICT DO UPDATE SET
                 calls = calls + excluded.calls, input_tokens = input_tokens + excluded.input_tokens,
                 output_tokens = output_tokens + excluded.output_tokens, cost = cost + excluded.cost;
+             INSERT OR IGNORE INTO main.imported_parts SELECT * FROM older.imported_parts;
+             INSERT OR IGNORE INTO main.purged_sessions SELECT * FROM older.purged_sessions;
+             INSERT OR IGNORE INTO main.project_moves SELECT * FROM older.project_moves;
              INSERT OR IGNORE INTO main.counters SELECT * FROM older.counters;",
         )?;
         store.rebuild_file_index()?;

@@ -1,5 +1,6 @@
 //! The memories as they are on disk, kept ready to search, with what is known of each.
 
+mod discovery;
 mod git;
 mod labels;
 mod vectors;
@@ -19,6 +20,9 @@ use memlamp_recall::{FolderIndex, MemoryIndex};
 use parking_lot::Mutex;
 use tokio::task::block_in_place;
 
+use self::discovery::Discovery;
+pub use self::discovery::found_roots;
+pub(crate) use self::discovery::{PastFolder, past_folders};
 pub(crate) use self::git::user_name;
 pub(crate) use self::labels::{Labeller, origin};
 use self::vectors::StoredVectors;
@@ -31,6 +35,7 @@ pub(crate) struct Catalog {
     pub index: Arc<MemoryIndex>,
     pub watcher: Arc<Watcher>,
     pub labeller: Labeller,
+    pub discovery: Discovery,
     /// When and why each memory was last recalled, until a chore writes that down.
     uses: Mutex<HashMap<PathBuf, (Millis, String)>>,
     revision: AtomicU64,
@@ -44,6 +49,7 @@ impl Catalog {
         Self {
             watcher: Arc::new(Watcher::new(context.clone(), index.clone())),
             labeller: Labeller::new(context.clone()),
+            discovery: Discovery::new(context.clone()),
             context: context.clone(),
             index,
             uses: Mutex::default(),

@@ -2,7 +2,6 @@
 
 use memlamp_store::Store;
 
-use super::ROWS_PER_STEP;
 use crate::Result;
 use crate::context::Context;
 
@@ -10,13 +9,16 @@ const LONG_WAL_BYTES: u64 = 16 << 20;
 
 /// Brings the log's word index up to date.
 pub(crate) fn index_log(context: &Context) -> Result<()> {
-    while context.db.step(|store| store.index_words(ROWS_PER_STEP as u32))? && !context.is_ending() {
-        // A backlog keeps the usual checkpoints waiting, and writes more than anything else.
-        if has_long_wal(context) {
+    loop {
+        let is_behind = context.db.step(|store| store.index_words(context.db.bytes_per_step()))?;
+        // A backlog or an import keeps the usual checkpoints waiting, and writes more than anything else.
+        if (is_behind || context.db.is_importing()) && has_long_wal(context) {
             checkpoint(context)?;
         }
+        if !is_behind || context.is_ending() {
+            return Ok(());
+        }
     }
-    Ok(())
 }
 
 pub(super) fn checkpoint(context: &Context) -> Result<()> {

@@ -15,6 +15,7 @@ use crate::accounts::Accounts;
 use crate::catalog::Catalog;
 use crate::checks::Checks;
 use crate::context::{Context, Due, Task};
+use crate::first_connected::FirstConnected;
 use crate::history::History;
 use crate::intake::{Dialogs, Intake};
 use crate::purge::Purger;
@@ -57,6 +58,7 @@ impl Chores {
     fn catch_up(&self) {
         let context = &self.context;
         self.intake.drain_spool();
+        context.log_on_error(Task::Upkeep, || FirstConnected::note(&context.paths, Some(&context.db.reader()), &[]));
         context.log_on_error(Task::Scrub, || self.purger.scrub());
         let folders = setup::host_folders(&context.paths, Some(&context.db.reader()));
         context.log_on_error(Task::RefreshPlugin, || setup::refresh_plugins(&context.paths, &folders));
@@ -89,6 +91,11 @@ impl Chores {
             }
             let has_grown = database_size() > size_at_upkeep + self.growth_between_upkeeps();
             if (due.upkeep || has_grown || next_upkeep <= Instant::now()) && !context.is_ending() {
+                // Upkeep goes through the whole log, so doing it each time that an import has grown that is quadratic.
+                if context.db.is_importing() {
+                    next_upkeep = Instant::now() + CHECKPOINT_GAP;
+                    continue;
+                }
                 context.log_on_error(Task::Upkeep, || self.upkeep());
                 (size_at_upkeep, next_upkeep) = (database_size(), Instant::now() + UPKEEP_GAP);
             }

@@ -1,9 +1,10 @@
 //! The worker's connections to the database.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
 use std::time::Duration;
 
+use memlamp_core::clock::{self, Millis, SECOND};
 use memlamp_store::Store;
 use parking_lot::{Mutex, MutexGuard};
 
@@ -12,6 +13,13 @@ use crate::Result;
 /// How often a hook that waits for the writer looks whether a long job has taken it.
 const LONG_JOB_POLL: Duration = Duration::from_millis(2);
 
+/// The text that one step of bulk work takes on. Large steps are faster, and small ones keep no hook waiting.
+const STEP_BYTES: usize = 128 << 10;
+const STEP_BYTES_AMONG_HOOKS: usize = 12 << 10;
+/// Hooks or an import are taken to be going on for this long after the last sign of them.
+const HOOKS_LAST: Millis = 30 * SECOND;
+const IMPORT_LASTS: Millis = 2 * SECOND;
+
 pub(crate) struct Database {
     path: PathBuf,
     writer: Mutex<Store>,
@@ -19,12 +27,23 @@ pub(crate) struct Database {
     /// Opened for hooks to read through while a long job holds the other two.
     spare: Mutex<Option<Store>>,
     long_jobs: AtomicUsize,
+    last_hook: AtomicI64,
+    last_import: AtomicI64,
 }
 
 impl Database {
     pub fn open(path: PathBuf) -> Result<Self> {
         let (writer, reader) = (Mutex::new(Store::open(&path)?), Mutex::new(Store::open(&path)?));
-        Ok(Self { path, writer, reader, spare: Mutex::default(), long_jobs: AtomicUsize::default() })
+        let (last_hook, last_import) = Default::default();
+        Ok(Self {
+            path,
+            writer,
+            last_hook,
+            last_import,
+            reader,
+            spare: Mutex::default(),
+            long_jobs: AtomicUsize::default(),
+        })
     }
 
     /// The connection that writes. Hooks wait for it, so only a long job holds it across slow work.
@@ -66,6 +85,23 @@ impl Database {
         Ok(outcome?)
     }
 
+    pub fn note_hook(&self) {
+        self.last_hook.store(clock::now(), Ordering::Relaxed);
+    }
+
+    pub fn note_import(&self) {
+        self.last_import.store(clock::now(), Ordering::Relaxed);
+    }
+
+    /// How much text a [`Self::step`] should store or index.
+    pub fn bytes_per_step(&self) -> usize {
+        if is_within(&self.last_hook, HOOKS_LAST) { STEP_BYTES_AMONG_HOOKS } else { STEP_BYTES }
+    }
+
+    pub fn is_importing(&self) -> bool {
+        is_within(&self.last_import, IMPORT_LASTS)
+    }
+
     pub(super) fn long_job<T>(&self, job: impl FnOnce() -> T) -> T {
         struct Running<'a>(&'a Database);
         impl Drop for Running<'_> {
@@ -83,4 +119,8 @@ impl Database {
         self.step(Store::release_caches)?;
         Ok(self.reader().release_caches()?)
     }
+}
+
+fn is_within(moment: &AtomicI64, length: Millis) -> bool {
+    (0..length).contains(&(clock::now() - moment.load(Ordering::Relaxed)))
 }

@@ -24,8 +24,9 @@ use crate::{Error, Result};
 
 /// A second change to a folder within this long may leave its time as it was.
 const COARSEST_FILE_TIME: Millis = 2 * SECOND;
-const ROWS_PER_COMMIT: usize = 100;
 const MOST_SPOOLED_SESSIONS: usize = 1_000;
+/// Storing a row costs about as much as this much text.
+const BYTES_PER_ROW: usize = 300;
 
 pub(crate) struct Intake {
     context: Arc<Context>,
@@ -152,9 +153,17 @@ impl Intake {
                 *name = text::head_and_tail(&redactor.redact(name), limits::PATH).into_owned();
             }
         }
-        let mut added = 0;
-        for rows in request.rows.chunks(ROWS_PER_COMMIT) {
-            added += self.context.db.step(|store| store.import_rows(&request.workspace, rows, request.dry_run))?;
+        let (db, mut added, mut rest) = (&self.context.db, 0, &request.rows[..]);
+        while !rest.is_empty() {
+            let (mut room, mut count) = (db.bytes_per_step(), 0);
+            while room > 0 && count < rest.len() {
+                room = room.saturating_sub(BYTES_PER_ROW + rest[count].text.len());
+                count += 1;
+            }
+            let rows;
+            (rows, rest) = rest.split_at(count);
+            db.note_import();
+            added += db.step(|store| store.import_rows(&request.workspace, rows, request.dry_run))?;
         }
         self.announce(Vec::new());
         Ok(Imported { added, present: request.rows.len() as u32 - added, ..Imported::default() })

@@ -77,7 +77,7 @@ impl Finder {
     fn scan(&self, workspace: Option<&Workspace>) -> Result<Scanned> {
         let projects = match workspace {
             Some(workspace) => vec![workspace.clone()],
-            None => self.context.db.reader().workspaces()?.into_iter().map(|(workspace, _)| workspace).collect(),
+            None => self.catalog.discovery.workspaces()?.into_iter().map(|(workspace, _)| workspace).collect(),
         };
         let (mut all, mut seen) = (Scanned { indexes: Vec::new(), workspaces: Vec::new() }, HashSet::new());
         for workspace in projects {

@@ -44,14 +44,14 @@ impl Importer {
         let mut arrived = HashMap::new();
         for file in files {
             let bytes = Some(file.content.clone().into_bytes());
-            let change = match Folder::check_name(&file.name).and_then(|()| folders[&file.place].change(&file.name, bytes))
-            {
-                Ok(change) => change,
-                Err(error) => {
-                    imported.skipped.push((file.name, error.to_string()));
-                    continue;
-                }
-            };
+            let change =
+                match Folder::check_name(&file.name).and_then(|()| folders[&file.place].change(&file.name, bytes)) {
+                    Ok(change) => change,
+                    Err(error) => {
+                        imported.skipped.push((file.name, error.to_string()));
+                        continue;
+                    }
+                };
             let verdict =
                 match arrived.insert(change.path.to_string_lossy().to_lowercase(), text::digest(&file.content)) {
                     Some(earlier) if earlier == text::digest(&file.content) => Verdict::Present,

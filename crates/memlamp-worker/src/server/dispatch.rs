@@ -18,6 +18,9 @@ use crate::{Error, Result, chores, pausing, refuse, setup};
 
 pub(super) fn answer(worker: &Worker, actor: &Actor, request: Request) -> Vec<u8> {
     let Worker { context, editor, finder, review, .. } = worker;
+    if matches!(request, Request::Hook(_)) {
+        context.db.note_hook();
+    }
     // Spooled events are older than any request. What comes back for a file need not wait for them.
     if !matches!(&request, Request::Hook(hook) if only_recalls(&hook.event.body)) {
         worker.intake.drain_spool();
@@ -44,11 +47,12 @@ pub(super) fn answer(worker: &Worker, actor: &Actor, request: Request) -> Vec<u8
         Request::CheckDatabase(call) => reply(context, call, |_| Ok(recovery::check(&paths.database())?)),
         Request::ImportMemories(call) => reply(context, call, |call| worker.importer.import(call, agent)),
         Request::ImportLog(call) => reply(context, call, |call| worker.intake.import_log(call)),
+        Request::ImportSessions(call) => reply(context, call, |call| worker.session_importer.import(&call)),
         Request::Relink(call) => reply(context, call, |call| worker.relinker.relink(&call)),
         Request::GetStatus(call) => reply(context, call, |call| Ok(worker.status.status(&call))),
         Request::Resume(call) => reply(context, call, |call| then_refresh(worker, pausing::write_resume(paths, &call))),
         Request::Switch(call) => reply(context, call, |_| then_refresh(worker, pausing::write_switch(paths))),
-        Request::ListProjects(call) => reply(context, call, |_| projects(context)),
+        Request::ListProjects(call) => reply(context, call, |_| projects(worker)),
         Request::ListRuns(call) => reply(context, call, |query| review.list(&query)),
         Request::GetRun(call) => reply(context, call, |call| Ok(context.db.reader().run_in_full(call.id)?)),
         Request::Undo(call) => reply(context, call, |call| review.undo(&call)),
@@ -114,8 +118,8 @@ fn stop(worker: &Worker, request: &Stop) -> bool {
     !declines
 }
 
-fn projects(context: &Context) -> Result<Vec<Project>> {
-    let (mut workspaces, settings) = (context.db.reader().workspaces()?, &context.configuration().file);
+fn projects(Worker { context, catalog, .. }: &Worker) -> Result<Vec<Project>> {
+    let (mut workspaces, settings) = (catalog.discovery.workspaces()?, &context.configuration().file);
     for root in settings.never_recorded() {
         if !workspaces.iter().any(|(known, _)| known.root == root) {
             let found = memlamp_hosts::primary().locate(&root, settings).workspace;

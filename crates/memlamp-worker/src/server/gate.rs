@@ -49,6 +49,8 @@ fn classify(request: &Request) -> (Option<Action>, Option<&Workspace>) {
             return ((!call.dry_run).then_some(Action::WriteMemory), Some(&call.workspace));
         }
         Request::ImportLog(call) => return ((!call.dry_run).then_some(Action::WriteMemory), Some(&call.workspace)),
+        // An agent can write a transcript, and its prompts would be logged as the user's words.
+        Request::ImportSessions(call) => return ((!call.dry_run).then_some(Action::SpeakAsUser), None),
         Request::Recall(call) => return (None, call.workspace.as_ref()),
         Request::Undo(_) | Request::Approve(_) | Request::Reject(_) | Request::Retry(_) => Action::DecideRun,
         Request::SwitchCheck(_) => Action::SwitchCheck,

@@ -14,6 +14,7 @@ use memlamp_ipc::{ListSettings, SettingView, VERSION, is_newer};
 use memlamp_store::Store;
 
 pub use self::folders::{config_dirs, is_connected, is_off};
+use crate::first_connected::FirstConnected;
 use crate::{Error, Result, pausing, refuse};
 
 /// What [`connect`] did.
@@ -60,6 +61,8 @@ fn install(paths: &Paths, hosts: &[&'static dyn Host], force: bool) -> Result<Se
         // Uninstalling quits, for the sake of the sessions that were open then.
         pausing::clear_quit(paths)?;
     }
+    // Installing afresh takes away the signs of an earlier connection.
+    note_connections(paths);
     for &host in hosts {
         let config_dir = host.config_dir();
         match host.install_plugin(paths, &config_dir, &program, force) {
@@ -81,6 +84,7 @@ fn install(paths: &Paths, hosts: &[&'static dyn Host], force: bool) -> Result<Se
     for &host in hosts {
         folders::remember(paths, host, Some(&host.config_dir()))?;
     }
+    note_connections(paths);
     // Under a home folder that cannot be written, each program finds the folders by its own variables.
     let _ = paths.record();
     Ok(setup)
@@ -113,11 +117,17 @@ pub fn disconnect(paths: &Paths) -> Result<Vec<PathBuf>> {
 }
 
 fn remove_plugins(paths: &Paths, host: &dyn Host) -> Result<Vec<PathBuf>> {
+    note_connections(paths);
     let (store, mut removed) = (Store::open_existing(&paths.database()).ok().flatten(), Vec::new());
     for config_dir in config_dirs(paths, host, store.as_ref()) {
         removed.extend(host.remove_plugin(&config_dir)?.then(|| host.plugin_folder(&config_dir)));
     }
     Ok(removed)
+}
+
+/// A failure stops nothing here. An import looks for the signs again, and fails if it cannot keep them.
+fn note_connections(paths: &Paths) {
+    let _ = FirstConnected::note(paths, Store::open_existing(&paths.database()).ok().flatten().as_ref(), &[]);
 }
 
 /// The command, which the plugin is installed for.

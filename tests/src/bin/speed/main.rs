@@ -1,8 +1,8 @@
 //! Times the release programs as whole processes. `tests/bench.sh` builds them and runs this; `docs/performance.md`
 //! has the method.
 //!
-//! Arguments choose among `hooks`, `commands`, `load`, `cold`, `idle`, `memory`, `alone`, `spend`, `turn` and `huge`, and
-//! among the stores
+//! Arguments choose among `hooks`, `commands`, `load`, `cold`, `idle`, `memory`, `alone`, `import`, `spend`, `turn` and
+//! `huge`, and among the stores
 //! `empty`, `usual` and `large`. `DEJA=PROGRAM` adds that peer. `fetch` only downloads the embedding model, and
 //! `desktop` measures the tray and the window instead.
 
@@ -13,6 +13,7 @@ mod deja;
 mod desktop;
 mod footprint;
 mod hooks;
+mod import;
 mod samples;
 mod spend;
 mod stores;
@@ -35,7 +36,11 @@ fn main() {
         let chosen: Vec<_> = all.iter().copied().filter(|name| arguments.iter().any(|word| word == name)).collect();
         if chosen.is_empty() { all.to_vec() } else { chosen }
     };
-    let parts = among(&["hooks", "commands", "load", "cold", "idle", "memory", "alone", "spend", "turn", "huge"]);
+    let parts =
+        among(&["hooks", "commands", "load", "cold", "idle", "memory", "alone", "import", "spend", "turn", "huge"]);
+    if parts.contains(&"import") {
+        import::measure();
+    }
     if parts.contains(&"spend") {
         spend::measure();
     }
@@ -46,7 +51,7 @@ fn main() {
     if parts.contains(&"huge") {
         footprint::measure_huge();
     }
-    let needs_a_store = parts.iter().any(|part| !["spend", "turn", "huge"].contains(part));
+    let needs_a_store = parts.iter().any(|part| !["import", "spend", "turn", "huge"].contains(part));
     for name in among(&["empty", "usual", "large"]).into_iter().filter(|_| needs_a_store) {
         let store = match name {
             "empty" => Store::fill(0, 0),

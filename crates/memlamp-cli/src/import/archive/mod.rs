@@ -62,7 +62,7 @@ fn report_missing(
     let in_export: HashSet<_> =
         files.iter().filter_map(|file| Some(folders.get(&file.place)?.join(&file.name))).collect();
     for (path, versions) in store.imported_versions()? {
-        let is_covered = folders.values().any(|folder| path.parent() == Some(folder));
+        let is_covered = folders.values().any(|folder| path.starts_with(folder));
         let was_exported = versions.iter().any(|version| version.modified.is_some());
         if is_covered && was_exported && !in_export.contains(&path) && !is_index(&path) && path.exists() {
             delivery.is_missing(project::name_of(&path));

@@ -39,7 +39,7 @@ impl Log {
         };
         let rows: Vec<_> = texts.iter().map(row).collect();
         self.store.import_rows(&project(name), &rows, false).unwrap();
-        while self.store.index_words(10_000).unwrap() {}
+        while self.store.index_words(1 << 20).unwrap() {}
     }
 
     fn ids(&self, query: LogQuery) -> Vec<i64> {
