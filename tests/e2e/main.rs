@@ -22,6 +22,8 @@ mod forks;
 mod global;
 mod hooks;
 #[cfg(unix)]
+mod hosts;
+#[cfg(unix)]
 mod identity;
 mod keeping_less;
 mod limits;

@@ -111,14 +111,16 @@ fn take_a_step_in(sandbox: &Sandbox, session: &Session, number: usize, model: &m
     }
 }
 
-fn interleave(seed: u64) {
-    println!("seed {seed}");
+/// Each session is in the host that has its number.
+fn interleave(seed: u64, hosts: [&'static str; SESSIONS]) {
+    println!("seed {seed} in {hosts:?}");
     let (sandbox, mut random, mut model) = (Sandbox::new(), fastrand::Rng::with_seed(seed), Model::default());
     sandbox.api.judge([Reply::update("something")]);
     let projects = [sandbox.repo.clone(), sandbox.home.join("other")];
     sandbox.create_repo(&projects[1]);
-    let mut sessions: Vec<_> =
-        (0..SESSIONS).map(|n| Session::new(&sandbox, &format!("session{n}"), &projects[n / 2])).collect();
+    let mut sessions: Vec<_> = (0..SESSIONS)
+        .map(|n| Session::new(&sandbox, &format!("session{n}"), &projects[n / 2]).in_host(hosts[n]))
+        .collect();
     sessions[3].environment.push(("MEMLAMP_PAUSED", "1".into()));
     sessions.iter().for_each(|session| drop(session.start("startup")));
     let arguments = |reach: Reach| match reach {
@@ -183,8 +185,27 @@ fn interleave(seed: u64) {
 }
 
 /// `MEMLAMP_TEST_SEEDS=50` tries more.
+fn interleave_in(hosts: [&'static str; SESSIONS], usual_seeds: u64) {
+    let seeds = std::env::var("MEMLAMP_TEST_SEEDS").map_or(usual_seeds, |count| count.parse().unwrap());
+    (1..=seeds).for_each(|seed| interleave(seed, hosts));
+}
+
 #[test]
 fn no_paused_marker_is_kept_or_sent_and_every_other_is_logged_once() {
-    let seeds = std::env::var("MEMLAMP_TEST_SEEDS").map_or(6, |count| count.parse().unwrap());
-    (1..=seeds).for_each(interleave);
+    interleave_in(["claude-code"; SESSIONS], 6);
+}
+
+#[test]
+fn the_same_holds_in_codex() {
+    interleave_in(["codex"; SESSIONS], 2);
+}
+
+#[test]
+fn the_same_holds_in_opencode() {
+    interleave_in(["opencode"; SESSIONS], 2);
+}
+
+#[test]
+fn the_same_holds_with_all_three_hosts_at_once() {
+    interleave_in(["claude-code", "codex", "opencode", "codex"], 1);
 }

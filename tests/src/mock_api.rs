@@ -1,4 +1,4 @@
-//! A scripted model on 127.0.0.1. It speaks the Messages API, for the real client, and chat completions.
+//! A scripted model on 127.0.0.1. It speaks the Messages API, chat completions and the Responses API.
 //!
 //! The judge, the drafter and the vetter each play a list of replies, whose last one repeats. In a session, a prompt with `@@name`
 //! plays that script, one reply for each turn of the agent since the prompt.
@@ -8,6 +8,8 @@ use std::sync::{Arc, Condvar, Mutex};
 
 use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
+
+use crate::mock_openai;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Caller {
@@ -207,9 +209,13 @@ fn session_reply(state: &State, body: &Value) -> Option<Reply> {
 
 fn serve(mut request: tiny_http::Request, (state, changed): &(Mutex<State>, Condvar)) {
     let raw = std::io::read_to_string(request.as_reader()).unwrap_or_default();
-    let (body, url): (Value, _) = (serde_json::from_str(&raw).unwrap_or_default(), request.url().to_owned());
-    let is_chat = url.ends_with("/chat/completions");
-    if !is_chat && (!url.starts_with("/v1/messages") || url.contains("count_tokens")) {
+    let (mut body, url): (Value, _) = (serde_json::from_str(&raw).unwrap_or_default(), request.url().to_owned());
+    let (is_chat, is_responses) = (url.ends_with("/chat/completions"), url.ends_with("/responses"));
+    if *request.method() == tiny_http::Method::Connect {
+        return drop(request.respond(Response::empty(403)));
+    }
+    mock_openai::add_messages(&mut body);
+    if !is_chat && !is_responses && (!url.starts_with("/v1/messages") || url.contains("count_tokens")) {
         return drop(request.respond(Response::from_string(r#"{"input_tokens": 1}"#)));
     }
     let roles = [
@@ -247,6 +253,8 @@ fn serve(mut request: tiny_http::Request, (state, changed): &(Mutex<State>, Cond
             let kind = if status == 429 { "rate_limit_error" } else { "api_error" };
             (status, headers, json!({"type": "error", "error": {"type": kind, "message": "mock failure"}}).to_string())
         }
+        reply if is_responses => (200, Vec::new(), mock_openai::response(&id, &reply, tokens)),
+        reply if is_chat && body["stream"] == true => (200, Vec::new(), mock_openai::chat_stream(&id, &reply, tokens)),
         Reply::Refusal if is_chat => {
             (200, Vec::new(), json!({"choices": [{"finish_reason": "content_filter"}]}).to_string())
         }

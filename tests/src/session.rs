@@ -1,5 +1,6 @@
 //! Plays the client's side of a session by running the hook program with payloads of the client's shape.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -15,6 +16,7 @@ pub struct Session<'a> {
     pub environment: Vec<(&'static str, String)>,
     /// `memlamp-hook`, or `memlamp` as where that is installed alone.
     pub program: &'static str,
+    host: &'static str,
     sandbox: &'a Sandbox,
     turn: AtomicU32,
     calls: AtomicU32,
@@ -47,10 +49,43 @@ impl<'a> Session<'a> {
             folder: folder.to_owned(),
             environment: Vec::new(),
             program: "memlamp-hook",
+            host: "claude-code",
             sandbox,
             turn: 0.into(),
             calls: 0.into(),
         }
+    }
+
+    /// Plays `codex`, or memlamp's plugin in `opencode`. Tools keep Claude Code's names.
+    pub fn in_host(self, host: &'static str) -> Self {
+        Self { host, ..self }
+    }
+
+    /// Codex has no event for a failed command, and says so only in its transcript.
+    fn as_codex(&self, payload: &mut Value) {
+        let transcript = self.sandbox.codex_dir().join(format!("sessions/rollout-{}.jsonl", self.id));
+        if !transcript.exists() {
+            let meta =
+                json!({"id": self.id, "cwd": self.folder, "originator": "codex-tui", "model_provider": "openai"});
+            self.sandbox.write(&transcript, format!("{}\n", json!({"type": "session_meta", "payload": meta})));
+        }
+        let add = |event: Value| {
+            let mut file = std::fs::File::options().append(true).open(&transcript).unwrap();
+            file.write_all(format!("{}\n", json!({"type": "event_msg", "payload": event})).as_bytes()).unwrap();
+        };
+        let failed = payload["hook_event_name"] == "PostToolUseFailure";
+        if failed || payload["hook_event_name"] == "PostToolUse" {
+            let response = &payload["tool_response"];
+            let output = if failed { &payload["error"] } else { response.get("stdout").unwrap_or(response) }.clone();
+            add(
+                json!({"item": {"id": payload["tool_use_id"], "aggregated_output": output, "exit_code": u8::from(failed)}}),
+            );
+            (payload["hook_event_name"], payload["tool_response"]) = ("PostToolUse".into(), output);
+        } else if payload["hook_event_name"] == "Stop" {
+            add(json!({"type": "task_complete", "turn_id": payload["prompt_id"]}));
+        }
+        (payload["turn_id"], payload["transcript_path"]) = (payload["prompt_id"].take(), json!(transcript));
+        payload.as_object_mut().unwrap().retain(|key, _| key != "prompt_id" && key != "error");
     }
 
     pub fn with(mut self, name: &'static str, value: &str) -> Self {
@@ -68,8 +103,14 @@ impl<'a> Session<'a> {
             "hook_event_name": event,
         });
         payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        match self.host {
+            "codex" if fields.get("transcript_path").is_none() => self.as_codex(&mut payload),
+            "opencode" => payload["transcript_path"] = Value::Null,
+            _ => {}
+        }
         let mut command = self.sandbox.command(crate::program(self.program));
-        command.arg("hook");
+        command.arg("hook").args((self.host != "claude-code").then_some(self.host));
+        command.envs((self.host == "opencode").then_some(("MEMLAMP_OPENCODE_MODEL", "mock/m")));
         command.current_dir(&self.folder).env("CLAUDE_PROJECT_DIR", &self.folder).envs(self.environment.clone());
         (command, payload.to_string())
     }

@@ -46,6 +46,15 @@ impl<'a> Terminal<'a> {
         terminal
     }
 
+    /// Starts another client, and waits until it shows `ready`.
+    pub fn of(sandbox: &'a Sandbox, command: &[&str], ready: &str) -> Self {
+        let terminal = Self { sandbox, socket: sandbox.home.join("tmux") };
+        // With more than one word, tmux runs the command without a shell.
+        terminal.tmux(&[&["new-session", "-d", "-x", "110", "-y", "50", "env"], command].concat());
+        terminal.shows(ready);
+        terminal
+    }
+
     fn tmux(&self, arguments: &[&str]) -> String {
         let mut tmux = self.sandbox.command("tmux");
         Output::of(tmux.args(["-u", "-f", "/dev/null", "-S"]).arg(&self.socket).args(arguments), b"").success()
@@ -109,6 +118,16 @@ impl<'a> Terminal<'a> {
         self.wait(&format!("{line:?} at the prompt"), |screen| {
             screen.lines().rfind(|own| own.starts_with('❯')).is_some_and(is_at_prompt)
         });
+        self.press(&["Enter"]);
+    }
+
+    /// As [`Self::submit`], for a client whose prompt has no mark. The line must not be on the screen yet.
+    #[track_caller]
+    pub fn submit_anywhere(&self, line: &str) {
+        self.press(&["-l", line]);
+        self.shows(line.trim());
+        // Codex takes an Enter that follows fast typing for part of a paste.
+        std::thread::sleep(std::time::Duration::from_millis(500));
         self.press(&["Enter"]);
     }
 

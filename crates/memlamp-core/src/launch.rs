@@ -28,6 +28,9 @@ pub struct Launch {
     /// Why a child of the host would be on another account, if it would.
     #[serde(default)]
     pub needs_session: Option<String>,
+    /// Why the host cannot serve as a model for the session at all, if it cannot.
+    #[serde(default)]
+    pub no_model: Option<String>,
 }
 
 impl Launch {

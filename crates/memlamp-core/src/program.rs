@@ -1,9 +1,16 @@
-//! memlamp's programs, which are installed side by side.
+//! memlamp's programs, which are installed side by side, and running another for what it prints.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
 
-use crate::paths;
+use crate::{paths, text};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+#[cfg(windows)]
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Program {
@@ -50,6 +57,33 @@ impl Program {
         let is_command = ![Self::Hook, Self::Tray].iter().any(|known| known.file_name().eq_ignore_ascii_case(name));
         other.with_file_name(if self == Self::Command && is_command { name.to_owned() } else { self.file_name() })
     }
+}
+
+/// What a program prints, if it succeeds. One that hangs is ended.
+pub fn output_of(mut command: Command, input: &str) -> io::Result<String> {
+    // Unlike a pipe, a file neither fills up nor stays open in something that the program leaves running.
+    let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+    stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind())?;
+    // The tray has no console, and a console program that it starts would open a window.
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
+    let mut child = command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
+    let start = Instant::now();
+    let status = loop {
+        match child.try_wait()? {
+            Some(status) => break status,
+            None if start.elapsed() < TIMEOUT => std::thread::sleep(Duration::from_millis(1)),
+            None => return child.kill().and_then(|()| child.wait()).and(Err(io::Error::other("it hangs"))),
+        }
+    };
+    let read = |mut file: File| {
+        let mut bytes = Vec::new();
+        file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| text::decode(&bytes).into_owned())
+    };
+    if !status.success() {
+        return Err(io::Error::other(format!("{status} {}", text::one_line(&read(stderr)?, 300))));
+    }
+    read(stdout)
 }
 
 /// macOS runs a downloaded app from a random folder until it is moved. A disk image has a link to Applications.

@@ -123,7 +123,7 @@ fn answer(call: &Call, parsed: ParsedHook) -> Result<HookAnswer> {
         sensitive: state.sensitive,
         unattended: host.is_unattended() || payload.is_unattended(),
         leaves_tasks: !work.leaves_running.is_empty(),
-        launch: is_edge.then(|| host.with_signs(launch, &secrets, workspace, &payload.launch_folder())),
+        launch: is_edge.then(|| host.with_signs(launch, &secrets, workspace, payload)),
         workspace: workspace.clone(),
         body,
     };

@@ -48,7 +48,7 @@ pub trait Hooks: Sync {
 
     /// What checks see of a call that is in the log, given its logged input and the files that it changed.
     fn logged_call(&self, tool: &str, input: &str, changed: &[PathBuf]) -> CallDetail {
-        changed.iter().fold(crate::logged::with_lines(tool, input), |detail, file| detail.with_edit(file, "", ""))
+        crate::hook::detail::from_log(tool, input, changed)
     }
 
     // What this process's environment says, if the host started it.
@@ -76,7 +76,7 @@ pub trait Hooks: Sync {
 
     /// Adds what the environment does not show: the session's process, and the signs that a child would be on another
     /// account. This reads files, so it is done only at the edges of a turn.
-    fn with_signs(&self, launch: Launch, secrets: &Secrets, workspace: &Workspace, launch_folder: &Path) -> Launch;
+    fn with_signs(&self, launch: Launch, secrets: &Secrets, workspace: &Workspace, payload: &dyn Payload) -> Launch;
 }
 
 /// One call of a hook.

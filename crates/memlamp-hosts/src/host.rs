@@ -101,14 +101,21 @@ pub trait Host: Hooks {
     /// The program of the session that `launch` describes, if it can be found.
     fn program(&self, launch: &Launch) -> Option<PathBuf>;
 
+    /// The host's name for a model that the settings ask for. `None` if the session's own is to stand in.
+    fn model_for(&self, wanted: &str, _launch: &Launch) -> Option<String> {
+        Some(wanted.to_owned())
+    }
+
     /// A call of that program as the session's account. The question's text goes on its standard input.
-    fn model_command(&self, program: &Path, call: &ModelCall<'_>) -> Command;
+    fn model_command(&self, program: &Path, call: &ModelCall<'_>) -> Result<Command>;
 
     /// Reads what such a call printed.
     fn model_answer(&self, output: &str, errors: &str) -> Answer;
 
-    /// Where in a transcript a turn ends. `None` until its final answer is there.
-    fn fork_point(&self, transcript: &Path, prompt_id: &str) -> Option<ForkPoint>;
+    /// Where in a transcript a turn ends. `None` until its final answer is there, and for a host that cannot fork.
+    fn fork_point(&self, _transcript: &Path, _prompt_id: &str) -> Option<ForkPoint> {
+        None
+    }
 }
 
 /// What `doctor` tells people about a host.
@@ -144,6 +151,8 @@ pub struct ModelCall<'a> {
     pub launch: &'a Launch,
     pub secrets: &'a Secrets,
     pub question: Question<'a>,
+    /// The private folder that the call runs in.
+    pub folder: &'a Path,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

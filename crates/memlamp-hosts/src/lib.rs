@@ -1,12 +1,19 @@
 //! The coding agents that memlamp serves. Each is a folder that implements [`Hooks`] and [`Host`], and is listed here.
 
 pub mod claude_code;
+mod codex;
+mod environment;
 mod guarded;
+mod hook;
 mod hooks;
 mod host;
+mod install;
+mod instruction_files;
 mod json;
 mod logged;
+mod opencode;
 mod past;
+mod process;
 mod transcript;
 
 pub use guarded::Guarded;
@@ -17,9 +24,9 @@ use memlamp_core::pause::SessionEnvironment;
 pub use past::{FoundProject, Past, PastSession};
 pub use transcript::{Transcript, TranscriptEvent, TranscriptPart};
 
-pub const ALL: &[&dyn Host] = &[&claude_code::ClaudeCode];
+pub const ALL: &[&dyn Host] = &[&claude_code::ClaudeCode, &codex::Codex, &opencode::OpenCode];
 /// The same hosts, for the hook program.
-pub const HOOKS: &[&dyn Hooks] = &[&claude_code::ClaudeCode];
+pub const HOOKS: &[&dyn Hooks] = &[&claude_code::ClaudeCode, &codex::Codex, &opencode::OpenCode];
 
 /// Set for a host that memlamp runs as a model. A hook that sees it does nothing.
 pub const CHILD_VARIABLE: &str = "MEMLAMP_MODEL_CHILD";

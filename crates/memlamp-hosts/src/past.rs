@@ -31,9 +31,9 @@ pub struct FoundProject {
 pub struct PastSession {
     /// The id that its hooks would have given.
     pub id: String,
-    /// What [`crate::Host::read_transcript`] takes.
+    /// What [`crate::Host::read_transcript`] takes. For a host that keeps no files of sessions, it is only a name.
     pub transcript: PathBuf,
-    /// The transcript's, in bytes. It grows when the session goes on.
+    /// The transcript's, in bytes or some other measure. It grows when the session goes on.
     pub size: u64,
     pub workspace: Workspace,
     /// The times of its first and its last line.

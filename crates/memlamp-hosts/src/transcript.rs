@@ -4,8 +4,12 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use memlamp_core::clock::Millis;
-use memlamp_core::event::EventBody;
+use memlamp_core::event::{Ending, EventBody, TurnEnd};
 use memlamp_core::{file_read, limits, text};
+
+use crate::Guarded;
+use crate::hook::{Dialect, Trimmer, Wire, tool};
+use crate::json::Json;
 
 /// The events of a transcript, in order. It is read as they are taken.
 pub type Transcript = Box<dyn Iterator<Item = TranscriptEvent>>;
@@ -37,6 +41,59 @@ pub struct TranscriptPart {
     pub from: u64,
     /// Leaves out the calls that ran, which are most of the work.
     pub without_tool_results: bool,
+}
+
+/// Where in a transcript its reader is, which each event from there is marked with.
+#[derive(Clone, Default)]
+pub(crate) struct Place {
+    pub id: String,
+    pub at: Millis,
+    pub session: String,
+    pub cwd: PathBuf,
+    pub prompt_id: Option<String>,
+}
+
+/// How a tool call ended.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Outcome {
+    Done,
+    Failed,
+    /// By the user.
+    Refused,
+}
+
+impl Place {
+    pub fn event(&self, id_suffix: &str, body: EventBody, trimmer: &Trimmer) -> TranscriptEvent {
+        let Self { id, at, session, cwd, prompt_id } = self.clone();
+        let (sensitive, wholly_private) = (trimmer.dropped_something, trimmer.left_nothing_of(&body));
+        let searched = Vec::new();
+        TranscriptEvent { id: id + id_suffix, at, session, cwd, prompt_id, sensitive, wholly_private, searched, body }
+    }
+
+    pub fn prompt(&self, text: &str, dialect: &Dialect) -> TranscriptEvent {
+        let mut trimmer = Trimmer::default();
+        let body = EventBody::Prompt { text: trimmer.trim_prompt(text, dialect), typed: (dialect.is_typed)(text) };
+        self.event("", body, &trimmer)
+    }
+
+    pub fn turn_end(&self, ending: Ending, answer: &str, model: Option<String>) -> TranscriptEvent {
+        let mut trimmer = Trimmer::default();
+        let answer = trimmer.trim(answer, limits::MESSAGE);
+        self.event("", EventBody::TurnEnd(TurnEnd { ending, answer, model, effort: None, continued: false }), &trimmer)
+    }
+
+    /// `input` is JSON, as a hook would have had it.
+    pub fn call(&self, name: &str, id: &str, input: &str, result: Json, outcome: Outcome) -> Option<TranscriptEvent> {
+        let wire = Wire::of_call(name, id, serde_json::from_str(input).unwrap_or_default(), result);
+        let mut trimmer = Trimmer::default();
+        let mut parsed = tool::call(&wire, &self.cwd, &Guarded::default(), &mut trimmer)?;
+        let searched = std::mem::take(&mut parsed.searched);
+        let body = match outcome {
+            Outcome::Refused => EventBody::Refusal(parsed.call),
+            _ => parsed.finish(&wire, outcome == Outcome::Failed, &mut trimmer),
+        };
+        Some(TranscriptEvent { searched, ..self.event(&format!("-{id}"), body, &trimmer) })
+    }
 }
 
 /// The lines of a JSON Lines file, one at a time. One that is over [`limits::HOOK_PAYLOAD`] is skipped.

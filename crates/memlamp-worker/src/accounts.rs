@@ -105,7 +105,7 @@ impl Accounts {
     }
 
     fn child(&self, run: &PendingRun) -> Route {
-        if let Some(why) = &run.launch.needs_session {
+        if let Some(why) = run.launch.needs_session.as_ref().or(run.launch.no_model.as_ref()) {
             return Route::Nobody(BlockKind::NeedsSession.with(why));
         }
         let host = memlamp_hosts::by_id(&run.host);

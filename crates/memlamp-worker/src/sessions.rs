@@ -46,6 +46,8 @@ pub(crate) struct Session {
     pub owes_a_memory: bool,
     /// The agent has saved something in this turn, or has been asked to.
     pub is_settled: bool,
+    /// Its host cannot serve as a model for it.
+    pub has_no_model: bool,
 }
 
 /// What one context window has been given.

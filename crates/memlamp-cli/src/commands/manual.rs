@@ -13,10 +13,14 @@ const ENVIRONMENT: &str = r#".SH ENVIRONMENT
 Holds all of memlamp's own state, in place of the platform's usual folders.
 .TP
 .B MEMLAMP_PAUSED
-A Claude Code session that is started with this set to 1 is not recorded.
+A session that is started with this set to 1 is not recorded. Interactive Codex needs \-\-no\-daemon as well,
+since its shared daemon never sees the variable. Or type "memlamp pause \-\-session" as the first message.
 .TP
 .B CLAUDE_CONFIG_DIR
 Claude Code's config folder, where the plugin and personal memories are.
+.TP
+.BR CODEX_HOME ", " OPENCODE_CONFIG_DIR
+The config folders of Codex and OpenCode, where their plugins are.
 "#;
 
 /// One page, with a part for each command.

@@ -158,3 +158,10 @@ settings! {
     /// Notify when a timed pause ends.
     "notifications.pause_ended" => notify_pause_ended: bool = true;
 }
+
+impl Settings {
+    /// Who writes memories in a session. With no model of its host's and no endpoint, only its agent can.
+    pub fn writer_of(&self, has_no_model: bool) -> Writer {
+        if has_no_model && self.provider_url.0.is_empty() { Writer::Agent } else { self.writer }
+    }
+}

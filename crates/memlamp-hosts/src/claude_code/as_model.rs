@@ -29,7 +29,7 @@ const ARGUMENTS: [&str; 15] = [
     "--tools", "", "--safe-mode", "--disable-slash-commands", "--permission-mode", "dontAsk", "--effort", "low",
 ];
 
-pub(super) fn command(program: &Path, ModelCall { launch, secrets, question }: &ModelCall) -> Command {
+pub(super) fn command(program: &Path, ModelCall { launch, secrets, question, .. }: &ModelCall) -> Command {
     let mut command = Command::new(program);
     command.args(ARGUMENTS).args(["--system-prompt", question.system]);
     command.env_clear().envs(&launch.variables).envs(&secrets.0).envs(VARIABLES);

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::as_model::WireUsage;
-use super::process::Process;
+use crate::process::Process;
 
 /// The client's process, as [`memlamp_core::launch::Launch::process`] names it, if its mod started this program.
 pub fn starting_process() -> Option<String> {

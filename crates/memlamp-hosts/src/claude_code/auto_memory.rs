@@ -7,8 +7,8 @@ use memlamp_core::{file_read, limits, paths, text};
 use serde_json::Value;
 
 use crate::claude_code::health::Layers;
-use crate::claude_code::process::Process;
 use crate::claude_code::{folders, launch};
+use crate::process::Process;
 
 const OFF_VARIABLE: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";
 const FOLDER_VARIABLES: [&str; 2] = ["CLAUDE_COWORK_MEMORY_PATH_OVERRIDE", "CLAUDE_CODE_REMOTE_MEMORY_DIR"];

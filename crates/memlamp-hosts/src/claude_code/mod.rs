@@ -13,15 +13,13 @@ mod instructions;
 pub mod launch;
 mod past;
 pub mod plugin;
-mod process;
-mod prompt;
+pub(crate) mod prompt;
 mod signs;
 mod transcript;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use memlamp_core::call::CallDetail;
 use memlamp_core::launch::{Launch, Secrets};
 use memlamp_core::model::Answer;
 use memlamp_core::paths::Paths;
@@ -34,13 +32,18 @@ use crate::{
 
 pub struct ClaudeCode;
 
+/// Whether this names one of Claude's models, as the settings do by default.
+pub(crate) fn is_own_model(name: &str) -> bool {
+    memlamp_core::price::Price::of(name).is_some()
+}
+
 impl Hooks for ClaudeCode {
     fn id(&self) -> &'static str {
         "claude-code"
     }
 
     fn payload<'a>(&self, json: &'a [u8]) -> Result<Box<dyn Payload + 'a>> {
-        Ok(Box::new(hook::Wire::parse(json)?))
+        Ok(Box::new(hook::receive(json)?))
     }
 
     fn mcp_call(&self, field: &dyn Fn(&str) -> Option<String>) -> Option<McpCall> {
@@ -48,15 +51,11 @@ impl Hooks for ClaudeCode {
     }
 
     fn mentioned_files(&self, prompt: &str, cwd: &Path) -> Vec<PathBuf> {
-        hook::mentioned_files(prompt, cwd)
+        crate::hook::mentioned_files(prompt, cwd)
     }
 
     fn reports_batches(&self) -> bool {
         true
-    }
-
-    fn logged_call(&self, tool: &str, input: &str, changed: &[PathBuf]) -> CallDetail {
-        hook::detail::from_log(tool, input, changed)
     }
 
     fn calling_session(&self) -> Option<String> {
@@ -84,8 +83,8 @@ impl Hooks for ClaudeCode {
         launch::from_environment(config_dir, provider_key)
     }
 
-    fn with_signs(&self, launch: Launch, secrets: &Secrets, workspace: &Workspace, launch_folder: &Path) -> Launch {
-        signs::add(launch, secrets, workspace, launch_folder)
+    fn with_signs(&self, launch: Launch, secrets: &Secrets, workspace: &Workspace, payload: &dyn Payload) -> Launch {
+        signs::add(launch, secrets, workspace, &payload.launch_folder())
     }
 }
 
@@ -96,7 +95,7 @@ impl Host for ClaudeCode {
 
     fn about(&self) -> About {
         About {
-            program: "claude",
+            program: launch::PROGRAM,
             update_command: "claude update",
             tested_version: launch::TESTED_VERSION,
             config_variable: folders::CONFIG_VARIABLE,
@@ -152,7 +151,7 @@ impl Host for ClaudeCode {
     }
 
     fn probe(&self, session: &str, cwd: &Path) -> String {
-        plugin::probe(session, cwd)
+        crate::hook::probe("PreToolUse", session, cwd)
     }
 
     fn settings_folders(&self, config_dir: &Path, folder: Option<&Path>) -> Vec<PathBuf> {
@@ -184,11 +183,11 @@ impl Host for ClaudeCode {
     }
 
     fn program(&self, launch: &Launch) -> Option<PathBuf> {
-        launch::program(launch)
+        crate::environment::program_of(launch, launch::PROGRAM)
     }
 
-    fn model_command(&self, program: &Path, call: &ModelCall<'_>) -> Command {
-        as_model::command(program, call)
+    fn model_command(&self, program: &Path, call: &ModelCall<'_>) -> Result<Command> {
+        Ok(as_model::command(program, call))
     }
 
     fn model_answer(&self, output: &str, errors: &str) -> Answer {

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use memlamp_core::paths::Paths;
-use memlamp_core::program::Program;
 use memlamp_core::{AtPath, Error, Result, file_change};
 use serde_json::Value;
 
 use crate::PluginState;
+use crate::install::{hook_for, remove_folders_above};
 
 macro_rules! files {
     ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../../../../installer/plugin/", $name)))),+] };
@@ -29,17 +29,8 @@ const FILES: &[(&str, &str)] = files![
 /// Holds the number of folders above the plugin's that did not exist before it.
 const CREATED_FOLDERS: &str = ".created-folders";
 
-/// Begins the name of each of our MCP tools, as the client's hooks give it.
-pub(crate) const TOOL_PREFIXES: [&str; 2] = ["mcp__plugin_memlamp_memlamp__", "mcp__memlamp__"];
-
 pub fn folder(config_dir: &Path) -> PathBuf {
     config_dir.join("skills").join("memlamp")
-}
-
-/// The small hook program, or `program` itself where that is installed alone.
-fn hook_for(program: &Path) -> PathBuf {
-    let hook = Program::Hook.beside(program);
-    if hook.is_file() && Program::Command.beside(&hook) == program { hook } else { program.to_owned() }
 }
 
 fn rendered(program: &Path) -> impl Iterator<Item = (&'static str, String)> {
@@ -79,13 +70,6 @@ pub fn hook_program(config_dir: &Path) -> Option<PathBuf> {
     named.map(PathBuf::from).filter(|program| program.is_file())
 }
 
-/// A hook payload that only the worker can answer and that is never logged: asking leave to use our own search tool.
-pub fn probe(session: &str, cwd: &Path) -> String {
-    let (cwd, tool) = (cwd.to_string_lossy(), format!("{}search", TOOL_PREFIXES[0]));
-    serde_json::json!({"hook_event_name": "PreToolUse", "session_id": session, "cwd": cwd, "tool_name": tool})
-        .to_string()
-}
-
 fn is_ours(config_dir: &Path) -> bool {
     folder(config_dir).join(CREATED_FOLDERS).exists()
         || text_at(config_dir, MANIFEST, "/name").as_deref() == Some("memlamp")
@@ -120,15 +104,12 @@ fn link_hooks(paths: &Paths, config_dir: &Path, text: &str) -> Result<()> {
     let digest = memlamp_core::text::digest(config_dir.as_os_str().as_encoded_bytes());
     let target = paths.data().join(format!("{LINKED_HOOKS_PREFIX}{digest}.json"));
     file_change::replace(&target, text.as_bytes())?;
-    let link = folder(config_dir).join(HOOKS);
-    memlamp_core::paths::create_private(&link.with_file_name(""))?;
-    let unfinished = link.with_file_name(format!("{}{}", file_change::TEMPORARY_PREFIX, std::process::id()));
-    let linked = std::os::unix::fs::symlink(&target, &unfinished).and_then(|()| fs::rename(&unfinished, &link));
+    let linked = crate::install::link(&target, &folder(config_dir).join(HOOKS));
     if linked.is_err() {
         // The file system has no links, so the list stays a plain file.
         let _ = fs::remove_file(&target);
     }
-    linked.at(&link)
+    linked
 }
 
 /// The file of ours that the list of hooks links to, if it is there.
@@ -148,8 +129,7 @@ pub fn remove(config_dir: &Path) -> Result<bool> {
         fs::remove_file(&target).at(&target)?;
     }
     fs::remove_dir_all(&folder).at(&folder)?;
-    // This stops at the first folder that has come to hold anything else.
-    let _ = folder.ancestors().skip(1).take(created.unwrap_or(0)).try_for_each(fs::remove_dir);
+    remove_folders_above(&folder, created.unwrap_or(0));
     Ok(true)
 }
 

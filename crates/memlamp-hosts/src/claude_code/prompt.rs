@@ -29,7 +29,7 @@ pub(super) fn is_typed(prompt: &str) -> bool {
 }
 
 /// `prompt` with memlamp's own marks around what was pasted.
-pub(super) fn with_marks(prompt: &str) -> Cow<'_, str> {
+pub(crate) fn with_marks(prompt: &str) -> Cow<'_, str> {
     if let Some(plan) = prompt.strip_prefix(BEFORE_PLAN).filter(|plan| plan.contains(AFTER_PLAN)) {
         return Cow::Owned([BEFORE_PLAN, &Source::Pasted.mark(plan)].concat());
     }

@@ -12,8 +12,9 @@ use memlamp_core::{file_read, limits, text};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::process::Process;
 use super::{client_settings, folders, launch};
+use crate::environment::CLOUD_PREFIXES;
+use crate::process::Process;
 
 pub(super) const API_KEY: &str = "ANTHROPIC_API_KEY";
 const AUTH_TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
@@ -124,7 +125,7 @@ fn set_user_settings_aside(
     let uses_cloud = launch.variables.keys().any(|name| name.starts_with("CLAUDE_CODE_USE_"));
     let chooses_account = |name: &String| {
         let begins = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
-        (begins(&ACCOUNT_PREFIXES) && !name.contains("_MODEL")) || (uses_cloud && begins(launch::CLOUD_PREFIXES))
+        (begins(&ACCOUNT_PREFIXES) && !name.contains("_MODEL")) || (uses_cloud && begins(CLOUD_PREFIXES))
     };
     if !own.variables.intersection(&user.variables).any(chooses_account) {
         return None;

@@ -34,6 +34,11 @@ impl<'a> Json<'a> {
         self.parse()
     }
 
+    /// Text that is short enough for an id or a name.
+    pub fn name(self) -> Option<String> {
+        self.text().filter(|name| name.len() <= memlamp_core::limits::NAME)
+    }
+
     pub fn is_true(self) -> bool {
         self.raw() == "true"
     }

@@ -19,6 +19,8 @@ pub struct Session {
     pub transcript: Option<PathBuf>,
     pub seen_from_start: bool,
     pub sensitive: bool,
+    /// Its host cannot serve as a model for it.
+    pub has_no_model: bool,
     id: SessionId,
 }
 
@@ -60,7 +62,8 @@ impl Store {
     fn session_where(&self, id: &str, value: i64) -> Result<Option<Session>> {
         let sql = format!(
             "SELECT p.root, s.worktree, w.config_dir, w.memory_dir, s.key, s.transcript, s.seen_from_start, s.sensitive,
-             s.id, p.id FROM sessions s JOIN workspaces w ON w.id = s.workspace JOIN projects p ON p.id = w.project
+             s.id, p.id, s.launch ->> 'no_model' IS NOT NULL
+             FROM sessions s JOIN workspaces w ON w.id = s.workspace JOIN projects p ON p.id = w.project
              WHERE s.id = {id}"
         );
         self.row(&sql, [value], |row| {
@@ -70,6 +73,7 @@ impl Store {
                 transcript: row.optional_path(5)?,
                 seen_from_start: row.get(6)?,
                 sensitive: row.get(7)?,
+                has_no_model: row.get(10)?,
                 id: SessionId { id: row.get(8)?, project: row.get(9)? },
             })
         })

@@ -1,9 +1,9 @@
 //! With `writer = "agent"` nothing is saved in the background, so the agent is prompted to save.
 
-use memlamp_core::event::{Decision, Ending, TurnEnd};
-use memlamp_core::settings::{Escalation, StopMode, Writer};
+use memlamp_core::event::{Decision, Ending, Event, EventBody, TurnEnd};
+use memlamp_core::settings::{Escalation, Settings, StopMode, Writer};
 
-use super::HookResponder;
+use super::{HookResponder, Hooks};
 use crate::Result;
 
 const NUDGE: &str = "memlamp: the user may be correcting you, or saying how they want things done. If that should hold in \
@@ -12,6 +12,25 @@ const REMINDER: &str = "memlamp: the user corrected you in this turn, and nothin
     in future sessions, call memlamp's remember tool now. Otherwise just finish.";
 const CHECKPOINT: &str = "memlamp checkpoint: if the last few turns brought a preference, a decision or a hard-won fact that \
     the repository does not record, save it with memlamp's remember tool. Otherwise just finish, and do not mention this.";
+
+impl Hooks {
+    /// Makes the agent the writer in a session whose turns nothing can judge. Returns what its start says of that.
+    pub(super) fn let_agent_write(&self, event: &Event, settings: &mut Settings) -> Option<String> {
+        let mut sessions = self.sessions.lock();
+        let session = sessions.session(&event.session);
+        if let Some(launch) = &event.launch {
+            session.has_no_model = launch.no_model.is_some();
+        }
+        if settings.writer_of(session.has_no_model) == settings.writer {
+            return None;
+        }
+        settings.writer = Writer::Agent;
+        let why =
+            event.launch.as_ref()?.no_model.as_ref().filter(|_| matches!(event.body, EventBody::SessionStart(_)))?;
+        let host = memlamp_hosts::by_id(&event.host).name();
+        Some(format!("{host} cannot judge this session's turns, since {why}. Its agent saves memories instead."))
+    }
+}
 
 impl HookResponder<'_> {
     fn agent_may_save(&self) -> bool {

@@ -55,7 +55,8 @@ struct HookResponder<'a> {
 
 impl Hooks {
     pub fn answer(&self, Hook { mut event, secrets }: Hook) -> Result<HookAnswer> {
-        let settings = self.context.settings(&event.workspace);
+        let mut settings = self.context.settings(&event.workspace);
+        let no_model = self.let_agent_write(&event, &mut settings);
         let detail = event.take_detail();
         if let Some(launch) = &event.launch {
             self.accounts.learn_secrets(&launch.account, &secrets);
@@ -74,7 +75,7 @@ impl Hooks {
             hooks: self,
             event: &event,
             settings,
-            answer: HookAnswer::default(),
+            answer: HookAnswer { messages: Vec::from_iter(no_model), ..HookAnswer::default() },
             indexes: OnceCell::new(),
             delivery: Delivery::new(&event),
             is_first_session: false,

@@ -140,7 +140,9 @@ impl Turns<'_> {
     /// Where the agent is the writer, a turn gets no run.
     fn is_judged(&self, turn: TurnId) -> Result<bool> {
         let session = self.store.session_of_turn(turn)?;
-        let writer = session.map(|session| self.configuration.file.for_project(&session.workspace.root).writer);
+        let writer = session.map(|session| {
+            self.configuration.file.for_project(&session.workspace.root).writer_of(session.has_no_model)
+        });
         Ok(writer == Some(Writer::Background))
     }
 }

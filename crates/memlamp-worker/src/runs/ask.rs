@@ -36,14 +36,16 @@ pub(super) fn ask(job: &Job, question: Question, session_model: Option<&str>) ->
     let (accounts, launch, defaults) = (&job.services.accounts, &job.run.launch, Settings::default());
     let stand_in = Question { model: session_model.unwrap_or(SESSION_MODEL), ..question };
     let is_default = [defaults.judge_model, defaults.draft_model].iter().any(|model| model == question.model);
-    if !is_default || !job.settings.provider_url.0.is_empty() {
+    if !job.settings.provider_url.0.is_empty() {
         return ask_by_any_route(job, question);
     }
-    if accounts.lacks_model(launch, question.model) {
+    let model = memlamp_hosts::by_id(&job.run.host).model_for(question.model, launch);
+    let Some(model) = model.filter(|model| !accounts.lacks_model(launch, model)) else {
         return ask_by_any_route(job, stand_in);
-    }
+    };
+    let question = Question { model: &model, ..question };
     let first = ask_by_any_route(job, question)?;
-    if !first.may_lack_model() {
+    if !is_default || !first.may_lack_model() {
         return Ok(first);
     }
     let second = ask_by_any_route(job, stand_in)?;
@@ -151,7 +153,8 @@ async fn send(
     match route {
         Route::Session(session) => session.ask(question, fork).await,
         Route::Child { program, secrets } => {
-            Ok(ask_child(job, program, &ModelCall { launch: &job.run.launch, secrets, question }).await)
+            let folder = &job.services.context.paths.neutral();
+            Ok(ask_child(job, program, &ModelCall { launch: &job.run.launch, secrets, question, folder }).await)
         }
         Route::Endpoint(secrets) => Ok(ask_endpoint(job, question, secrets, timeout).await),
         Route::Nobody(blocked) => Ok(blocked.clone().into()),
@@ -159,11 +162,14 @@ async fn send(
 }
 
 async fn ask_child(job: &Job<'_>, program: &Path, call: &ModelCall<'_>) -> Answer {
-    let (host, neutral) = (memlamp_hosts::by_id(&job.run.host), job.services.context.paths.neutral());
+    let host = memlamp_hosts::by_id(&job.run.host);
     // A host applies the settings of the folder that it runs in, key helper and all.
-    let _ = paths::create_private(&neutral);
-    let mut command = host.model_command(program, call);
-    command.current_dir(neutral).env(memlamp_hosts::CHILD_VARIABLE, "1");
+    let _ = paths::create_private(call.folder);
+    let mut command = match host.model_command(program, call) {
+        Ok(command) => command,
+        Err(error) => return BlockKind::Unavailable.with(error.to_string()).into(),
+    };
+    command.current_dir(call.folder).env(memlamp_hosts::CHILD_VARIABLE, "1");
     match child::run(command, call.question.text).await {
         Ok((output, errors)) => host.model_answer(&output, &errors),
         Err(error) => BlockKind::Unavailable.with(format!("{}: {error}", program.display())).into(),

@@ -39,7 +39,8 @@ fn private_and_cheap(job: &Job, RunMaterial { session, turns, .. }: &RunMaterial
     let is_private = session.seen_from_start
         && !session.sensitive
         && Marker::read(&job.services.context.paths.marker(&session.key)).is_some_and(|marker| !marker.sensitive);
-    if source == DraftSource::Log || !is_private {
+    // Only a live session forks, and a host that has none names no process.
+    if source == DraftSource::Log || !is_private || job.run.launch.process.is_none() {
         return None;
     }
     let (transcript, prompt_id) =

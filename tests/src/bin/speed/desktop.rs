@@ -92,7 +92,7 @@ fn measure_with(store: &Store) {
 
     sandbox.api.judge([Reply::skip()]);
     store.warm_up();
-    crate::hooks::measure(store, "memlamp-hook");
+    crate::hooks::measure(store, "memlamp-hook", "claude-code");
 }
 
 /// The CPU time that a process's threads use while this one sleeps, from the scheduler's own count in nanoseconds.

@@ -58,13 +58,33 @@ fn script(store: &Store, random: &mut Rng) -> Vec<(&'static str, &'static str, V
     ]
 }
 
-pub fn measure(store: &Store, program: &'static str) {
-    let (sandbox, mut random, deja) = (&store.sandbox, Rng::with_seed(2), Deja::set_up(store));
+/// Codex reads a file with a command, and edits one with a patch.
+fn as_codex(fields: &mut Value) {
+    let input = fields.get("tool_input").cloned().unwrap_or_default();
+    let [file, old, new] = ["file_path", "old_string", "new_string"].map(|key| input[key].as_str().unwrap_or_default());
+    let marked = |mark: &str, text: &str| text.lines().flat_map(|line| [mark, line, "\n"]).collect::<String>();
+    let (name, command) = match fields["tool_name"].as_str() {
+        Some("Read") => ("Bash", format!("sed -n 1,200p {file}")),
+        Some("Edit") => {
+            let lines = marked("-", old) + &marked("+", new);
+            ("apply_patch", format!("*** Begin Patch\n*** Update File: {file}\n@@\n{lines}*** End Patch"))
+        }
+        _ => return,
+    };
+    (fields["tool_name"], fields["tool_input"]) = (name.into(), json!({"command": command}));
+}
+
+pub fn measure(store: &Store, program: &'static str, host: &'static str) {
+    let deja = (host == "claude-code").then(|| Deja::set_up(store)).flatten();
+    let (sandbox, mut random) = (&store.sandbox, Rng::with_seed(2));
     let (mut ours, mut peer, mut fired) = (Samples::default(), Samples::default(), Samples::default());
     for number in 0..SESSIONS {
-        let mut session = Session::new(sandbox, &format!("{program}-{number}"), &sandbox.repo);
+        let mut session = Session::new(sandbox, &format!("{program}-{host}-{number}"), &sandbox.repo).in_host(host);
         session.program = program;
-        for (name, event, fields) in script(store, &mut random) {
+        for (name, event, mut fields) in script(store, &mut random) {
+            if host == "codex" {
+                as_codex(&mut fields);
+            }
             let (mut command, payload) = session.hook_command(event, fields);
             ours.add(TRUE, time(&mut sandbox.command(TRUE), &payload).0);
             let (elapsed, output) = time(&mut command, &payload);
@@ -79,7 +99,7 @@ pub fn measure(store: &Store, program: &'static str) {
         }
     }
     println!(
-        "\n| Through {program} | Median, ms | × /bin/true | p99, ms | Recalled | deja, ms | × faster |\n|---|---|---|---|---|---|---|"
+        "\n| {host}, through {program} | Median, ms | × /bin/true | p99, ms | Recalled | deja, ms | × faster |\n|---|---|---|---|---|---|---|"
     );
     for name in ours.names() {
         let (median, target) = (ours.median(name), if name == PROMPT { 8.0 } else { 2.5 });

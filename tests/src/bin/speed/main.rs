@@ -1,8 +1,8 @@
 //! Times the release programs as whole processes. `tests/bench.sh` builds them and runs this; `docs/performance.md`
 //! has the method.
 //!
-//! Arguments choose among `hooks`, `commands`, `load`, `cold`, `idle`, `memory`, `alone`, `import`, `spend`, `turn` and
-//! `huge`, and among the stores
+//! Arguments choose among `hooks`, `codex`, `opencode`, `commands`, `load`, `cold`, `idle`, `memory`, `alone`, `import`,
+//! `spend`, `turn` and `huge`, and among the stores
 //! `empty`, `usual` and `large`. `DEJA=PROGRAM` adds that peer. `fetch` only downloads the embedding model, and
 //! `desktop` measures the tray and the window instead.
 
@@ -14,6 +14,7 @@ mod desktop;
 mod footprint;
 mod hooks;
 mod import;
+mod opencode;
 mod samples;
 mod spend;
 mod stores;
@@ -36,8 +37,10 @@ fn main() {
         let chosen: Vec<_> = all.iter().copied().filter(|name| arguments.iter().any(|word| word == name)).collect();
         if chosen.is_empty() { all.to_vec() } else { chosen }
     };
-    let parts =
-        among(&["hooks", "commands", "load", "cold", "idle", "memory", "alone", "import", "spend", "turn", "huge"]);
+    let parts = among(&[
+        "hooks", "codex", "opencode", "commands", "load", "cold", "idle", "memory", "alone", "import", "spend", "turn",
+        "huge",
+    ]);
     if parts.contains(&"import") {
         import::measure();
     }
@@ -61,8 +64,10 @@ fn main() {
         println!("\n## The {name} store");
         for part in &parts {
             match *part {
-                "hooks" => hooks::measure(&store, "memlamp-hook"),
-                "alone" => hooks::measure(&store, "memlamp"),
+                "hooks" => hooks::measure(&store, "memlamp-hook", "claude-code"),
+                "codex" => hooks::measure(&store, "memlamp-hook", "codex"),
+                "opencode" => opencode::measure(&store),
+                "alone" => hooks::measure(&store, "memlamp", "claude-code"),
                 "commands" => commands::measure(&store),
                 "load" => hooks::measure_under_load(&store),
                 "cold" => footprint::measure_cold(&store),

@@ -5,12 +5,13 @@ use std::process::Command;
 
 use anyhow::Result;
 use memlamp_core::launch::Launch;
+use memlamp_core::program::output_of;
 use memlamp_hosts::{Host, PluginState, is_primary};
 use memlamp_ipc::{HostState, HostView, is_newer};
 use memlamp_store::Store;
 use memlamp_worker::setup;
 
-use super::{Check, Outcome, output_of};
+use super::{Check, Outcome};
 use crate::here::Here;
 
 /// `views` are the lamp's. A host that is not in use is no fault, as long as another is.

@@ -2,10 +2,10 @@
 
 use std::process::Command;
 
-use memlamp_core::program::Program;
+use memlamp_core::program::{Program, output_of};
 use serde::Deserialize;
 
-use super::{Check, output_of};
+use super::Check;
 
 const NAME: &str = "tray";
 

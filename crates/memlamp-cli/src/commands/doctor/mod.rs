@@ -5,12 +5,7 @@ mod desktop;
 mod memory;
 mod worker;
 
-use std::fs::File;
-use std::io::{Read, Seek, Write};
-use std::process::Command;
-use std::time::{Duration, Instant};
-
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use memlamp_core::text;
 use memlamp_ipc::{Problem, ProblemKind};
 use serde::Serialize;
@@ -18,8 +13,6 @@ use serde_json::json;
 
 use crate::here::Here;
 use crate::style::{AMBER, GREEN, RED, paint, printable};
-
-const PROGRAM_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Serialize)]
 struct Check {
@@ -108,29 +101,4 @@ fn from_status(Problem { kind, message, remedy }: Problem) -> Option<Check> {
         ProblemKind::Runs => Some(Check::failed("runs", message, remedy)),
         ProblemKind::OverCap | ProblemKind::Held => Some(Check::warning("runs", message, remedy)),
     }
-}
-
-/// What a program prints. One that hangs is ended, since that may be the very fault that is being looked for.
-fn output_of(mut command: Command, input: &str) -> Result<String> {
-    // Unlike a pipe, a file neither fills up nor stays open in something that the program leaves running.
-    let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
-    stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind())?;
-    let mut child = command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
-    let start = Instant::now();
-    let status = loop {
-        match child.try_wait()? {
-            Some(status) => break status,
-            None if start.elapsed() < PROGRAM_TIMEOUT => std::thread::sleep(Duration::from_millis(1)),
-            None => {
-                child.kill().and_then(|()| child.wait())?;
-                bail!("it hangs");
-            }
-        }
-    };
-    let read = |mut file: File| {
-        let mut bytes = Vec::new();
-        file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| text::decode(&bytes).into_owned())
-    };
-    ensure!(status.success(), "{status} {}", text::one_line(&read(stderr)?, 300));
-    Ok(read(stdout)?)
 }

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use memlamp_core::pause::PauseFile;
+use memlamp_core::program::output_of;
 use memlamp_core::text;
 use memlamp_hosts::Host;
 use memlamp_ipc::{CheckDatabase, Client, ClientError, GetStatus, spool};
 use memlamp_worker::setup;
 
-use super::{Check, output_of};
+use super::Check;
 use crate::here::Here;
 
 const TIMEOUT: Duration = Duration::from_secs(12);

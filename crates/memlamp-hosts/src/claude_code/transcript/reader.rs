@@ -1,19 +1,20 @@
 //! Turns the lines of a transcript into events. Lines that are damaged, unknown or a subagent's are skipped.
 
 use std::collections::{HashMap, VecDeque};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use memlamp_core::clock::{self, Millis};
-use memlamp_core::event::{Ending, EventBody, RemarkKind, TurnEnd};
+use memlamp_core::clock;
+use memlamp_core::event::{Ending, EventBody, RemarkKind};
 use memlamp_core::{limits, text};
 
 use super::line::{self, Block, Line};
 use super::queue::Queue;
-use crate::claude_code::hook::{Trimmer, Wire, tool};
+use crate::claude_code::hook::DIALECT;
 use crate::claude_code::prompt;
+use crate::hook::Trimmer;
 use crate::json::{IMAGE, Json};
-use crate::transcript::Lines;
-use crate::{Guarded, TranscriptEvent, TranscriptPart};
+use crate::transcript::{Lines, Outcome, Place};
+use crate::{TranscriptEvent, TranscriptPart};
 
 const INTERRUPTED: &str = "[Request interrupted by user";
 const REFUSED: &str = "The user doesn't want to proceed with this tool use.";
@@ -63,15 +64,6 @@ struct State {
     unread: Vec<TranscriptEvent>,
 }
 
-#[derive(Clone, Default)]
-struct Place {
-    id: String,
-    at: Millis,
-    session: String,
-    cwd: PathBuf,
-    prompt_id: Option<String>,
-}
-
 struct PendingCall {
     name: String,
     /// JSON.
@@ -84,15 +76,6 @@ struct Words {
     model: Option<String>,
     /// `None` if they only lead up to a tool call.
     ending: Option<Ending>,
-}
-
-impl Place {
-    fn event(&self, id_suffix: &str, body: EventBody, trimmer: &Trimmer) -> TranscriptEvent {
-        let Self { id, at, session, cwd, prompt_id } = self.clone();
-        let (sensitive, wholly_private) = (trimmer.dropped_something, trimmer.left_nothing_of(&body));
-        let searched = Vec::new();
-        TranscriptEvent { id: id + id_suffix, at, session, cwd, prompt_id, sensitive, wholly_private, searched, body }
-    }
 }
 
 impl State {
@@ -164,15 +147,8 @@ impl State {
 
     fn finish_answer(&mut self) {
         if let Some(Words { place, text, model, ending: Some(ending) }) = self.words.take() {
-            self.end_turn(&place, ending, &text, model);
+            self.ready.push_back(place.turn_end(ending, &text, model));
         }
-    }
-
-    fn end_turn(&mut self, place: &Place, ending: Ending, answer: &str, model: Option<String>) {
-        let mut trimmer = Trimmer::default();
-        let answer = trimmer.trim(answer, limits::MESSAGE);
-        let end = TurnEnd { ending, answer, model, effort: None, continued: false };
-        self.ready.push_back(place.event("", EventBody::TurnEnd(end), &trimmer));
     }
 
     fn user(&mut self, line: &Line) {
@@ -187,7 +163,7 @@ impl State {
         } else if text.starts_with(INTERRUPTED) {
             self.move_to(line, &text);
             let words = self.words.take().map(|words| words.text).unwrap_or_default();
-            self.end_turn(&self.place.clone(), Ending::Interrupted, &words, None);
+            self.ready.push_back(self.place.turn_end(Ending::Interrupted, &words, None));
         } else if let Some(prompt) = prompt::as_submitted(&text) {
             self.finish_answer();
             let is_prompt = |event: &TranscriptEvent| matches!(&event.body, EventBody::Remark { text, .. } if text == prompt.trim());
@@ -198,7 +174,7 @@ impl State {
             self.move_to(line, &text);
             let mut trimmer = Trimmer::default();
             let typed = prompt::is_typed(&prompt) && line::may_be_human(line.origin);
-            let body = EventBody::Prompt { text: trimmer.trim_prompt(&prompt), typed };
+            let body = EventBody::Prompt { text: trimmer.trim_prompt(&prompt, &DIALECT), typed };
             self.ready.push_back(self.place.event("", body, &trimmer));
         }
     }
@@ -229,18 +205,12 @@ impl State {
         if let Some(PendingCall { name, input }) = call.filter(|_| is_refused || !self.part.without_tool_results) {
             let is_structured = !failed && line.tool_use_result.raw().starts_with('{');
             let result = if is_structured { line.tool_use_result } else { block.content };
-            let wire = Wire::of_call(name, id, serde_json::from_str(input).unwrap_or_default(), result);
-            let mut trimmer = Trimmer::default();
-            if let Some(mut parsed) = tool::call(&wire, &self.place.cwd, &Guarded::default(), &mut trimmer) {
-                let searched = std::mem::take(&mut parsed.searched);
-                let body = if is_refused {
-                    EventBody::Refusal(parsed.call)
-                } else {
-                    parsed.finish(&wire, failed, &mut trimmer)
-                };
-                self.ready
-                    .push_back(TranscriptEvent { searched, ..self.place.event(&format!("-{id}"), body, &trimmer) });
-            }
+            let outcome = match (is_refused, failed) {
+                (true, _) => Outcome::Refused,
+                (false, true) => Outcome::Failed,
+                (false, false) => Outcome::Done,
+            };
+            self.ready.extend(self.place.call(name, id, input, result, outcome));
         }
         if is_refused {
             let in_error = || error.split_once(BEFORE_REASON).map(|(_, reason)| prompt::without_advice(reason).into());
@@ -259,7 +229,7 @@ impl State {
             return None;
         }
         let mut trimmer = Trimmer::default();
-        let body = EventBody::Remark { kind, text: trimmer.trim_prompt(text.trim()) };
+        let body = EventBody::Remark { kind, text: trimmer.trim_prompt(text.trim(), &DIALECT) };
         Some(self.place.event(&format!("-{}", &text::digest(text)[..4]), body, &trimmer))
     }
 }

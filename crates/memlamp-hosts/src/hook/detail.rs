@@ -1,4 +1,4 @@
-//! The client's editing tools as checks see them, and any of its calls as the log kept it.
+//! The editing tools as checks see them, and any call as the log kept it.
 
 use std::path::{Path, PathBuf};
 
@@ -6,8 +6,8 @@ use memlamp_core::call::{CallDetail, File, Step};
 use memlamp_core::{file_read, limits, text};
 use memlamp_shell::Effects;
 
-use super::command_line;
 use super::tool::EDITORS;
+use super::{command_line, patch};
 use crate::json::Json;
 
 /// Adds what an editing tool is about to do to `file`.
@@ -31,7 +31,7 @@ pub(super) fn with_edits(detail: CallDetail, file: &Path, input: Json) -> CallDe
 }
 
 /// The log has neither the file that a `Write` replaced, nor which command of a line wrote which file.
-pub(in crate::claude_code) fn from_log(tool: &str, input: &str, changed: &[PathBuf]) -> CallDetail {
+pub(crate) fn from_log(tool: &str, input: &str, changed: &[PathBuf]) -> CallDetail {
     if matches!(tool, "Bash" | "PowerShell") {
         let mut detail = CallDetail::new(tool).with_shell(&command_line::parse(tool, input), &Effects::default());
         detail.add_leaf("command", input);
@@ -41,6 +41,13 @@ pub(in crate::claude_code) fn from_log(tool: &str, input: &str, changed: &[PathB
         return detail;
     }
     let mut detail = crate::logged::with_lines(tool, input);
+    if tool == patch::TOOL {
+        for change in patch::changes(input) {
+            let file =
+                changed.iter().find(|file| file.ends_with(change.name) || Path::new(change.name).ends_with(file));
+            detail = change.add_logged_to(detail, file.map_or(Path::new(change.name), PathBuf::as_path));
+        }
+    }
     if let Some((first, rest)) = input.split_once('\n').filter(|_| EDITORS.contains(&tool)) {
         let (old, new) = old_and_new(rest);
         let file = changed.first().map_or(Path::new(first), PathBuf::as_path);

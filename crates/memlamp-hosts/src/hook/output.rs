@@ -3,13 +3,20 @@
 use memlamp_core::event::{Decision, HookAnswer};
 use serde_json::{Value, json};
 
-/// The client takes no more context than this from one hook, in UTF-16 units.
-const CONTEXT_LIMIT: usize = 10_000;
+/// For a host that is given `MEMORY.md` too: the most of it that counts, and what Claude Code takes besides.
+pub const CONTEXT_WITH_INDEX: usize = 36_000;
 
-/// `None` if there is nothing to say.
-pub fn output(event_name: &str, answer: &HookAnswer) -> Option<String> {
+/// For a host that takes no context at the end of a turn. Either makes its agent go on.
+pub fn context_as_refusal(answer: &mut HookAnswer) {
+    let context = std::mem::take(&mut answer.context);
+    if answer.decision.is_none() && !context.is_empty() {
+        answer.decision = Some(Decision::Refuse(context.join("\n\n")));
+    }
+}
+
+/// `None` if there is nothing to say. `room` is for context, in UTF-16 units.
+pub fn output(event_name: &str, answer: &HookAnswer, mut room: usize) -> Option<String> {
     let (mut top, mut specific) = (serde_json::Map::new(), serde_json::Map::new());
-    let mut room = CONTEXT_LIMIT;
     let fits = |item: &&String| room.checked_sub(item.encode_utf16().count() + 2).map(|left| room = left).is_some();
     let context: Vec<&str> = answer.context.iter().filter(fits).map(String::as_str).collect();
     if !context.is_empty() {

@@ -1,5 +1,7 @@
-//! A hook payload as the client sends it. Fields whose shape has changed before, or differs between events, stay raw
+//! A hook payload as a host sends it. Fields whose shape has changed before, or differs between events, stay raw
 //! until they are needed, so that a surprise in one of them costs only that field.
+
+use std::path::PathBuf;
 
 use memlamp_core::{Error, Result, limits};
 use serde::Deserialize;
@@ -14,6 +16,8 @@ pub(crate) struct Wire<'a> {
     pub transcript_path: Option<String>,
     pub cwd: Option<String>,
     pub prompt_id: Option<String>,
+    /// Codex's name for `prompt_id`.
+    pub turn_id: Json<'a>,
     pub agent_id: Option<String>,
     #[serde(deserialize_with = "text_if_any")]
     pub prompt: Option<String>,
@@ -24,22 +28,18 @@ pub(crate) struct Wire<'a> {
     pub tool_name: Option<String>,
     pub tool_use_id: Option<String>,
     tool_input: Json<'a>,
-    tool_response: Json<'a>,
+    pub tool_response: Json<'a>,
     error: Json<'a>,
     source: Json<'a>,
     model: Json<'a>,
     effort: Json<'a>,
     stop_hook_active: Json<'a>,
     background_tasks: Json<'a>,
-    cursor_version: Json<'a>,
+    pub cursor_version: Json<'a>,
 }
 
 fn text_if_any<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     Json::deserialize(deserializer).map(Json::text)
-}
-
-fn name(json: Json) -> Option<String> {
-    json.text().filter(|name| name.len() <= limits::NAME)
 }
 
 impl<'a> Wire<'a> {
@@ -74,10 +74,10 @@ impl<'a> Wire<'a> {
         self.hook_event_name.as_deref().unwrap_or_default()
     }
 
-    /// Cursor runs Claude Code's hooks with payloads of its own, and Codex can import the plugin.
-    pub fn is_foreign(&self) -> bool {
-        let transcript = self.transcript_path.as_deref().and_then(|path| path.rsplit(['/', '\\']).next());
-        self.cursor_version.is_present() || transcript.is_some_and(|name| name.starts_with("rollout-"))
+    /// The folder that the agent is in.
+    pub fn folder(&self) -> PathBuf {
+        let given = self.cwd.as_deref().and_then(|cwd| std::path::absolute(cwd).ok());
+        given.or_else(|| std::env::current_dir().ok()).unwrap_or_default()
     }
 
     pub fn tool_input(&self) -> Json<'a> {
@@ -99,11 +99,11 @@ impl<'a> Wire<'a> {
     }
 
     pub fn model(&self) -> Option<String> {
-        name(self.model)
+        self.model.name()
     }
 
     pub fn effort(&self) -> Option<String> {
-        name(self.effort.get("level"))
+        self.effort.get("level").name()
     }
 
     pub fn stop_hook_active(&self) -> bool {
@@ -114,7 +114,7 @@ impl<'a> Wire<'a> {
         let mut ids = Vec::new();
         self.background_tasks.for_each(|_, task| {
             if ids.len() < limits::TASKS {
-                ids.extend(name(task.get("id")));
+                ids.extend(task.get("id").name());
             }
         });
         ids

@@ -1,59 +1,98 @@
-//! The client's hooks: what they send, reduced to memlamp's events, and what they take back.
+//! Hook payloads, reduced to memlamp's events. Their shape is Claude Code's, which Codex follows and which our plugin
+//! for OpenCode writes. Tools go by Claude Code's names in every host, so that one check holds in all.
 
 mod command_line;
-pub(super) mod detail;
-mod output;
-pub(super) mod tool;
+pub(crate) mod detail;
+pub(crate) mod output;
+pub(crate) mod patch;
+pub(crate) mod tool;
+mod trimmer;
 mod wire;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use memlamp_core::event::{Ending, EventBody, HookAnswer, StartSource, TurnEnd};
 use memlamp_core::pause::Work;
-use memlamp_core::redact::{is_secret_file, private};
-use memlamp_core::{authorship, limits, paths};
-pub(super) use wire::Wire;
+use memlamp_core::redact::is_secret_file;
+use memlamp_core::{limits, paths};
 
-use super::prompt;
+pub(crate) use self::trimmer::Trimmer;
+pub(crate) use self::wire::Wire;
 use crate::{Guarded, ParsedHook, Payload};
 
-impl Payload for Wire<'_> {
+/// How one host's prompts and answers differ from another's.
+pub(crate) struct Dialect {
+    /// False for a prompt that the host sends in the user's place.
+    pub is_typed: fn(&str) -> bool,
+    /// The prompt, with memlamp's marks around what the user did not write.
+    pub with_marks: fn(&str) -> Cow<'_, str>,
+    pub mentioned_files: fn(&str, &Path) -> Vec<PathBuf>,
+    /// What to print for the event of this name.
+    pub output: fn(&str, &HookAnswer) -> Option<String>,
+    pub command_output: fn(&str) -> String,
+}
+
+/// One call of a hook. A host corrects these fields where its payloads say less, or say it otherwise.
+pub(crate) struct Received<'a> {
+    pub wire: Wire<'a>,
+    /// The event's name as it came, which the answer must repeat.
+    pub event: String,
+    pub launch_folder: PathBuf,
+    pub own_command: Option<String>,
+    pub is_unattended: bool,
+    dialect: &'static Dialect,
+}
+
+impl<'a> Received<'a> {
+    pub fn new(wire: Wire<'a>, dialect: &'static Dialect) -> Self {
+        let event = wire.event_name().to_owned();
+        let is_ours = matches!(wire.command_name.as_deref(), Some("memlamp" | "memlamp:memlamp"));
+        let own_command =
+            (is_ours && event == "UserPromptExpansion").then(|| wire.command_args.clone().unwrap_or_default());
+        Self { launch_folder: wire.folder(), wire, event, own_command, is_unattended: false, dialect }
+    }
+}
+
+impl Payload for Received<'_> {
     fn session(&self) -> Option<&str> {
-        self.session_id.as_deref().filter(|id| !id.is_empty() && !self.is_foreign())
+        self.wire.session_id.as_deref().filter(|id| !id.is_empty())
     }
 
     fn subagent(&self) -> Option<&str> {
-        self.agent_id.as_deref()
+        self.wire.agent_id.as_deref()
     }
 
     fn transcript(&self) -> Option<PathBuf> {
-        self.transcript_path.as_deref().map(PathBuf::from)
+        self.wire.transcript_path.as_deref().map(PathBuf::from)
     }
 
     fn cwd(&self) -> PathBuf {
-        let given = self.cwd.as_deref().and_then(|cwd| std::path::absolute(cwd).ok());
-        given.or_else(|| std::env::current_dir().ok()).unwrap_or_default()
+        self.wire.folder()
     }
 
     fn launch_folder(&self) -> PathBuf {
-        paths::path_variable("CLAUDE_PROJECT_DIR").unwrap_or_else(|| self.cwd())
+        self.launch_folder.clone()
+    }
+
+    fn is_unattended(&self) -> bool {
+        self.is_unattended
     }
 
     fn own_command(&self) -> Option<&str> {
-        let is_ours = matches!(self.command_name.as_deref(), Some("memlamp" | "memlamp:memlamp"));
-        (is_ours && self.event_name() == "UserPromptExpansion").then(|| self.command_args.as_deref().unwrap_or(""))
+        self.own_command.as_deref()
     }
 
     fn output(&self, answer: &HookAnswer) -> Option<String> {
-        output::output(self.event_name(), answer)
+        (self.dialect.output)(&self.event, answer)
     }
 
     fn command_output(&self, text: &str) -> String {
-        output::command_output(text)
+        (self.dialect.command_output)(text)
     }
 
     fn parse(&self, guarded: &Guarded) -> Option<ParsedHook> {
-        let (wire, mut trimmer, mut searched) = (self, Trimmer::default(), Vec::new());
+        let (wire, mut trimmer, mut searched) = (&self.wire, Trimmer::default(), Vec::new());
         let mut belongs_to = Vec::from_iter(wire.agent_id.clone());
         let mut leaves_running = wire.background_task_ids();
         let mut turn_end = |ending| {
@@ -61,7 +100,7 @@ impl Payload for Wire<'_> {
             let (model, effort, continued) = (wire.model(), wire.effort(), wire.stop_hook_active());
             EventBody::TurnEnd(TurnEnd { ending, answer, model, effort, continued })
         };
-        let body = match self.event_name() {
+        let body = match wire.event_name() {
             "SessionStart" => EventBody::SessionStart(match wire.source().as_deref() {
                 Some("startup") | None => StartSource::Startup,
                 Some("clear") => StartSource::Clear,
@@ -78,13 +117,13 @@ impl Payload for Wire<'_> {
             "Interrupt" => turn_end(Ending::Interrupted),
             "UserPromptSubmit" => {
                 let prompt = wire.prompt.as_deref()?;
-                let typed = prompt::is_typed(prompt);
+                let typed = (self.dialect.is_typed)(prompt);
                 if !typed {
                     belongs_to.extend(["<task-id>", "<tool-use-id>"].iter().flat_map(|tag| tagged(prompt, tag)));
                 }
                 let is_secret = |file: &PathBuf| is_secret_file(&file.to_string_lossy());
-                trimmer.dropped_something |= mentioned_files(prompt, &self.cwd()).iter().any(is_secret);
-                EventBody::Prompt { text: trimmer.trim_prompt(prompt), typed }
+                trimmer.dropped_something |= (self.dialect.mentioned_files)(prompt, &self.cwd()).iter().any(is_secret);
+                EventBody::Prompt { text: trimmer.trim_prompt(prompt, self.dialect), typed }
             }
             "PreToolUse" => {
                 let parsed = tool::call(wire, &self.cwd(), guarded, &mut trimmer)?;
@@ -95,7 +134,7 @@ impl Payload for Wire<'_> {
                 let mut parsed = tool::call(wire, &self.cwd(), guarded, &mut trimmer)?;
                 searched = std::mem::take(&mut parsed.searched);
                 leaves_running.extend(wire.starts_background_work().then(|| parsed.call.id.clone()));
-                parsed.finish(wire, self.event_name() == "PostToolUseFailure", &mut trimmer)
+                parsed.finish(wire, wire.event_name() == "PostToolUseFailure", &mut trimmer)
             }
             _ => return None,
         };
@@ -105,8 +144,14 @@ impl Payload for Wire<'_> {
     }
 }
 
-/// The files that a prompt names with `@`, which the client reads without a tool call.
-pub fn mentioned_files(prompt: &str, cwd: &Path) -> Vec<PathBuf> {
+/// A payload that asks leave to use our own search tool. Only the worker can answer it, and it is never logged.
+pub(crate) fn probe(event: &str, session: &str, cwd: &Path) -> String {
+    let (cwd, tool) = (cwd.to_string_lossy(), format!("{}search", tool::OWN_PREFIXES[0]));
+    serde_json::json!({"hook_event_name": event, "session_id": session, "cwd": cwd, "tool_name": tool}).to_string()
+}
+
+/// The files that a prompt names with `@`, which the host reads without a tool call.
+pub(crate) fn mentioned_files(prompt: &str, cwd: &Path) -> Vec<PathBuf> {
     const MOST: usize = 100;
     const PUNCTUATION: [char; 7] = [',', '.', ';', ':', '?', '!', ')'];
     let starts = prompt.match_indices('@').filter(|(at, _)| !prompt[..*at].ends_with(char::is_alphanumeric));
@@ -126,28 +171,4 @@ pub fn mentioned_files(prompt: &str, cwd: &Path) -> Vec<PathBuf> {
 
 fn tagged<'a>(text: &'a str, tag: &'a str) -> impl Iterator<Item = String> + 'a {
     text.split(tag).skip(1).take(limits::TASKS).filter_map(|rest| rest.split('<').next()).map(str::to_owned)
-}
-
-/// Private text goes before any cut, since a cut could take away the tag that opens it.
-#[derive(Default)]
-pub(super) struct Trimmer {
-    pub dropped_something: bool,
-}
-
-impl Trimmer {
-    pub fn trim_prompt(&mut self, prompt: &str) -> String {
-        self.trim(&prompt::with_marks(prompt), limits::MESSAGE)
-    }
-
-    /// Whether `body` is a prompt that had nothing but private text.
-    pub fn left_nothing_of(&self, body: &EventBody) -> bool {
-        let is_blank = |text| authorship::parts(text).iter().all(|part| !part.text.contains(char::is_alphanumeric));
-        self.dropped_something && matches!(body, EventBody::Prompt { text, .. } if is_blank(text))
-    }
-
-    pub fn trim(&mut self, text: &str, kept: usize) -> String {
-        let public = private::strip(text);
-        self.dropped_something |= public.len() != text.len();
-        authorship::shorten(&public, kept + 2 * limits::REDACTION_MARGIN).into_owned()
-    }
 }

@@ -9,12 +9,13 @@ use memlamp_core::redact::{Exposure, NOT_KEPT};
 use memlamp_core::{limits, paths};
 
 use super::wire::Wire;
-use super::{Trimmer, command_line, detail};
+use super::{Trimmer, command_line, detail, patch};
 use crate::Guarded;
-use crate::claude_code::plugin::TOOL_PREFIXES;
 use crate::claude_code::prompt;
 use crate::json::{IMAGE, Json, flatten, with_leaves};
 
+/// Begins the name of each of our MCP tools.
+pub(super) const OWN_PREFIXES: [&str; 2] = ["mcp__plugin_memlamp_memlamp__", "mcp__memlamp__"];
 /// The tool through which the agent asks the user something.
 const QUESTION_TOOL: &str = "AskUserQuestion";
 pub(super) const EDITORS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
@@ -31,7 +32,7 @@ pub(crate) struct ParsedCall {
 
 impl ParsedCall {
     /// The event of the call with its result.
-    pub(in crate::claude_code) fn finish(self, wire: &Wire, failed: bool, trimmer: &mut Trimmer) -> EventBody {
+    pub fn finish(self, wire: &Wire, failed: bool, trimmer: &mut Trimmer) -> EventBody {
         let Self { mut call, hides_output, .. } = self;
         let output = if hides_output { NOT_KEPT.to_owned() } else { output(wire, &call) };
         // What a question gives in place of answers is the client's own text.
@@ -42,12 +43,7 @@ impl ParsedCall {
     }
 }
 
-pub(in crate::claude_code) fn call(
-    wire: &Wire,
-    cwd: &Path,
-    guarded: &Guarded,
-    trimmer: &mut Trimmer,
-) -> Option<ParsedCall> {
+pub(crate) fn call(wire: &Wire, cwd: &Path, guarded: &Guarded, trimmer: &mut Trimmer) -> Option<ParsedCall> {
     let (name, input, mut searched) = (wire.tool_name.clone()?, wire.tool_input(), Vec::new());
     let [file_path, notebook_path, other_path, glob, pattern, command] =
         input.fields(["file_path", "notebook_path", "path", "glob", "pattern", "command"]).map(Json::text);
@@ -58,11 +54,11 @@ pub(in crate::claude_code) fn call(
     let mut exposure = Exposure::default();
     let output_author = match name.as_str() {
         QUESTION_TOOL => Author::User,
-        name if name.starts_with("Web") || name.starts_with("mcp__") => Author::Outside,
+        name if name.starts_with("Web") || name.starts_with("web") || name.starts_with("mcp__") => Author::Outside,
         _ => Author::Local,
     };
     let mut call = ToolCall { id: wire.tool_use_id.clone().unwrap_or_default(), output_author, ..ToolCall::default() };
-    let own_tool = TOOL_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix));
+    let own_tool = OWN_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix));
     // Of a call that has run, checks need only its commands and the names of its files.
     let checked_input = if wire.event_name() == "PreToolUse" { input } else { Json::default() };
     let mut checked = with_leaves(&name, checked_input);
@@ -85,6 +81,18 @@ pub(in crate::claude_code) fn call(
             call.changed.extend(path);
             [file.unwrap_or_default(), &flatten(input, &["file_path", "notebook_path"])].join("\n")
         }
+        (patch::TOOL, Some(text)) => {
+            let changes = patch::changes(text);
+            for change in &changes {
+                let path = change.path(cwd);
+                checked =
+                    change.add_to(checked, &path, text.len() <= limits::CHECKED_CALL && checked_input.is_present());
+                call.changed.push(path);
+            }
+            call.kind = guarded.kind_of_write(&call.changed).unwrap_or_default();
+            exposure = Exposure::of_tool(&name, changes.iter().map(|change| change.name));
+            text.to_owned()
+        }
         ("Read", _) => {
             call.kind = ToolKind::Read;
             call.read.extend(path);
@@ -106,7 +114,7 @@ pub(in crate::claude_code) fn call(
             flatten(input, &[])
         }
     };
-    if !matches!(name.as_str(), "Bash" | "PowerShell") && own_tool.is_none() {
+    if !matches!(name.as_str(), "Bash" | "PowerShell" | patch::TOOL) && own_tool.is_none() {
         exposure = exposure_of_tool(&name, input, file.into_iter().chain(glob.as_deref()));
     }
     // A refused write to memory is kept whole, as a proposal. A memory may well speak of `.env`.

@@ -1,9 +1,9 @@
-//! What the system tells of the client's process.
+//! What the system tells of a host's process.
 
 use std::path::PathBuf;
 
 #[derive(Default)]
-pub(super) struct Process {
+pub(crate) struct Process {
     /// Its number and when it started, which no other process shares.
     pub identity: String,
     pub program: Option<PathBuf>,

@@ -1,0 +1,87 @@
+//! The few facts that Codex's hooks leave out and its transcript has. A hook reads only the file's two ends.
+
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+
+use memlamp_core::file_read;
+
+use crate::json::Json;
+
+/// The first line goes on with all of the model's instructions, after the fields that are wanted here.
+const HEAD: usize = 8 << 10;
+/// A command's line holds its output, so the tail that is searched grows until it has the line.
+const TAILS: [u64; 3] = [16 << 10, 256 << 10, 4 << 20];
+
+/// The start of the line that describes the session.
+pub(super) struct Head(String);
+
+impl Head {
+    pub fn read(transcript: &Path) -> Self {
+        let bytes = file_read::head(transcript, HEAD).unwrap_or_default();
+        Self(String::from_utf8_lossy(bytes.split(|byte| *byte == b'\n').next().unwrap_or_default()).into_owned())
+    }
+
+    pub fn text(&self, key: &str) -> Option<String> {
+        text_after(&self.0, key)
+    }
+
+    /// False for a subagent's session, whose source is an object.
+    pub fn is_the_user_s(&self) -> bool {
+        self.text("id").is_some() && (self.text("source").is_some() || !self.0.contains("\"source\":"))
+    }
+
+    pub fn is_unattended(&self) -> bool {
+        self.text("originator")
+            .is_some_and(|originator| originator == "codex_exec" || originator.starts_with("codex_sdk"))
+    }
+}
+
+/// The string after the first `"key":` in JSON that may be cut short. Inside a string the quotes would be escaped.
+pub(super) fn text_after(json: &str, key: &str) -> Option<String> {
+    let (_, rest) = json.split_once(&format!("\"{key}\":"))?;
+    serde_json::Deserializer::from_str(rest).into_iter().next()?.ok()
+}
+
+/// False also if the transcript does not say.
+pub(super) fn has_command_failed(transcript: &Path, id: &str) -> bool {
+    exit_code(transcript, id).is_some_and(|code| code != 0)
+}
+
+fn exit_code(transcript: &Path, id: &str) -> Option<i64> {
+    let mut file = file_read::open(transcript, 0).ok()?.into_inner();
+    let (length, quoted) = (file.metadata().ok()?.len(), format!("\"{id}\""));
+    for size in TAILS {
+        let mut tail = Vec::with_capacity(size.min(length) as usize);
+        file.seek(SeekFrom::Start(length.saturating_sub(size))).ok()?;
+        file.by_ref().take(size).read_to_end(&mut tail).ok()?;
+        for line in String::from_utf8_lossy(&tail).lines().rev().filter(|line| line.contains(&quoted)) {
+            let Ok(line) = serde_json::from_str::<Json>(line) else { continue };
+            let [own, code] = line.get("payload").get("item").fields(["id", "exit_code"]);
+            if own.is_text(id) && code.is_present() {
+                return code.parse();
+            }
+        }
+        if size >= length {
+            break;
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_exit_code_is_found_behind_long_output_and_not_in_it() {
+        let line = |id: &str, code: i32, output: &str| {
+            format!("{}\n", json!({"payload": {"item": {"id": id, "aggregated_output": output, "exit_code": code}}}))
+        };
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let lines = [line("a", 2, &"語".repeat(200_000)), line("b", 0, &line("c", 1, "")), "{\"cut".to_owned()];
+        std::fs::write(&file, lines.concat()).unwrap();
+        assert_eq!(["a", "b", "c"].map(|id| exit_code(file.path(), id)), [Some(2), Some(0), None]);
+    }
+}
