@@ -188,9 +188,7 @@ fn the_reason_typed_in_the_real_client_s_dialog_becomes_a_rule() {
     wait_until("No to be chosen", || terminal.screen().lines().any(|line| line.contains('❯') && line.contains(". No")));
     terminal.press(&["Tab"]);
     terminal.shows("No, ");
-    terminal.press(&["-l", reason]);
-    terminal.shows(reason);
-    terminal.press(&["Enter"]);
+    terminal.fill_in_dialog(reason);
     sandbox.wait_for_run("updated");
     assert_has!(sandbox.api.from(Caller::Judge)[0].text(), "npm install left-pad");
 }

@@ -1,7 +1,7 @@
 //! The real client at its interactive prompt, under a tmux server of its own.
 
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
@@ -129,6 +129,23 @@ impl<'a> Terminal<'a> {
         // Codex takes an Enter that follows fast typing for part of a paste.
         std::thread::sleep(std::time::Duration::from_millis(500));
         self.press(&["Enter"]);
+    }
+
+    /// Types into the open field of a dialog and confirms it. The client can drop keys that follow each other faster
+    /// than it draws, and then shows the field empty again, so each step goes by the screen and is given time.
+    #[track_caller]
+    pub fn fill_in_dialog(&self, text: &str) {
+        self.wait("the dialog to close", |_| {
+            std::thread::sleep(Duration::from_secs(1));
+            let screen = self.screen();
+            let is_open = screen.contains("esc to cancel");
+            match (is_open, screen.contains(text)) {
+                (true, true) => self.press(&["Enter"]),
+                (true, false) => self.press(&["-l", text]),
+                (false, _) => {}
+            }
+            !is_open
+        });
     }
 
     /// A left click on this text, as a terminal reports one.
