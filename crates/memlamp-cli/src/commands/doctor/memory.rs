@@ -9,6 +9,7 @@ use memlamp_core::text;
 use memlamp_folders::{Folder, index, is_conflict_copy, is_index};
 use memlamp_hosts::claude_code::auto_memory::{self, AutoMemory};
 use memlamp_hosts::claude_code::folders;
+use memlamp_ipc::HostView;
 use memlamp_recall::model;
 
 use super::Check;
@@ -17,7 +18,7 @@ use crate::here::Here;
 const NAME: &str = "memory folder";
 
 /// `known` holds every project that memlamp has seen.
-pub(super) fn folder(here: &Here, known: &[Workspace]) -> Vec<Check> {
+pub(super) fn folder(here: &Here, known: &[Workspace], hosts: &[HostView]) -> Vec<Check> {
     let workspace = &here.workspace;
     let folder = Folder::of(Place::Personal, workspace, &here.paths);
     let mut checks = vec![contents(workspace, &folder)];
@@ -30,7 +31,9 @@ pub(super) fn folder(here: &Here, known: &[Workspace]) -> Vec<Check> {
             format!("If you trust it, run `memlamp config --project memories.folder {argument}`."),
         )
     }));
-    checks.extend(auto_memory(here, checks.len() > 1));
+    if hosts.iter().any(|host| host.state.is_on() && host.id == memlamp_hosts::primary().id()) {
+        checks.extend(auto_memory(here, checks.len() > 1));
+    }
     for other in known.iter().filter(|other| other.root != workspace.root) {
         let root = other.root.display();
         if other.memory_dir == workspace.memory_dir {

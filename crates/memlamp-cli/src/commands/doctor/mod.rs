@@ -65,7 +65,7 @@ pub fn run(here: &Here) -> Result<String> {
     let status = super::status::fetch(here);
     let mut checks = client::checks(here, &status.hosts)?;
     checks.extend(worker_checks);
-    checks.extend(memory::folder(here, &known));
+    checks.extend(memory::folder(here, &known, &status.hosts));
     checks.extend(memory::models(here));
     checks.extend(status.problems.into_iter().filter_map(from_status));
     let pauses = status.pauses.into_iter().filter(|pause| pause.applies);
