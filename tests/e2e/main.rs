@@ -57,6 +57,7 @@ mod secrets;
 mod settings;
 mod setup;
 mod stops;
+mod suggestions;
 mod undo;
 #[cfg(target_os = "linux")]
 mod whole_loop;

@@ -140,7 +140,7 @@ fn bad_input_is_answered_and_a_dead_worker_is_replaced() {
     let mut mcp = Mcp::start(&sandbox);
     mcp.send("not json");
     assert_eq!(mcp.ask("tools/call", json!({"name": "purge"}))["error"]["code"], -32602);
-    assert_has!(mcp.refusal("recall", json!({})), "give paths, a query or ids");
+    assert_has!(mcp.refusal("recall", json!({"query": "a", "only": "stale"})), "is for the list");
     assert_has!(mcp.refusal("remember", json!({"text": "x", "layer": "misc"})), "area_context");
     assert_has!(mcp.refusal("forget", json!({"id": "no-such-memory"})), "no-such-memory");
     assert_has!(mcp.refusal("search", json!({"file": "../elsewhere"})), "outside the project");

@@ -17,6 +17,8 @@ pub enum Caller {
     Judge,
     Drafter,
     Vetter,
+    Learner,
+    Tidier,
 }
 
 #[derive(Debug, Clone)]
@@ -119,6 +121,7 @@ impl MockApi {
         });
         api.judge([Reply::skip()]).drafter([Reply::json(json!({"write": []}))]);
         api.vetter([Reply::json(json!({"supported": true}))]);
+        api.learner([Reply::json(json!({"write": []}))]).tidier([Reply::json(json!({}))]);
         api
     }
 
@@ -142,6 +145,14 @@ impl MockApi {
 
     pub fn vetter(&self, replies: impl IntoIterator<Item = Reply>) -> &Self {
         self.change(|state| drop(state.replies.insert(Caller::Vetter, replies.into_iter().collect())))
+    }
+
+    pub fn learner(&self, replies: impl IntoIterator<Item = Reply>) -> &Self {
+        self.change(|state| drop(state.replies.insert(Caller::Learner, replies.into_iter().collect())))
+    }
+
+    pub fn tidier(&self, replies: impl IntoIterator<Item = Reply>) -> &Self {
+        self.change(|state| drop(state.replies.insert(Caller::Tidier, replies.into_iter().collect())))
     }
 
     pub fn script(&self, name: &str, replies: impl IntoIterator<Item = Reply>) -> &Self {
@@ -222,6 +233,8 @@ fn serve(mut request: tiny_http::Request, (state, changed): &(Mutex<State>, Cond
         ("You are the judge for memlamp", Caller::Judge),
         ("You are the drafter for memlamp", Caller::Drafter),
         ("You are the vetter for memlamp", Caller::Vetter),
+        ("You are the learner for memlamp", Caller::Learner),
+        ("You are the tidier for memlamp", Caller::Tidier),
     ];
     let caller = roles.into_iter().find(|(words, _)| raw.contains(words)).map_or(Caller::Session, |(_, caller)| caller);
     let key =

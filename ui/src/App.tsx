@@ -5,6 +5,8 @@ import { watch } from "./api";
 import { Empty } from "./controls/Empty";
 import { HistoryPage } from "./history/HistoryPage";
 import { learnHostNames } from "./hostNames";
+import { InboxPage } from "./inbox/InboxPage";
+import { LearningOffer } from "./inbox/LearningOffer";
 import { announce, useLive } from "./live";
 import { DraftBanners } from "./memories/DraftBanners";
 import { MemoriesPage } from "./memories/MemoriesPage";
@@ -47,12 +49,14 @@ export function App(): JSX.Element {
       <Sidebar status={status} page={page} show={show} />
       <main>
         <Banners status={status} page={page} show={show} />
+        {status.offers_learning && <LearningOffer show={show} />}
         <div class="banners">
           <DraftBanners projects={projects} />
         </div>
         {(page === "history" || page === "review") && (
           <HistoryPage projects={projects} reviewing={page === "review"} show={show} />
         )}
+        {page === "inbox" && <InboxPage projects={projects} />}
         {page === "memories" && <MemoriesPage projects={projects} show={show} />}
         {page === "activity" && <ActivityPage projects={projects} status={status} show={show} />}
         {page === "settings" && <SettingsPage projects={projects} hosts={status.hosts} />}

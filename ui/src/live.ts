@@ -4,7 +4,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { type CallArguments, type CallName, call } from "./api";
 import type { Notice, Replies } from "./protocol";
 
-type Topic = "run" | "memories" | "checks" | "log" | "settings" | "status" | "pause_ended" | "everything";
+type Topic = "run" | "inbox" | "memories" | "checks" | "log" | "settings" | "status" | "pause_ended" | "everything";
 
 const listeners = new Set<(topic: Topic) => void>();
 

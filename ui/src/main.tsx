@@ -4,6 +4,7 @@ import "./styles/theme.css";
 import "./styles/controls.css";
 import "./styles/shell.css";
 import "./styles/history.css";
+import "./styles/inbox.css";
 import "./styles/memories.css";
 import "./styles/checks.css";
 import "./styles/activity.css";

@@ -3,7 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    checks, config, export, hosts, init, log, memories, pause, purge, relink, runs, uninstall, worker,
+    checks, config, export, hosts, inbox, init, log, memories, pause, purge, recalled, relink, runs, suggest,
+    uninstall, worker,
 };
 use crate::import;
 
@@ -39,8 +40,8 @@ pub enum Command {
     Remember(memories::Remember),
     /// Change a memory
     Update(memories::Update),
-    /// Delete a memory
-    Forget(memories::Named),
+    /// Delete a memory, or several
+    Forget(memories::Forget),
     /// Move a personal memory into the repository, for the team
     Share(memories::Share),
     /// Show a memory, where it came from and when it was last used
@@ -53,8 +54,21 @@ pub enum Command {
     Search(memories::Search),
     /// List the checks that stop the agent before it breaks a rule, or try, accept or switch them
     Checks(checks::Checks),
+    /// Show which memories a session was given, and why
+    Recalled(recalled::Recalled),
     /// Show or search the log of sessions
     Log(log::Log),
+
+    /// Suggest memories for what you keep saying, from your prompts in the log
+    Learn(suggest::Learn),
+    /// Suggest how to merge duplicates, settle contradictions and repair stale memories
+    Tidy(suggest::Tidy),
+    /// List the suggestions that wait for you, or show one with its diff
+    Inbox(inbox::Inbox),
+    /// Write a suggestion
+    Accept(inbox::Accept),
+    /// Drop a suggestion for good
+    Dismiss(inbox::Chosen),
 
     /// List the changes to memory, or show one with its diff
     Runs(runs::Runs),

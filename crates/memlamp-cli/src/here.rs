@@ -1,6 +1,7 @@
 //! Where a command was given: its folder, project and session, and how to reach the worker from there.
 
 use std::collections::BTreeSet;
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -54,6 +55,15 @@ impl Here {
     /// A line that says what the user can do next. An agent is not told.
     pub fn hint(&self, hint: impl std::fmt::Display) -> String {
         if self.actor.is_agent() { String::new() } else { format!("\n{hint}") }
+    }
+
+    /// Asks at the terminal. Anything but a yes is an error, which is `otherwise`.
+    pub fn confirm(&self, question: &str, otherwise: &str) -> Result<()> {
+        ensure!(std::io::stdin().is_terminal(), "{otherwise}; add --yes to go ahead");
+        anstream::eprint!("{question} [y/N] ");
+        let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
+        ensure!(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()), "{otherwise}");
+        Ok(())
     }
 
     pub fn absolute(&self, path: &Path) -> PathBuf {

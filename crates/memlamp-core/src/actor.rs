@@ -30,6 +30,10 @@ pub enum Action {
     /// An agent may do this, though not during a pause.
     WriteMemory,
     DecideRun,
+    DecideSuggestion,
+    /// Have a model read the log or the memories, for suggestions.
+    AskForSuggestions,
+    ChangeSeveral,
     /// Accept a check, or switch one on or off.
     SwitchCheck,
     EndPause,
@@ -62,6 +66,9 @@ impl Action {
             Self::WriteMemory => return None,
             Self::DecideRun => "approve, reject, retry or undo a change to memory",
             Self::SwitchCheck => "accept a check, or switch one on or off",
+            Self::DecideSuggestion => "accept or dismiss a suggestion",
+            Self::AskForSuggestions => "have memlamp learn or tidy",
+            Self::ChangeSeveral => "change several memories at once",
             Self::EndPause => "end a pause",
             Self::ChangeSettings => "change memlamp's settings and data",
             Self::Purge => "purge",
@@ -82,7 +89,9 @@ impl Action {
         }
         Some(match operands.next()?.as_str() {
             "remember" | "update" | "share" if has("--force") => Self::Insist,
-            "import" if has("--dry-run") => return None,
+            "import" | "learn" if has("--dry-run") => return None,
+            "learn" | "tidy" => Self::AskForSuggestions,
+            "accept" | "dismiss" => Self::DecideSuggestion,
             "import" if operands.next().is_some_and(|source| source.eq_ignore_ascii_case("sessions")) => {
                 Self::SpeakAsUser
             }
@@ -115,6 +124,9 @@ mod tests {
             ("config privacy.patterns -- -h", Some(Action::ChangeSettings)),
             ("config memories.contributor -- --nobody", Some(Action::ChangeSettings)),
             ("share notes --force", Some(Action::Insist)),
+            ("accept --all", Some(Action::DecideSuggestion)),
+            ("learn --yes", Some(Action::AskForSuggestions)),
+            ("learn --dry-run", None),
             ("remember resume the job", Some(Action::WriteMemory)),
             ("checks --json off use-pnpm", Some(Action::SwitchCheck)),
             ("checks try use-pnpm", None),

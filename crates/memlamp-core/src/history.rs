@@ -60,8 +60,21 @@ pub enum RunKind {
     Share,
     Import,
     Relink,
+    /// A run that reads the user's messages, and makes suggestions.
+    Learn,
+    /// A run that reads a project's memories, and makes suggestions.
+    Tidy,
+    /// A suggestion that the user accepted.
+    Suggestion,
     /// An edit by hand, by git or by the host.
     Outside,
+}
+
+impl RunKind {
+    /// Whether it fills the inbox, and writes nothing itself.
+    pub fn makes_suggestions(self) -> bool {
+        matches!(self, Self::Learn | Self::Tidy)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -199,4 +212,19 @@ pub struct Origin {
     /// If it came from an export, when it was last changed on that machine.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exported_version: Option<Millis>,
+}
+
+/// One time that a memory was given to an agent.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Use {
+    pub path: PathBuf,
+    pub at: Millis,
+    /// It completes "because".
+    pub why: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct UseCount {
+    pub why: String,
+    pub times: u32,
 }

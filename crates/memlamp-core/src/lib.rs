@@ -23,6 +23,7 @@ pub mod program;
 pub mod project;
 pub mod redact;
 pub mod settings;
+pub mod suggestion;
 pub mod text;
 pub mod turn;
 pub mod words;

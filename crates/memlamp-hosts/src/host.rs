@@ -101,6 +101,12 @@ pub trait Host: Hooks {
     /// The program of the session that `launch` describes, if it can be found.
     fn program(&self, launch: &Launch) -> Option<PathBuf>;
 
+    /// The account that a session in this project would use, from an environment that is no session's. `None` for a
+    /// host whose account only a session shows.
+    fn launch_without_session(&self, _launch: Launch, _secrets: &Secrets, _workspace: &Workspace) -> Option<Launch> {
+        None
+    }
+
     /// The host's name for a model that the settings ask for. `None` if the session's own is to stand in.
     fn model_for(&self, wanted: &str, _launch: &Launch) -> Option<String> {
         Some(wanted.to_owned())

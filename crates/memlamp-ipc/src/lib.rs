@@ -13,6 +13,7 @@ mod requests;
 mod session_import;
 pub mod spool;
 mod start;
+mod suggestions;
 #[cfg(windows)]
 mod windows;
 
@@ -23,5 +24,6 @@ pub use protocol::{Call, Envelope, Failure, Request, VERSION, is_newer, reply_de
 pub use replies::*;
 pub use requests::*;
 pub use session_import::*;
+pub use suggestions::*;
 #[cfg(windows)]
 pub use windows::keep_standard_streams_from_children;

@@ -2,7 +2,7 @@
 
 use memlamp_core::actor::Actor;
 use memlamp_core::event::HookAnswer;
-use memlamp_core::history::{DailyUsage, Run, RunQuery};
+use memlamp_core::history::{DailyUsage, Run, RunQuery, Use};
 use memlamp_core::log::{LogQuery, LogRow};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,7 @@ use crate::live::*;
 use crate::replies::*;
 use crate::requests::*;
 use crate::session_import::*;
+use crate::suggestions::*;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -123,6 +124,15 @@ calls! {
         UpdateMemory(UpdateMemory) -> Saved,
         Forget(Forget) -> Saved,
         Share(Share) -> Saved,
+        ChangeMemories(ChangeMemories) -> Option<Run>,
+        ListUses(ListUses) -> Vec<Use>,
+        GetInbox(GetInbox) -> Inbox,
+        Accept(Accept) -> Run,
+        Dismiss(Dismiss) -> (),
+        Learn(Learn) -> LearningPlan,
+        DeclineLearning(DeclineLearning) -> (),
+        Tidy(Tidy) -> Tidying,
+        StopSuggesting(StopSuggesting) -> u32,
         ListChecks(ListChecks) -> Vec<CheckView>,
         SwitchCheck(SwitchCheck) -> Option<Run>,
         TryChecks(TryChecks) -> Vec<CheckTrial>,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use memlamp_core::clock::Millis;
-use memlamp_core::history::{Run, RunTotals, Usage};
+use memlamp_core::history::{Run, RunTotals, Usage, UseCount};
 use memlamp_core::memory::Memory;
 use memlamp_core::pause::Pause;
 use memlamp_core::project::Workspace;
@@ -36,6 +36,12 @@ pub struct Status {
     pub lamp: Lamp,
     pub pending_runs: u32,
     pub held_runs: u32,
+    /// How many wait in the inbox. They are no problem, so the lamp does not show them.
+    #[serde(default)]
+    pub suggestions: u32,
+    /// The user has neither had memlamp learn nor declined that.
+    #[serde(default)]
+    pub offers_learning: bool,
     pub worker_pid: Option<u32>,
     pub problems: Vec<Problem>,
     pub pauses: Vec<PauseView>,
@@ -168,6 +174,8 @@ pub enum Notice {
     Memories,
     /// A check stopped an agent, or its state changed.
     Checks,
+    /// Suggestions came or went.
+    Inbox,
     /// Rows were added to the log. Sent at most about once a second.
     Log,
     Settings,
@@ -219,6 +227,25 @@ pub struct MemoryView {
     pub project: Option<PathBuf>,
     /// Why it may be out of date.
     pub labels: Vec<String>,
+    /// How often memlamp has given it to an agent.
+    pub times_used: u32,
+    /// The names of the memories that are much like it.
+    pub near_duplicates: Vec<String>,
+}
+
+impl MemoryView {
+    pub fn is_stale(&self) -> bool {
+        !self.labels.is_empty()
+    }
+
+    /// A host loads the index by itself, so nothing is known of its use.
+    pub fn is_never_used(&self) -> bool {
+        self.times_used == 0 && !self.memory.is_index()
+    }
+
+    pub fn is_near_duplicate(&self) -> bool {
+        !self.near_duplicates.is_empty()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -231,6 +258,8 @@ pub struct MemoryDetail {
     pub quote: Option<String>,
     pub last_used: Option<Millis>,
     pub last_used_why: Option<String>,
+    /// Why it was recalled, the commonest reason first.
+    pub uses: Vec<UseCount>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -242,6 +271,9 @@ pub struct Saved {
     /// Where the index still speaks of a memory that was forgotten.
     #[serde(default)]
     pub remains: Option<String>,
+    /// The names of the memories that are much like a new one.
+    #[serde(default)]
+    pub near_duplicates: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

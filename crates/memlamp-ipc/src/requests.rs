@@ -197,8 +197,29 @@ pub struct Purge {
 pub struct ListMemories {
     /// Every known project if absent.
     pub workspace: Option<Workspace>,
-    /// Whether to work out which memories are stale, which reads files.
+    /// Whether to work out which memories are stale and which are alike, which reads files.
     pub labels: bool,
+}
+
+/// Sets the same fields in several memories, or forgets them, as one entry of the history.
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct ChangeMemories {
+    /// Every known project if absent.
+    pub workspace: Option<Workspace>,
+    /// Each one's path, file name or name.
+    pub names: Vec<String>,
+    /// They are forgotten if this is absent.
+    pub fields: Option<MemoryFields>,
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub force: bool,
+}
+
+/// The memories that a session was given.
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct ListUses {
+    pub session: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]

@@ -9,6 +9,7 @@ mod projects;
 mod purge;
 pub mod recovery;
 mod spend;
+mod suggestions;
 mod trusted_clock;
 mod uses;
 mod vectors;
@@ -20,6 +21,7 @@ pub use history::{Change, Finding, Identity, KnownMemory, NewEntry, Outcome, Pen
 pub use log::{Deed, LatestTurn, RunMaterial, Session, SessionId, TurnId, UnreadTurn};
 pub use log::{PastPart, ProjectMoves, transcript_key};
 pub use purge::{PurgeFilter, PurgePlan};
+pub use suggestions::{StoredSuggestion, SuggestionState, UnreadSession};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

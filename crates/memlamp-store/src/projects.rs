@@ -86,7 +86,7 @@ impl Store {
             self.execute("UPDATE OR IGNORE event_files SET project = ?2 WHERE project = ?1", projects)?;
             self.execute("UPDATE runs SET project = ?2 WHERE project = ?1", projects)?;
             self.execute("UPDATE stops SET project = ?2 WHERE project = ?1", projects)?;
-            for table in ["sessions", "runs"] {
+            for table in ["sessions", "runs", "suggestions"] {
                 let sql = format!("UPDATE OR IGNORE {table} SET workspace = ?2 WHERE workspace = ?1");
                 self.execute(&sql, [from.workspace, to.workspace])?;
             }
@@ -107,6 +107,7 @@ impl Store {
                 self.move_paths(table, column, roots)?;
             }
             self.move_paths("check_marks", "root", roots)?;
+            self.move_paths("suggestions", "worktree", roots)?;
             Ok(rows as u32)
         })
     }

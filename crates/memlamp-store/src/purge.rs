@@ -34,6 +34,8 @@ pub struct PurgePlan {
     pub first_logged: Option<Millis>,
     /// The sequence numbers of those runs' changes, and of the ones that the sessions' agents made by themselves.
     pub changes: HashSet<i64>,
+    pub(crate) suggestions: Vec<i64>,
+    pub(crate) filter: PurgeFilter,
     pub stops: Vec<i64>,
 }
 
@@ -51,8 +53,13 @@ impl PurgeFilter {
         self.since.is_none() && self.session.is_none() && self.project.is_none()
     }
 
+    /// Whether it takes all that there is of a project, or of every project.
+    pub(crate) fn is_for_all_time(&self) -> bool {
+        self.since.is_none() && self.session.is_none()
+    }
+
     /// For rows that have the columns `at`, `session` and `project`.
-    fn conditions(&self) -> Filter {
+    pub(crate) fn conditions(&self) -> Filter {
         Filter::default()
             .and("at >= ?", self.since)
             .and("session IN (SELECT id FROM sessions WHERE key = ?)", self.session.clone())
@@ -61,8 +68,8 @@ impl PurgeFilter {
 }
 
 impl Store {
-    pub fn plan_purge(&self, filter: &PurgeFilter) -> Result<PurgePlan> {
-        let filter = filter.conditions();
+    pub fn plan_purge(&self, stretch: &PurgeFilter) -> Result<PurgePlan> {
+        let filter = stretch.conditions();
         let ids = |sql: &str| self.rows::<i64>(sql, filter.params(), |row| row.get(0));
         let within = filter.sql();
         let events = format!("WITH hit AS MATERIALIZED (SELECT id, session, turn FROM events WHERE {within})");
@@ -73,6 +80,7 @@ impl Store {
         runs.extend(ids(&format!(
             "{events} SELECT run FROM turns WHERE run IS NOT NULL AND id IN (SELECT turn FROM hit)"
         ))?);
+        runs.extend(self.runs_learned_from(stretch)?);
         runs.sort_unstable();
         runs.dedup();
 
@@ -102,7 +110,19 @@ impl Store {
         );
         let projects = self.rows(&sql, filter.params(), |row| row.path(0))?;
         let first_logged = self.value(&format!("SELECT min(logged) FROM events WHERE {within}"), filter.params())?;
-        Ok(PurgePlan { rows, sessions, runs, projects, first_logged, changes, stops })
+        let mut plan = PurgePlan {
+            rows,
+            sessions,
+            runs,
+            projects,
+            first_logged,
+            changes,
+            stops,
+            suggestions: Vec::new(),
+            filter: stretch.clone(),
+        };
+        plan.suggestions = self.suggestions_made_from(&plan)?;
+        Ok(plan)
     }
 
     /// By each project's root.
@@ -149,6 +169,8 @@ impl Store {
     pub fn erase(&self, plan: &PurgePlan) -> Result<Vec<(TurnId, Millis)>> {
         self.atomically(|| {
             self.set_counter(UNSCRUBBED, 1)?;
+            self.erase_suggestions(plan)?;
+            self.erase_uses(&plan.filter)?;
             self.delete_rows(&plan.rows)?;
             self.execute("DELETE FROM stops WHERE rowid IN (SELECT value FROM json_each(?))", [to_json(&plan.stops)])?;
             self.note_purged(&plan.sessions)?;
@@ -165,18 +187,30 @@ impl Store {
             self.batch(
                 "DELETE FROM runs WHERE kind != 'turn' AND id NOT IN (SELECT run FROM changes)
                     AND state NOT IN ('queued', 'waiting');
-                 DELETE FROM uses;
                  DELETE FROM agent_writes WHERE path NOT IN (SELECT path FROM changes);",
             )?;
             self.delete_orphans()?;
             self.delete_unused_contents()?;
             self.batch(
-                "DELETE FROM workspaces WHERE id NOT IN (SELECT workspace FROM sessions UNION SELECT workspace FROM runs);
+                "DELETE FROM workspaces WHERE id NOT IN (SELECT workspace FROM sessions UNION SELECT workspace FROM runs
+                    UNION SELECT workspace FROM suggestions);
                  DELETE FROM projects WHERE id NOT IN (SELECT project FROM workspaces);
                  DELETE FROM stops WHERE project NOT IN (SELECT id FROM projects);",
             )?;
             Ok(left)
         })
+    }
+
+    /// Which memories the stretch called for is something of that stretch, and a purged memory's name is its text.
+    fn erase_uses(&self, stretch: &PurgeFilter) -> Result<()> {
+        let (filter, separator) = (stretch.conditions(), std::path::MAIN_SEPARATOR);
+        let sql = format!(
+            "DELETE FROM uses WHERE session = '' OR path NOT IN (SELECT folder || '{separator}' || name FROM memories)
+             OR rowid IN (SELECT id FROM (SELECT u.rowid AS id, u.at, s.id AS session, w.project FROM uses u
+                LEFT JOIN sessions s ON s.key = u.session LEFT JOIN workspaces w ON w.id = s.workspace) WHERE {})",
+            filter.sql()
+        );
+        self.execute(&sql, filter.params()).map(drop)
     }
 
     /// Whether an erasure is still waiting for [`Self::scrub`].

@@ -128,6 +128,12 @@ impl Accounts {
         Ok(blocked::by_cap(today, &settings).or(lacking))
     }
 
+    /// Why a run on this account would have to wait for more than a pause or the cap, if it would.
+    pub fn unreachable(&self, workspace: &Workspace, host: &str, launch: &Launch) -> Result<Option<Blocked>> {
+        let route = self.route(&PendingRun::unqueued(workspace, host, launch), &self.context.settings(workspace))?;
+        Ok(if let Route::Nobody(blocked) = route { Some(blocked) } else { None })
+    }
+
     /// Whether a refused write would be taken care of.
     pub fn runs_can_happen(&self, workspace: &Workspace) -> Result<bool> {
         let (pending, today) =

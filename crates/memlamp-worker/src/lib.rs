@@ -11,10 +11,13 @@ mod checks;
 mod child;
 mod chores;
 mod context;
+mod destination;
 mod first_connected;
 mod history;
 mod hooks;
+mod inbox;
 mod intake;
+mod learning;
 mod lifecycle;
 mod live;
 mod memories;
@@ -29,11 +32,13 @@ mod sessions;
 pub mod setup;
 pub mod status;
 mod ticker;
+mod tidy;
 mod wording;
 mod worker;
 
 pub use catalog::found_roots;
 pub use context::Exit;
+pub use destination::own_accounts;
 pub use lifecycle::{is_running, run};
 pub use worker::Mode;
 

@@ -101,8 +101,10 @@ impl Review {
 
     pub fn retry(&self, id: RunId) -> Result<Run> {
         use RunState::{Failed, Held, Rejected, Skipped, Waiting};
-        let is_possible =
-            |run: &Run| run.kind == RunKind::Turn && matches!(run.state, Held | Waiting | Failed | Skipped | Rejected);
+        let is_possible = |run: &Run| {
+            (run.kind == RunKind::Turn || run.kind.makes_suggestions())
+                && matches!(run.state, Held | Waiting | Failed | Skipped | Rejected)
+        };
         self.change_state(id, "retried", is_possible, |store| store.requeue(id).map(|()| self.scheduler.hurry(id)))
     }
 

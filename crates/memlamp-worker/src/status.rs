@@ -18,6 +18,7 @@ use parking_lot::Mutex;
 
 use crate::catalog::Catalog;
 use crate::context::{Broadcast, Context};
+use crate::inbox::{HAS_DECLINED, HAS_LEARNED};
 use crate::{blocked, checks, setup};
 
 /// How long an error that a hook swallowed, and a database that was set aside, keep the amber mark on.
@@ -115,6 +116,8 @@ fn gather(
         lamp: Lamp::Recording,
         pending_runs: 0,
         held_runs: 0,
+        suggestions: 0,
+        offers_learning: false,
         worker_pid: None,
         problems: Vec::new(),
         pauses,
@@ -206,6 +209,8 @@ fn add_runs(
     let pending = store.pending_runs()?;
     status.pending_runs = pending.len() as u32;
     status.held_runs = store.count_in(RunState::Held)?;
+    status.suggestions = store.count_waiting_suggestions()?;
+    status.offers_learning = store.counter(HAS_LEARNED)? == 0 && store.counter(HAS_DECLINED)? == 0;
     status.today = store.spend(&clock::day(clock::now()))?;
     status.last_update = store.latest_in(RunState::Updated, request.workspace.as_ref())?;
     if pending.iter().any(|run| matches!(run.state, RunState::Judging | RunState::Drafting)) {

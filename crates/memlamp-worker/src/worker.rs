@@ -23,7 +23,9 @@ use crate::chores::Chores;
 use crate::context::Context;
 use crate::history::History;
 use crate::hooks::Hooks;
+use crate::inbox::Inbox;
 use crate::intake::Intake;
+use crate::learning::Learner;
 use crate::memories::{Editor, Finder, Importer};
 use crate::purge::Purger;
 use crate::relink::Relinker;
@@ -33,6 +35,7 @@ use crate::session_import::SessionImporter;
 use crate::sessions::Sessions;
 use crate::status::StatusBoard;
 use crate::ticker::Ticker;
+use crate::tidy::Tidier;
 
 /// The program that a worker runs in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,6 +64,9 @@ pub(crate) struct Worker {
     pub importer: Importer,
     pub session_importer: SessionImporter,
     pub review: Review,
+    pub inbox: Inbox,
+    pub learner: Arc<Learner>,
+    pub tidier: Tidier,
     pub relinker: Relinker,
     pub purger: Arc<Purger>,
 }
@@ -89,6 +95,9 @@ impl Worker {
             importer: wire!(Importer { context, history }),
             session_importer: SessionImporter::new(&context),
             review: wire!(Review { context, catalog, finder, history, scheduler }),
+            inbox: wire!(Inbox { context, catalog, history }),
+            learner: Arc::new(wire!(Learner { context, accounts, scheduler })),
+            tidier: wire!(Tidier { context, accounts, catalog, history }),
             relinker: wire!(Relinker { context, history, scheduler }),
             purger: Arc::new(wire!(Purger { context, catalog, checks, history, intake, scheduler, sessions })),
             mode,
@@ -107,8 +116,8 @@ impl Worker {
     }
 
     pub fn chores(&self) -> Chores {
-        let Self { context, accounts, catalog, checks, history, intake, purger, sessions, .. } = self;
-        wire!(Chores { context, accounts, catalog, checks, history, intake, purger, sessions })
+        let Self { context, accounts, catalog, checks, history, intake, learner, purger, sessions, .. } = self;
+        wire!(Chores { context, accounts, catalog, checks, history, intake, learner, purger, sessions })
     }
 
     pub fn ticker(&self) -> Ticker {

@@ -7,6 +7,7 @@ mod checks;
 mod replies;
 mod request;
 mod signals;
+mod suggest;
 mod vet;
 
 use memlamp_core::redact::Redactor;
@@ -14,6 +15,10 @@ use memlamp_core::redact::Redactor;
 pub use case::{Case, Drafted, Edit, ExistingFile, MemoryFile, PathProbe, Plan, Target, Verdict};
 pub use checks::{CheckLog, CheckReport, Example, Trial};
 pub use signals::{Signals, prompts};
+pub use suggest::{
+    LearnCase, Learned, Lesson, MESSAGES_PER_CALL, MemoryText, Said, Topic, estimate_tokens, in_batches,
+    obvious_changes,
+};
 pub use vet::{AgentEdit, vet_agent_edit};
 
 /// Each thing that a model is asked.
@@ -24,6 +29,8 @@ pub enum Step {
     /// The drafter sees where its checks would have fired.
     Revise,
     Vet,
+    Learn,
+    Tidy,
 }
 
 impl Step {
@@ -33,6 +40,8 @@ impl Step {
             Self::Draft => "draft",
             Self::Revise => "revise",
             Self::Vet => "vet",
+            Self::Learn => "learn",
+            Self::Tidy => "tidy",
         }
     }
 
@@ -43,6 +52,8 @@ impl Step {
             Self::Draft => concat!(include_str!("prompts/draft.txt"), include_str!("prompts/checks.txt")),
             Self::Revise => concat!(include_str!("prompts/revise.txt"), include_str!("prompts/checks.txt")),
             Self::Vet => include_str!("prompts/vet.txt"),
+            Self::Learn => concat!(include_str!("prompts/learn.txt"), include_str!("prompts/suggested_checks.txt")),
+            Self::Tidy => concat!(include_str!("prompts/tidy.txt"), include_str!("prompts/suggested_checks.txt")),
         }
     }
 }

@@ -41,7 +41,7 @@ pub(crate) struct Deletion {
 
 /// The last JSON object in the reply that has one of these keys. Models put fences, thinking and other words around it,
 /// whatever they are told. The parser's limit on depth keeps the time linear.
-fn object(reply: &str, keys: &[&str]) -> Result<Value, &'static str> {
+pub(crate) fn object(reply: &str, keys: &[&str]) -> Result<Value, &'static str> {
     let (mut found, mut from, mut has_object) = (None, 0, false);
     while let Some(start) = reply[from..].find('{').map(|offset| from + offset) {
         let mut values = serde_json::Deserializer::from_str(&reply[start..]).into_iter::<Value>();

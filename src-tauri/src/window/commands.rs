@@ -1,6 +1,7 @@
 //! All that the page can ask of this process. An error is a sentence for the page to show.
 
-use memlamp_ipc::{Client, ClientError, Lamp, Notice, Request};
+use memlamp_core::settings::SettingsFile;
+use memlamp_ipc::{Client, ClientError, Lamp, Learn, Notice, Request, Tidy};
 use tauri::ipc::Channel;
 use tauri::{AppHandle, Manager, State};
 
@@ -24,9 +25,12 @@ pub enum CallError {
 }
 
 #[tauri::command]
-pub async fn call(shared: State<'_, Shared>, request: Request) -> Result<serde_json::Value, CallError> {
+pub async fn call(shared: State<'_, Shared>, mut request: Request) -> Result<serde_json::Value, CallError> {
     if request.is_for_programs() {
         return Err(CallError::Message("the window may not ask for that".to_owned()));
+    }
+    if let Request::Learn(Learn { accounts, .. }) | Request::Tidy(Tidy { accounts, .. }) = &mut request {
+        *accounts = memlamp_worker::own_accounts(&SettingsFile::load(&shared.paths));
     }
     let client = Client::new(&shared.paths);
     blocking(move || Ok(client.call(request))).await.map_err(CallError::Message)?.map_err(|error| match error {

@@ -25,6 +25,7 @@ const LABEL: &str = "main";
 #[strum(serialize_all = "snake_case")]
 pub enum Page {
     History,
+    Inbox,
     Memories,
     Activity,
     Settings,

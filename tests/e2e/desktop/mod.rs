@@ -7,6 +7,7 @@ mod window_checks;
 mod window_editor;
 mod window_erase;
 mod window_history;
+mod window_inbox;
 mod window_memories;
 mod window_shell;
 

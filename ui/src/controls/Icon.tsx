@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 
 const STROKES = {
   history: "M2.5 8a5.5 5.5 0 1 0 1.7-4L2.5 5.7M2.5 2.7v3h3M8 5v3.2l2 1.3",
+  inbox: "M2 9.5 4 3h8l2 6.5V13H2zM2 9.5h3.5l1 1.5h3l1-1.5H14",
   memories: "M4 2h8a.5.5 0 0 1 .5.5V14L8 11l-4.5 3V2.5A.5.5 0 0 1 4 2z",
   activity: "M1.5 8.5H4l2-5.5 4 10 2-4.5h2.5",
   settings:

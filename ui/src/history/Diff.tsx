@@ -5,11 +5,12 @@ import type { Run } from "../protocol";
 export function Diff({ run, path }: { run: Run; path: string }): JSX.Element | null {
   const { reply, error } = useLive("GetRun", { id: run.id }, ["run"]);
   if (error) return <p class="error">{error}</p>;
-  const lines = reply?.files
-    .find((file) => file.path === path)
-    ?.diff?.replace(/\n$/, "")
-    .split(/\r?\n/);
-  if (!lines) return null;
+  const diff = reply?.files.find((file) => file.path === path)?.diff;
+  return diff === undefined ? null : <DiffLines diff={diff} />;
+}
+
+export function DiffLines({ diff }: { diff: string }): JSX.Element {
+  const lines = diff.replace(/\n$/, "").split(/\r?\n/);
   // What comes before the first hunk's lines names the file, which the row above has done.
   const start = lines.findIndex((line) => line.startsWith("@@")) + 1;
   return <div class="diff">{lines.slice(start).map(diffLine)}</div>;

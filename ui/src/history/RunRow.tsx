@@ -44,6 +44,9 @@ const SOURCES: Record<RunKind, string> = {
   share: "Shared",
   import: "Imported",
   relink: "Moved",
+  learn: "Learning",
+  tidy: "Tidying",
+  suggestion: "Accepted from the inbox",
   outside: "Changed outside memlamp",
 };
 
@@ -51,9 +54,12 @@ const SOURCES: Record<RunKind, string> = {
 const FILES_AT_ONCE = 8;
 
 export function RunRow({ run }: { run: Run }): JSX.Element {
-  const { name, icon } = STATES[run.state];
-  const actions = STATES[run.state].actions.filter((action) => action !== RETRY || run.source === "turn");
-  const quotes = [...new Set(run.files.flatMap((file) => file.quote ?? []))];
+  const suggests = run.source === "learn" || run.source === "tidy";
+  const isDone = suggests && run.state === "skipped" && !run.obstacle;
+  const name = suggests && ["judging", "skipped"].includes(run.state) ? SOURCES[run.source] : STATES[run.state].name;
+  const icon = isDone ? "check" : STATES[run.state].icon;
+  const actions = STATES[run.state].actions.filter((action) => action !== RETRY || suggests || run.source === "turn");
+  const quotes = [...new Set(run.files.flatMap((file) => file.quote || []))];
   const facts = [moment(run.at), run.model, run.usage.calls > 0 && dollars(run.usage.cost_usd), run.forked && "forked"];
   const files = run.files.map((file) => (
     <Fold
@@ -87,7 +93,7 @@ export function RunRow({ run }: { run: Run }): JSX.Element {
             <Highlighted text={quote} />
           </blockquote>
         ))}
-        {["held", "waiting", "failed"].includes(run.state) && <Turn run={run} />}
+        {!suggests && ["held", "waiting", "failed"].includes(run.state) && <Turn run={run} />}
         {files.length > FILES_AT_ONCE ? <Fold summary={`${files.length} files`}>{files}</Fold> : files}
       </div>
       <div class="actions">

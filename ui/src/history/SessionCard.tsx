@@ -3,6 +3,7 @@ import { Fold } from "../controls/Fold";
 import { count, lastPart, moment } from "../format";
 import { hostName } from "../hostNames";
 import type { Run } from "../protocol";
+import { Given } from "./Given";
 import { Lines } from "./Lines";
 import { RunRow } from "./RunRow";
 
@@ -21,7 +22,7 @@ export function bySession(runs: Run[]): [string, Group][] {
 }
 
 function isUneventful(run: Run): boolean {
-  return run.state === "skipped";
+  return run.state === "skipped" && run.source === "turn";
 }
 
 export function SessionCard({ runs }: { runs: Group }): JSX.Element {
@@ -51,6 +52,13 @@ export function SessionCard({ runs }: { runs: Group }): JSX.Element {
                 </li>
               ))}
             </ul>
+          </Fold>
+        </div>
+      )}
+      {session && (
+        <div class="given">
+          <Fold summary="What this session was given">
+            <Given session={session} />
           </Fold>
         </div>
       )}

@@ -13,9 +13,19 @@ import { useDrafts } from "./drafts";
 import { MemoryCard } from "./MemoryCard";
 import { MemoryList } from "./MemoryList";
 import { CHOSEN_MEMORY, LAYERS, PLACES } from "./names";
+import { canTick, SeveralBar } from "./SeveralBar";
 
 /** A search gives this many more of its matches at a time. */
 const FOUND_BY_MEANING = 30;
+
+const CONDITIONS = {
+  "": { title: "Any state", fits: () => true },
+  stale: { title: "Stale", fits: (memory) => memory.labels.length > 0 },
+  unused: { title: "Never used", fits: (memory) => memory.times_used === 0 && canTick(memory) },
+  alike: { title: "Near-duplicates", fits: (memory) => memory.near_duplicates.length > 0 },
+} satisfies Record<string, { title: string; fits: (memory: MemoryView) => boolean }>;
+
+type Condition = keyof typeof CONDITIONS;
 
 interface Props {
   projects: Project[];
@@ -26,6 +36,8 @@ export function MemoriesPage({ projects, show }: Props): JSX.Element {
   const [project, setProject] = useKept<Project | undefined>("memories.project", undefined);
   const [layer, setLayer] = useKept<Layer | "">("memories.layer", "");
   const [place, setPlace] = useKept<Place | "">("memories.place", "");
+  const [condition, setCondition] = useKept<Condition>("memories.condition", "");
+  const [everTicked, tick] = useKept<string[]>("memories.ticked", []);
   const [search, setSearch] = useKept("memories.search", "");
   const [chosenPath, choose] = useKept<string | undefined>(CHOSEN_MEMORY, undefined);
   const workspace = project?.workspace;
@@ -38,13 +50,18 @@ export function MemoriesPage({ projects, show }: Props): JSX.Element {
   const query = useSettled(search.trim());
   const [more, setMore] = useKept("memories.more", { query, limit: FOUND_BY_MEANING });
   // The filters come after the search, so with one it must return every match.
-  const limit = layer || place ? all?.length : more.query === query ? more.limit : FOUND_BY_MEANING;
+  const limit = layer || place || condition ? all?.length : more.query === query ? more.limit : FOUND_BY_MEANING;
   const found = useLive("Recall", query ? { workspace, query, limit } : null, ["memories"]).reply;
   const shown = useMemo(() => {
     const fits = (memory: MemoryView): boolean =>
-      (!layer || memory.layer === layer) && (!place || memory.place === place);
+      (!layer || memory.layer === layer) && (!place || memory.place === place) && CONDITIONS[condition].fits(memory);
     return matching(all ?? [], search, found).filter(fits);
-  }, [all, search, found, layer, place]);
+  }, [all, search, found, layer, place, condition]);
+  // What a filter hides is never changed with the others.
+  const ticked = useMemo(() => {
+    const paths = new Set(everTicked);
+    return shown.map(({ path }) => path).filter((path) => paths.has(path));
+  }, [shown, everTicked]);
   const hasMore = query && limit && found?.length === limit && limit < (all?.length ?? 0);
   // When the chosen memory goes, the one that takes its place in the list is shown.
   const lastPlace = useRef(0);
@@ -66,15 +83,22 @@ export function MemoriesPage({ projects, show }: Props): JSX.Element {
         <ProjectSelect projects={projects} chosen={project} change={setProject} />
         <Select<Layer | ""> label="Layer" value={layer} options={[["", "All layers"], ...LAYERS]} change={setLayer} />
         <Select<Place | ""> label="Place" value={place} options={[["", "All places"], ...PLACES]} change={setPlace} />
+        <Select<Condition>
+          label="State"
+          value={condition}
+          options={Object.entries(CONDITIONS).map(([value, { title }]) => [value as Condition, title])}
+          change={setCondition}
+        />
       </div>
       {error && <Unreadable error={error} />}
       {all && !chosen && <NoMemories filtered={all.length > 0} />}
       {chosen && (
         <div class="memories">
-          <MemoryList memories={shown} chosen={chosen} choose={choose} />
+          <MemoryList memories={shown} chosen={chosen} choose={choose} ticked={ticked} tick={tick} />
           <MemoryCard memory={chosen} projects={projects} choose={choose} show={show} />
         </div>
       )}
+      {ticked.length > 0 && <SeveralBar workspace={workspace} shown={shown} ticked={ticked} tick={tick} />}
       {hasMore && (
         <p class="more-matches">
           <Button press={() => setMore({ query, limit: limit + FOUND_BY_MEANING })}>Show more matches</Button>

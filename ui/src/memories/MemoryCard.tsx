@@ -78,7 +78,7 @@ export function MemoryCard({ memory: listed, projects, choose, show }: Props): J
         )}
         {detail?.quote && <blockquote>{detail.quote}</blockquote>}
         {detail && <MemoryChecks detail={detail} memory={memory} triedIn={workspace ?? projects[0]?.workspace} />}
-        {detail && <Facts detail={detail} />}
+        {detail && <Facts detail={detail} alike={listed.near_duplicates} />}
       </div>
       <div class="actions">
         <Button press={edit}>Edit</Button>
@@ -108,7 +108,8 @@ function Labels({ labels }: { labels: string[] }): JSX.Element {
   );
 }
 
-function Facts({ detail }: { detail: MemoryDetail }): JSX.Element {
+function Facts({ detail, alike }: { detail: MemoryDetail; alike: string[] }): JSX.Element {
+  const reasons = detail.uses.map(({ why, times }) => `${count(times, "time")} because ${why}`).join("; ");
   const recalled = detail.last_used && [moment(detail.last_used), detail.last_used_why].filter(Boolean).join(", ");
   const facts: [string, string | null, string?][] = [
     ["Project", detail.project ? lastPart(detail.project) : "Every project", detail.project ?? undefined],
@@ -119,7 +120,9 @@ function Facts({ detail }: { detail: MemoryDetail }): JSX.Element {
     ["Shared by", detail.contributor],
     ["You repeated it", detail.repeated > 0 ? count(detail.repeated, "time") : null],
     ["Changed", moment(detail.modified)],
+    ["Recalled", detail.times_used > 0 ? [count(detail.times_used, "time"), reasons].filter(Boolean).join(": ") : null],
     ["Last recalled", recalled || "Not yet"],
+    ["Much like", alike.join(", ")],
     ["File", lastPart(detail.path), detail.path],
   ];
   return (

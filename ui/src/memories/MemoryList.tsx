@@ -4,6 +4,7 @@ import { Highlighted } from "../controls/Highlighted";
 import { Icon } from "../controls/Icon";
 import { lastPart, words } from "../format";
 import type { MemoryView } from "../protocol";
+import { canTick } from "./SeveralBar";
 
 const ROW_HEIGHT = 56;
 /** Enough to fill a tall screen, with some to spare on both sides. */
@@ -15,10 +16,12 @@ interface Props {
   memories: MemoryView[];
   chosen: MemoryView;
   choose: (path: string) => void;
+  ticked: string[];
+  tick: (paths: string[]) => void;
 }
 
 /** Only the rows near the view exist, so thousands scroll like a few. */
-export function MemoryList({ memories, chosen, choose }: Props): JSX.Element {
+export function MemoryList({ memories, chosen, choose, ticked, tick }: Props): JSX.Element {
   const list = useRef<HTMLDivElement>(null);
   const [topRow, setTopRow] = useState(0);
   const first = Math.max(0, Math.min(topRow - STEP, memories.length - ROWS_DRAWN));
@@ -31,7 +34,14 @@ export function MemoryList({ memories, chosen, choose }: Props): JSX.Element {
     view.scrollTop = Math.min(top, Math.max(view.scrollTop, top + ROW_HEIGHT - view.clientHeight));
   }, [place]);
 
+  const toggle = ({ path }: MemoryView): void =>
+    tick(ticked.includes(path) ? ticked.filter((own) => own !== path) : [...ticked, path]);
+
   const move = (event: KeyboardEvent): void => {
+    if (event.key === " " && event.target === list.current && canTick(chosen)) {
+      event.preventDefault();
+      toggle(chosen);
+    }
     const all = memories.length;
     const step = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: all, Home: -all }[event.key];
     const next = step && memories[Math.max(0, Math.min(all - 1, place + step))];
@@ -60,11 +70,20 @@ export function MemoryList({ memories, chosen, choose }: Props): JSX.Element {
             id={`memory-${first + offset}`}
             role="option"
             aria-selected={memory === chosen}
+            aria-checked={ticked.includes(memory.path)}
             aria-posinset={first + offset + 1}
             aria-setsize={memories.length}
             style={{ height: `${ROW_HEIGHT}px` }}
             onClick={() => choose(memory.path)}
           >
+            <input
+              type="checkbox"
+              tabIndex={-1}
+              aria-label={`Tick ${memory.name}`}
+              disabled={!canTick(memory)}
+              checked={ticked.includes(memory.path)}
+              onChange={() => toggle(memory)}
+            />
             <p class="clipped">
               <Highlighted text={memory.description || memory.name} />
             </p>

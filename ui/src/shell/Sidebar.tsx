@@ -12,6 +12,8 @@ export interface ShellProps {
   show: (page: Page) => void;
 }
 
+const SHOWN = ["history", "inbox", "memories", "activity", "settings"] as const;
+
 export function Sidebar({ status, page, show }: ShellProps): JSX.Element {
   const current = page === "review" ? "history" : page;
   const { today, daily_cap_usd: cap } = status;
@@ -19,12 +21,12 @@ export function Sidebar({ status, page, show }: ShellProps): JSX.Element {
     <aside>
       <LampSwitch lamp={status.lamp} />
       <nav aria-label="Sections">
-        {SECTIONS.map((section, index) => (
+        {SHOWN.map((section) => (
           <button
             key={section}
             type="button"
             aria-current={section === current ? "page" : undefined}
-            aria-keyshortcuts={`Control+${index + 1}`}
+            aria-keyshortcuts={`Control+${SECTIONS.indexOf(section) + 1}`}
             onClick={() => show(section)}
           >
             <Icon name={section} />
@@ -33,6 +35,12 @@ export function Sidebar({ status, page, show }: ShellProps): JSX.Element {
               <span class="badge">
                 {status.held_runs}
                 <span class="spoken"> to review</span>
+              </span>
+            )}
+            {section === "inbox" && status.suggestions > 0 && (
+              <span class="badge badge-calm">
+                {status.suggestions}
+                <span class="spoken"> waiting</span>
               </span>
             )}
           </button>

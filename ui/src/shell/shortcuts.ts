@@ -1,8 +1,8 @@
 import { useEffect } from "preact/hooks";
 
-export const SECTIONS = ["history", "memories", "activity", "settings"] as const;
+export const SECTIONS = ["history", "memories", "activity", "settings", "inbox"] as const;
 
-/** Ctrl or Cmd with 1 to 4 changes the section, and with F goes to its search field. */
+/** Ctrl or Cmd with 1 to 5 changes the section, and with F goes to its search field. */
 export function useShortcuts(show: (section: (typeof SECTIONS)[number]) => void): void {
   useEffect(() => {
     const press = (event: KeyboardEvent): void => {

@@ -47,12 +47,24 @@ pub struct Update {
     memory: Named,
     /// Its new text. A lone - reads it from standard input
     text: Vec<String>,
+    /// Give this memory the same options. Repeat it for more
+    #[arg(long, value_name = "NAME")]
+    also: Vec<String>,
     #[command(flatten)]
     fields: Fields,
     #[command(flatten)]
     place: PlaceChoice,
     #[command(flatten)]
     insist: Insist,
+}
+
+#[derive(clap::Args)]
+pub struct Forget {
+    #[command(flatten)]
+    memory: Named,
+    /// More memories, which one undo brings back with it
+    #[arg(value_name = "NAME")]
+    others: Vec<String>,
 }
 
 #[derive(clap::Args)]
@@ -69,6 +81,15 @@ pub struct List {
     /// Only memories with this tag
     #[arg(long)]
     tag: Option<String>,
+    /// Only memories that may be out of date
+    #[arg(long)]
+    stale: bool,
+    /// Only memories that memlamp has never given to an agent
+    #[arg(long, alias = "unused")]
+    never_used: bool,
+    /// Only memories that are much like another
+    #[arg(long, aliases = ["near-duplicates", "duplicates"])]
+    near_duplicate: bool,
     #[command(flatten)]
     place: PlaceChoice,
     /// Those of every project, and not only this one
@@ -192,10 +213,14 @@ pub fn remember(here: &Here, Remember { text, fields, place, insist }: Remember)
     report(here, &here.call(ipc::Remember { workspace, place: place.place(), fields, force: insist.force })?, "Saved")
 }
 
-pub fn update(here: &Here, Update { memory, text, fields, place, insist }: Update) -> Result<String> {
+pub fn update(here: &Here, Update { memory, text, also, fields, place, insist }: Update) -> Result<String> {
     let fields = fields.with_text(here, &text)?;
     if fields == MemoryFields::default() && place.place().is_none() {
         bail!("there is nothing to change; give a new text, or an option such as --scope");
+    }
+    if !also.is_empty() {
+        anyhow::ensure!(place.place().is_none(), "memories are moved one at a time, so leave out --also");
+        return change_several(here, &memory, &also, Some(fields), insist.force);
     }
     let request = ipc::UpdateMemory {
         memory: memory.reference(here),
@@ -207,7 +232,29 @@ pub fn update(here: &Here, Update { memory, text, fields, place, insist }: Updat
     report(here, &here.call(request)?, "Updated")
 }
 
-pub fn forget(here: &Here, memory: &Named) -> Result<String> {
+fn change_several(
+    here: &Here,
+    first: &Named,
+    others: &[String],
+    fields: Option<MemoryFields>,
+    force: bool,
+) -> Result<String> {
+    let names =
+        std::iter::once(&first.name).chain(others).map(|name| Named { name: name.clone() }.reference(here).name);
+    let request =
+        ipc::ChangeMemories { workspace: Some(here.workspace.clone()), names: names.collect(), fields, force };
+    here.show(&here.call(request)?, |run| match run {
+        Some(run) => {
+            format!("{} ({}).\n`memlamp undo {}` takes it back.", run.reason, style::lines_changed(run.lines()), run.id)
+        }
+        None => "Nothing changed: they say that already.".to_owned(),
+    })
+}
+
+pub fn forget(here: &Here, Forget { memory, others }: &Forget) -> Result<String> {
+    if !others.is_empty() {
+        return change_several(here, memory, others, None, false);
+    }
     report(here, &here.call(ipc::Forget { memory: memory.reference(here) })?, "Deleted")
 }
 
@@ -216,7 +263,7 @@ pub fn share(here: &Here, Share { memory, insist }: &Share) -> Result<String> {
 }
 
 fn report(here: &Here, saved: &Saved, verb: &str) -> Result<String> {
-    here.show(saved, |Saved { memory, run, remains }| {
+    here.show(saved, |Saved { memory, run, remains, near_duplicates }| {
         let path = paint(BOLD, memory.path.display());
         let Some(run) = run else { return format!("Nothing changed: {path} says that already.") };
         if run.state == RunState::Held {
@@ -230,7 +277,14 @@ fn report(here: &Here, saved: &Saved, verb: &str) -> Result<String> {
         ];
         let mut notes: String = notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect();
         notes.extend(remains.as_ref().map(|remains| format!(" {}", printable(remains))));
-        let undo = here.hint(format_args!("`memlamp undo {}` takes it back.", run.id));
+        let alike = match near_duplicates.is_empty() {
+            true => String::new(),
+            false => format!(
+                "It is much like {}; `memlamp tidy` suggests what to do about that. ",
+                near_duplicates.join(", ")
+            ),
+        };
+        let undo = here.hint(format_args!("{}`memlamp undo {}` takes it back.", paint(AMBER, alike), run.id));
         format!("{verb} {path} ({}).{notes}{undo}", style::lines_changed(run.lines()))
     })
 }
@@ -240,9 +294,13 @@ pub fn show(here: &Here, memory: &Named) -> Result<String> {
     let checks =
         if detail.view.memory.checks.is_empty() { Vec::new() } else { checks::list(here, Some(&memory.name))? };
     here.show(&detail, |detail| {
-        let MemoryDetail { view: MemoryView { memory, labels, .. }, quote, last_used, last_used_why, .. } = detail;
-        let used =
-            last_used.zip(last_used_why.as_ref()).map(|(at, why)| format!("{}, because {why}", clock::display(at)));
+        let MemoryView { memory, labels, times_used, .. } = &detail.view;
+        let MemoryDetail { quote, last_used, last_used_why, uses, .. } = detail;
+        let because = last_used_why.as_ref().map(|why| format!(", because {why}")).unwrap_or_default();
+        let used = last_used.map(|at| clock::display(at) + &because);
+        let times = |times: u32| text::count(times as usize, "time", "times");
+        let reasons: String =
+            uses.iter().map(|one| format!("\n{:11}{} because {}", "", times(one.times), one.why)).collect();
         let facts = [
             ("File", memory.path.display().to_string()),
             ("Kind", format!("{}, {}, priority {}", memory.place, memory.layer, memory.priority)),
@@ -252,6 +310,7 @@ pub fn show(here: &Here, memory: &Named) -> Result<String> {
             ("From", quote.as_ref().map(|quote| format!("“{quote}”")).unwrap_or_default()),
             ("Repeated", if memory.repeated > 0 { checks::times(memory.repeated) } else { String::new() }),
             ("Changed", clock::display(memory.modified)),
+            ("Recalled", if *times_used > 0 { times(*times_used) + &reasons } else { String::new() }),
             ("Last used", used.unwrap_or_else(|| "not yet".to_owned())),
             ("Stale", labels.join("; ")),
         ];
@@ -264,15 +323,24 @@ pub fn show(here: &Here, memory: &Named) -> Result<String> {
     })
 }
 
-pub fn list(here: &Here, List { layer, tag, place, all }: &List) -> Result<String> {
-    let mut views =
-        here.call(ipc::ListMemories { workspace: (!all).then(|| here.workspace.clone()), labels: false })?;
-    views.retain(|MemoryView { memory, .. }| {
+pub fn list(here: &Here, List { layer, tag, stale, never_used, near_duplicate, place, all }: &List) -> Result<String> {
+    let labels = *stale || *near_duplicate;
+    let mut views = here.call(ipc::ListMemories { workspace: (!all).then(|| here.workspace.clone()), labels })?;
+    let if_none = if views.is_empty() {
+        "No memories here yet. `memlamp remember TEXT` saves one."
+    } else {
+        "No memory matches."
+    };
+    views.retain(|view| {
+        let memory = &view.memory;
         layer.is_none_or(|layer| memory.layer == layer)
+            && (!stale || view.is_stale())
+            && (!never_used || view.is_never_used())
+            && (!near_duplicate || view.is_near_duplicate())
             && place.place().is_none_or(|place| memory.place == place)
             && tag.as_ref().is_none_or(|tag| memory.tags.iter().any(|own| own.eq_ignore_ascii_case(tag)))
     });
-    listing(here, &views, "No memories here yet. `memlamp remember TEXT` saves one.")
+    listing(here, &views, if_none)
 }
 
 pub fn recall(here: &Here, Recall { paths }: &Recall) -> Result<String> {
@@ -291,11 +359,15 @@ pub fn search(here: &Here, Search { words, limit }: &Search) -> Result<String> {
 }
 
 fn listing(here: &Here, views: &Vec<MemoryView>, if_none: &str) -> Result<String> {
-    let entry = |MemoryView { memory, labels, .. }: &MemoryView| {
+    let entry = |MemoryView { memory, labels, times_used, near_duplicates, .. }: &MemoryView| {
         let pinned = (memory.priority == Priority::Always).then(|| "always".to_owned());
         let traits =
             [memory.place.to_string(), memory.layer.to_string()].into_iter().chain(pinned).chain(memory.scope.clone());
-        let labels: String = labels.iter().map(|label| paint(AMBER, format!(" [{label}]"))).collect();
+        let traits = traits.chain(
+            (*times_used > 0).then(|| format!("recalled {}", text::count(*times_used as usize, "time", "times"))),
+        );
+        let alike = (!near_duplicates.is_empty()).then(|| format!("much like {}", near_duplicates.join(", ")));
+        let labels: String = labels.iter().chain(&alike).map(|label| paint(AMBER, format!(" [{label}]"))).collect();
         let traits = paint(DIM, traits.collect::<Vec<_>>().join(", "));
         format!("{}  {traits}\n    {}{labels}\n", paint(BOLD, &memory.name), text::one_line(&memory.description, 200))
     };

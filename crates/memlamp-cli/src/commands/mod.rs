@@ -5,6 +5,7 @@ pub mod config;
 pub mod doctor;
 pub mod export;
 pub mod hosts;
+pub mod inbox;
 pub mod init;
 pub mod log;
 pub mod manual;
@@ -12,9 +13,11 @@ pub mod memories;
 pub mod open;
 pub mod pause;
 pub mod purge;
+pub mod recalled;
 pub mod relink;
 pub mod runs;
 pub mod status;
+pub mod suggest;
 pub mod uninstall;
 #[cfg(windows)]
 pub mod user_path;
@@ -43,6 +46,12 @@ pub fn run(here: &Here, command: Command) -> Result<String> {
         Command::Recall(arguments) => memories::recall(here, &arguments),
         Command::Search(arguments) => memories::search(here, &arguments),
         Command::Checks(arguments) => checks::run(here, arguments),
+        Command::Recalled(arguments) => recalled::run(here, arguments),
+        Command::Learn(arguments) => suggest::learn(here, &arguments),
+        Command::Tidy(arguments) => suggest::tidy(here, &arguments),
+        Command::Inbox(arguments) => inbox::list(here, &arguments),
+        Command::Accept(arguments) => inbox::accept(here, &arguments),
+        Command::Dismiss(arguments) => inbox::dismiss(here, &arguments),
         Command::Log(arguments) => log::run(here, arguments),
         Command::Runs(arguments) => runs::list(here, arguments),
         Command::Undo(arguments) => runs::undo(here, &arguments),

@@ -1,8 +1,6 @@
 //! `memlamp purge`.
 
-use std::io::IsTerminal;
-
-use anyhow::{Result, bail};
+use anyhow::Result;
 use memlamp_core::clock::{self, Millis};
 use memlamp_core::text;
 use memlamp_ipc::Purged;
@@ -48,14 +46,7 @@ pub fn run(here: &Here, arguments: &Purge) -> Result<String> {
         }
         let place = request.project.as_ref().map(|root| format!(", from {},", root.display())).unwrap_or_default();
         anstream::eprintln!("This erases{} {}\nIt cannot be undone.", printable(&place), describe(&plan));
-        if !std::io::stdin().is_terminal() {
-            bail!("nothing was purged; add --yes to go ahead");
-        }
-        anstream::eprint!("Purge? [y/N] ");
-        let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
-        if !["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
-            bail!("nothing was purged");
-        }
+        here.confirm("Purge?", "nothing was purged")?;
     }
     let transcript = "Claude Code's own transcripts are not memlamp's to erase, and still hold the text.";
     here.show(&here.call(request)?, |purged| match *purged == Purged::default() {

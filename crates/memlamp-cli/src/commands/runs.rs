@@ -167,19 +167,19 @@ fn in_full(run: &Run) -> String {
             .into_iter()
             .filter_map(|(name, fact)| Some(format!("{} {}\n", paint(DIM, format!("{name:<8}")), printable(&fact?)))),
     );
-    for file in &run.files {
-        text += &format!("\n{}\n", file_line(file));
-        text.extend(
-            file.quote
-                .iter()
-                .filter(|quote| !quote.is_empty())
-                .map(|quote| paint(DIM, format!("From “{quote}”")) + "\n"),
-        );
-        for line in file.diff.as_deref().unwrap_or_default().lines() {
-            let colours = [('+', GREEN), ('-', RED), ('@', CYAN)];
-            let colour = colours.into_iter().find_map(|(mark, colour)| line.starts_with(mark).then_some(colour));
-            text += &(paint(colour.unwrap_or_default(), line) + "\n");
-        }
+    text + &run.files.iter().map(file_in_full).collect::<String>()
+}
+
+/// With its quotation and its diff.
+pub fn file_in_full(file: &ChangedFile) -> String {
+    let mut text = format!("\n{}\n", file_line(file));
+    text.extend(
+        file.quote.iter().filter(|quote| !quote.is_empty()).map(|quote| paint(DIM, format!("From “{quote}”")) + "\n"),
+    );
+    for line in file.diff.as_deref().unwrap_or_default().lines() {
+        let colours = [('+', GREEN), ('-', RED), ('@', CYAN)];
+        let colour = colours.into_iter().find_map(|(mark, colour)| line.starts_with(mark).then_some(colour));
+        text += &(paint(colour.unwrap_or_default(), line) + "\n");
     }
     text
 }

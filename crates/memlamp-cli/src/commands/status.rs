@@ -68,6 +68,8 @@ fn in_words(status: &Status, project: &str) -> String {
         ("Runs", format!("{} pending, {} held", status.pending_runs, status.held_runs)),
         ("Today", format!("{} ({cap})", style::usage(status.today))),
     ];
+    let waiting = text::count(status.suggestions as usize, "suggestion", "suggestions");
+    facts.extend((status.suggestions > 0).then(|| ("Inbox", format!("{waiting}; `memlamp inbox` lists them"))));
     facts.extend(status.last_update.as_ref().map(|run| {
         let spent = if run.usage.calls > 0 { format!(", {}", style::usage(run.usage)) } else { String::new() };
         let (time, reason) = (clock::display(run.at), text::one_line(&run.reason, 70));

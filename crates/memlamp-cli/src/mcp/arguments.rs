@@ -15,6 +15,15 @@ pub struct Recall {
     pub paths: List<PathBuf>,
     pub query: Option<String>,
     pub ids: List<Id>,
+    pub only: Option<Only>,
+}
+
+#[derive(Deserialize, Clone, Copy)]
+#[serde(rename_all = "snake_case")]
+pub enum Only {
+    Stale,
+    NeverUsed,
+    NearDuplicate,
 }
 
 #[derive(Deserialize)]

@@ -8,10 +8,10 @@ use memlamp_core::clock;
 use memlamp_core::log::LogQuery;
 use memlamp_core::memory::Place;
 use memlamp_core::pause::PauseFile;
-use memlamp_ipc::{Forget, MemoryRef, Recall, Remember, UpdateMemory};
+use memlamp_ipc::{Forget, ListMemories, MemoryRef, Recall, Remember, UpdateMemory};
 use serde_json::{Value, from_value};
 
-use super::arguments::{self, Id};
+use super::arguments::{self, Id, Only};
 use super::replies;
 use crate::here::Here;
 
@@ -43,13 +43,16 @@ pub fn make(tool: Tool, arguments: Value, agent: Agent) -> Result<String> {
 }
 
 fn recall(here: &Here, arguments: Value) -> Result<String> {
-    let arguments::Recall { paths, query, ids } = from_value(arguments)?;
+    let arguments::Recall { paths, query, ids, only } = from_value(arguments)?;
     let (mut names, mut rows) = (Vec::new(), Vec::new());
     ids.0.into_iter().for_each(|id| id.row().map_or_else(|name| names.push(name), |row| rows.push(row)));
     let paths: Vec<PathBuf> = paths.0.iter().map(|path| here.absolute(path)).collect();
     let query = query.filter(|query| !query.trim().is_empty());
     let wants_memories = !names.is_empty() || !paths.is_empty() || query.is_some();
-    ensure!(wants_memories || !rows.is_empty(), "give paths, a query or ids");
+    if !wants_memories && rows.is_empty() {
+        return list(here, only);
+    }
+    ensure!(only.is_none(), "`only` is for the list, so give it without paths, a query or ids");
 
     let mut parts = Vec::new();
     if wants_memories {
@@ -66,6 +69,17 @@ fn recall(here: &Here, arguments: Value) -> Result<String> {
         parts.push(replies::rows_in_full(&here.call(LogQuery { ids: rows, ..in_project(here, MOST_ROWS) })?));
     }
     Ok(parts.join("\n\n"))
+}
+
+fn list(here: &Here, only: Option<Only>) -> Result<String> {
+    let mut views = here.call(ListMemories { workspace: Some(here.workspace.clone()), labels: true })?;
+    views.retain(|view| match only {
+        Some(Only::Stale) => view.is_stale(),
+        Some(Only::NeverUsed) => view.is_never_used(),
+        Some(Only::NearDuplicate) => view.is_near_duplicate(),
+        None => true,
+    });
+    Ok(replies::listing(&views))
 }
 
 fn remember(here: &Here, arguments: Value) -> Result<String> {

@@ -26,12 +26,33 @@ pub fn memories(found: &[MemoryView], query: &str, may_be_more: bool) -> String 
     items.join("\n\n")
 }
 
-pub fn saved(Saved { memory, run, remains }: &Saved, verb: &str) -> String {
+/// A line for each memory, as far as there is room.
+pub fn listing(views: &[MemoryView]) -> String {
+    let mut lines = String::new();
+    for (listed, MemoryView { memory, labels, times_used, near_duplicates, .. }) in views.iter().enumerate() {
+        if lines.len() > BUDGET {
+            return format!("{lines}And {} older ones. Ask with a query.", views.len() - listed);
+        }
+        let used = format!("recalled {}", text::count(*times_used as usize, "time", "times"));
+        let alike = near_duplicates.iter().map(|name| format!("much like [{name}]"));
+        let notes: Vec<String> =
+            [memory.place.to_string(), used].into_iter().chain(labels.clone()).chain(alike).collect();
+        lines += &format!("[{}] {} ({})\n", line(&memory.name), line(&memory.description), line(&notes.join(", ")));
+    }
+    if lines.is_empty() { "No memory matches.".into() } else { lines }
+}
+
+pub fn saved(Saved { memory, run, remains, near_duplicates }: &Saved, verb: &str) -> String {
     let name = line(&memory.name);
     match run {
         Some(run) if run.state == RunState::Held => format!(
             "Held for the user's review: {}. Tell them so, and do not try this in another way.",
             line(&run.reason)
+        ),
+        Some(_) if !near_duplicates.is_empty() => format!(
+            "{verb} [{name}] ({}). It is much like [{}]; if that says the same, keep one of them.",
+            memory.place,
+            line(&near_duplicates.join("], ["))
         ),
         Some(_) => {
             let remains = remains.as_ref().map(|remains| format!(" {remains} Tell the user so.")).unwrap_or_default();

@@ -183,12 +183,17 @@ impl Document {
 
     /// Takes over from the file's earlier text its line endings and every key that this one lacks.
     pub fn keep_from(&mut self, earlier: &Self) {
+        self.add_keys_of(earlier);
+        self.uses_crlf = earlier.uses_crlf;
+    }
+
+    /// Adds every key of the other's that this one lacks.
+    pub fn add_keys_of(&mut self, other: &Self) {
         let mut keys: HashSet<String> = self.top.iter().chain(&self.nested).map(|field| field.key.clone()).collect();
-        for (fields, nested) in [(&earlier.top, false), (&earlier.nested, true)] {
+        for (fields, nested) in [(&other.top, false), (&other.nested, true)] {
             let lacking = fields.iter().filter(|field| !field.key.is_empty() && keys.insert(field.key.clone()));
             self.add(lacking.cloned().collect(), nested);
         }
-        self.uses_crlf = earlier.uses_crlf;
     }
 
     pub fn render(&self) -> String {

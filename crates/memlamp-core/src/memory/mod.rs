@@ -2,6 +2,7 @@
 
 pub mod check;
 mod document;
+pub mod likeness;
 mod name;
 mod passages;
 pub mod scope;

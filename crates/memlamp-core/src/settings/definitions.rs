@@ -90,6 +90,9 @@ settings! {
     /// The largest context that "auto" forks, in tokens.
     "draft.fork_max_tokens" => fork_max_tokens: u32 = 80_000u32;
 
+    /// Once you have run `memlamp learn`, look for what you keep saying each time that 150 new prompts have gathered.
+    "learn.automatic" per_project => learn_automatically: bool = true;
+
     /// Hold every run for your approval.
     "runs.hold_all" per_project => hold_all: bool = false;
     /// Seconds after which a model call counts as hung.

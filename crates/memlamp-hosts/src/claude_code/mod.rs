@@ -182,6 +182,11 @@ impl Host for ClaudeCode {
         Ok(Box::new(transcript::Reader::open(file, part).at(file)?))
     }
 
+    fn launch_without_session(&self, launch: Launch, secrets: &Secrets, workspace: &Workspace) -> Option<Launch> {
+        // No session is behind it, whichever one this process was started from.
+        Some(Launch { process: None, ..signs::add(launch, secrets, workspace, &workspace.root) })
+    }
+
     fn program(&self, launch: &Launch) -> Option<PathBuf> {
         crate::environment::program_of(launch, launch::PROGRAM)
     }

@@ -78,6 +78,7 @@ impl Store {
         let sql =
             "SELECT max((SELECT coalesce(max(id), 0) FROM memories), (SELECT coalesce(max(memory), 0) FROM changes))";
         let mut last: MemoryId = self.value(sql, [])?;
+        let last_known = last;
         let mut at_path: HashMap<PathBuf, MemoryId> = HashMap::new();
         for change in changes.iter_mut() {
             let path = match &change.identity {
@@ -95,8 +96,18 @@ impl Store {
             at_path.extend(path.map(|path| (path.clone(), id)));
             change.identity = Identity::Known(id);
         }
+        let mut left_paths = HashMap::new();
         for change in changes.iter().filter(|change| change.file.after.is_none()) {
             self.execute("DELETE FROM memories WHERE folder = ? AND name = ?", key(&change.file.path))?;
+            left_paths.insert(change.memory(), change.file.path.as_path());
+        }
+        for change in changes.iter().filter(|change| change.file.before.is_none()) {
+            let moved_from = left_paths.get(&change.memory()).copied();
+            // A file from outside may have been recalled before it was taken in.
+            let is_new = change.memory() > Some(last_known) && change.modified.is_none();
+            if moved_from.map_or(is_new, |from| from != change.file.path) {
+                self.move_uses(moved_from, &change.file.path)?;
+            }
         }
         for change in changes.iter() {
             let (Some(after), (folder, name)) = (&change.file.after, key(&change.file.path)) else { continue };

@@ -6,8 +6,8 @@ use memlamp_core::launch::Launch;
 use memlamp_core::model::BlockKind;
 use memlamp_core::project::Workspace;
 
-use crate::database::Columns;
-use crate::{Outcome, Result, Store, projects};
+use crate::database::{Columns, to_json};
+use crate::{NewEntry, Outcome, Result, Store, projects};
 
 #[derive(Debug, Clone)]
 pub struct PendingRun {
@@ -24,9 +24,29 @@ pub struct PendingRun {
     pub workspace: Workspace,
     /// The session that it came from, if any.
     pub session: Option<String>,
-    /// The host and the account that serve it: those of its session, or else of the workspace's latest.
+    /// The host and the account that serve it: its own, its session's, or else those of the workspace's latest.
     pub host: String,
     pub launch: Launch,
+}
+
+impl PendingRun {
+    /// A run with no session as it would be if it were queued, to ask who would serve it.
+    pub fn unqueued(workspace: &Workspace, host: &str, launch: &Launch) -> Self {
+        Self {
+            id: 0,
+            kind: RunKind::Learn,
+            state: RunState::Queued,
+            blocked_by: None,
+            reason: String::new(),
+            attempts: 0,
+            outages: 0,
+            retry_at: None,
+            workspace: workspace.clone(),
+            session: None,
+            host: host.to_owned(),
+            launch: launch.clone(),
+        }
+    }
 }
 
 /// When a run that has failed is tried again.
@@ -54,7 +74,8 @@ impl Store {
     pub fn pending_runs(&self) -> Result<Vec<PendingRun>> {
         let sql = format!(
             "SELECT p.root, coalesce(s.worktree, p.root), w.config_dir, w.memory_dir, runs.id, kind, state, blocked_by,
-             reason, attempts, outages, retry_at, iif(runs.session IS NULL, NULL, s.key), coalesce(s.host, ''), s.launch
+             reason, attempts, outages, retry_at, iif(runs.session IS NULL, NULL, s.key),
+             coalesce(runs.host, s.host, ''), coalesce(runs.launch, s.launch)
              FROM runs INDEXED BY runs_by_state JOIN workspaces w ON w.id = runs.workspace
              JOIN projects p ON p.id = w.project LEFT JOIN sessions s ON s.id = {ACCOUNT_SESSION}
              WHERE state IN ('queued', 'waiting', 'judging', 'drafting') ORDER BY runs.id"
@@ -102,6 +123,22 @@ impl Store {
         })
     }
 
+    /// Queues a run that has no session, on this account.
+    pub fn add_run_on(&self, workspace: &Workspace, kind: RunKind, host: &str, launch: &Launch) -> Result<RunId> {
+        self.atomically(|| {
+            let run = self.add_entry(&NewEntry { workspace: Some(workspace), session: None, kind })?;
+            self.execute("UPDATE runs SET host = ?, launch = ? WHERE id = ?", (host, to_json(launch), run))?;
+            Ok(run)
+        })
+    }
+
+    /// For each host, the account of its latest session in the workspace. The newest comes first.
+    pub fn latest_accounts(&self, workspace: &Workspace) -> Result<Vec<(String, Launch)>> {
+        let sql = "SELECT host, launch, max(id) FROM sessions WHERE workspace = ? AND launch IS NOT NULL
+            GROUP BY host ORDER BY 3 DESC";
+        self.rows(sql, [self.find_workspace(workspace)?.workspace], |row| Ok((row.get(0)?, row.json(1)?)))
+    }
+
     /// Queues again the runs that were under way when the last worker went.
     pub fn requeue_interrupted(&self) -> Result<()> {
         self.execute("UPDATE runs SET state = 'queued' WHERE state IN ('judging', 'drafting')", []).map(drop)
@@ -139,7 +176,8 @@ impl Store {
 
     fn update_on_account(&self, update: &str, account: &str) -> Result<()> {
         let sql = format!(
-            "UPDATE runs SET {update} AND (SELECT launch ->> 'account' FROM sessions WHERE id = {ACCOUNT_SESSION}) = ?"
+            "UPDATE runs SET {update}
+             AND coalesce(runs.launch, (SELECT launch FROM sessions WHERE id = {ACCOUNT_SESSION})) ->> 'account' = ?"
         );
         self.execute(&sql, [account]).map(drop)
     }

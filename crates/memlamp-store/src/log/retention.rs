@@ -51,16 +51,19 @@ impl Store {
     /// Removes the turns, fruitless runs and sessions whose rows are all gone. Changes to memory stay in the history.
     pub fn delete_orphans(&self) -> Result<()> {
         self.atomically(|| {
+            self.expire_evidence()?;
             self.batch(
                 "DELETE FROM turns WHERE NOT EXISTS (SELECT 1 FROM events WHERE session = turns.session AND turn = turns.id);
                  DELETE FROM runs WHERE kind = 'turn' AND NOT EXISTS (SELECT 1 FROM turns WHERE run = runs.id)
                     AND NOT EXISTS (SELECT 1 FROM changes WHERE run = runs.id);
                  DELETE FROM replies WHERE NOT EXISTS (SELECT 1 FROM turns WHERE run = replies.run);
                  DELETE FROM sessions WHERE NOT EXISTS (SELECT 1 FROM events WHERE session = sessions.id)
-                    AND NOT EXISTS (SELECT 1 FROM runs WHERE session = sessions.id);
+                    AND NOT EXISTS (SELECT 1 FROM runs WHERE session = sessions.id)
+                    AND id NOT IN (SELECT session FROM evidence);
                  DELETE FROM agent_writes WHERE session NOT IN (SELECT id FROM sessions);
                  UPDATE stops SET session = NULL, action = '' WHERE session NOT IN (SELECT id FROM sessions);",
-            )
+            )?;
+            self.sum_up_old_uses()
         })
     }
 

@@ -145,3 +145,57 @@ CREATE TABLE imported_parts (key TEXT PRIMARY KEY, events INTEGER NOT NULL, turn
 CREATE TABLE purged_sessions (digest TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 -- Each relink. `old` is a digest of the root that the project had.
 CREATE TABLE project_moves (old TEXT PRIMARY KEY, root TEXT NOT NULL, at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+
+-- A state is 'gathering' (said in one session so far), 'waiting', 'accepted' or 'dismissed'.
+CREATE TABLE suggestions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    workspace INTEGER NOT NULL,
+    worktree TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    state TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    fingerprint TEXT NOT NULL,
+    is_global INTEGER NOT NULL,
+    recipient TEXT NOT NULL, -- a digest of the account or endpoint that wrote it, which alone may be shown it again
+    title TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    files TEXT NOT NULL, -- JSON; empty once it is decided
+    known_row INTEGER NOT NULL, -- the newest event and change that its text can have come from
+    known_change INTEGER NOT NULL,
+    run INTEGER -- the entry that accepting it made
+) STRICT;
+CREATE INDEX suggestions_by_state ON suggestions (state);
+CREATE INDEX suggestions_by_fingerprint ON suggestions (fingerprint);
+
+-- What the user said that a suggestion rests on. It outlasts its event, without the quotation, for a purge to follow.
+CREATE TABLE evidence (
+    suggestion INTEGER NOT NULL,
+    event INTEGER NOT NULL,
+    session INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    quote TEXT NOT NULL
+) STRICT;
+CREATE INDEX evidence_of_suggestion ON evidence (suggestion, event);
+
+-- The user's messages that were given to a run to learn from. `run` is absent once they have been read.
+CREATE TABLE learned_rows (event INTEGER PRIMARY KEY, run INTEGER) STRICT;
+CREATE INDEX learned_rows_by_run ON learned_rows (run) WHERE run IS NOT NULL;
+-- For a run that has no session, the host and the account that serve it.
+ALTER TABLE runs ADD COLUMN host TEXT;
+ALTER TABLE runs ADD COLUMN launch TEXT; -- JSON, without secrets
+-- A turn that a pause cut short is never sent to a model to learn from.
+UPDATE turns SET is_cut = 1 WHERE run IN (SELECT id FROM runs WHERE reason GLOB 'a pause began before the turn ended*');
+
+-- Each time that a memory was recalled. When a session leaves the log, only a count is left of its rows.
+ALTER TABLE uses RENAME TO last_uses;
+CREATE TABLE uses (
+    path TEXT NOT NULL,
+    session TEXT, -- the host's id; empty if it is not known, and absent from a row that says nothing of any session
+    at INTEGER NOT NULL,
+    why TEXT NOT NULL,
+    times INTEGER NOT NULL
+) STRICT;
+INSERT INTO uses SELECT path, '', at, why, 1 FROM last_uses;
+DROP TABLE last_uses;
+CREATE INDEX uses_by_path ON uses (path, times);
+CREATE INDEX uses_by_session ON uses (session);

@@ -13,12 +13,27 @@ struct Ordered {
     references: &'static [(&'static str, &'static str)],
 }
 
-const ORDERED: [Ordered; 5] = [
+const ORDERED: [Ordered; 6] = [
     Ordered { table: "turns", id: "id", references: &[("events", "turn"), ("imported_parts", "turn")] },
-    Ordered { table: "events", id: "id", references: &[] },
-    Ordered { table: "runs", id: "id", references: &[("turns", "run"), ("changes", "run"), ("replies", "run")] },
-    Ordered { table: "changes", id: "sequence", references: &[] },
+    Ordered {
+        table: "events",
+        id: "id",
+        references: &[("evidence", "event"), ("learned_rows", "event"), ("suggestions", "known_row")],
+    },
+    Ordered {
+        table: "runs",
+        id: "id",
+        references: &[
+            ("turns", "run"),
+            ("changes", "run"),
+            ("replies", "run"),
+            ("learned_rows", "run"),
+            ("suggestions", "run"),
+        ],
+    },
+    Ordered { table: "changes", id: "sequence", references: &[("suggestions", "known_change")] },
     Ordered { table: "replies", id: "id", references: &[] },
+    Ordered { table: "suggestions", id: "id", references: &[("evidence", "suggestion")] },
 ];
 
 /// A table whose rows are the same in both databases when their keys are. The older rows take the newer ones' ids.
@@ -37,7 +52,7 @@ const KEYED: [Keyed; 4] = [
     Keyed {
         table: "workspaces",
         key: &["project", "config_dir"],
-        references: &[("sessions", "workspace"), ("runs", "workspace")],
+        references: &[("sessions", "workspace"), ("runs", "workspace"), ("suggestions", "workspace")],
     },
     Keyed {
         table: "sessions",
@@ -48,6 +63,7 @@ const KEYED: [Keyed; 4] = [
             ("runs", "session"),
             ("agent_writes", "session"),
             ("stops", "session"),
+            ("evidence", "session"),
         ],
     },
     Keyed {
@@ -66,7 +82,7 @@ pub(super) fn put_before(store: &Store, older: &Path, finish: impl FnOnce() -> R
         // Release 0.1.0 named a note after its run's number, which each database counted from 1.
         store.batch("UPDATE older.events SET uid = uid || '-' || at WHERE uid GLOB 'note-*'")?;
         ORDERED.iter().try_for_each(|ordered| make_room(store, ordered))?;
-        let unordered = ["agent_writes", "seen_folders", "uses", "stops", "check_marks"];
+        let unordered = ["agent_writes", "seen_folders", "uses", "stops", "check_marks", "evidence", "learned_rows"];
         for table in ORDERED.map(|ordered| ordered.table).into_iter().chain(unordered) {
             store.batch(&format!("INSERT OR IGNORE INTO main.{table} SELECT * FROM older.{table}"))?;
         }
@@ -127,7 +143,10 @@ fn make_room(store: &Store, Ordered { table, id, references }: &Ordered) -> Resu
     let offset: i64 = store.value(&format!("SELECT coalesce(max({id}), 0) FROM older.{table}"), [])?;
     store.batch(&format!("UPDATE main.{table} SET {id} = -{id} - {offset}; UPDATE main.{table} SET {id} = -{id};"))?;
     for (table, column) in *references {
-        store.batch(&format!("UPDATE main.{table} SET {column} = {column} + {offset}"))?;
+        // By way of negative ids, since the column may be a key.
+        store.batch(&format!(
+            "UPDATE main.{table} SET {column} = -{column} - {offset}; UPDATE main.{table} SET {column} = -{column};"
+        ))?;
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The two things that only git itself can say. Hooks never start it; the worker does, and remembers the answers.
+//! What only git itself can say. Hooks never start it; the worker does, and remembers the answers.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -33,6 +33,34 @@ impl Ancestry {
 pub(crate) fn user_name(worktree: &Path) -> Option<String> {
     let name = String::from_utf8(git(worktree, &["config", "user.name"])?.stdout).ok()?;
     Some(name.trim().to_owned()).filter(|name| !name.is_empty())
+}
+
+/// Paths from the top of the project.
+pub(crate) struct Rename {
+    pub from: String,
+    pub to: String,
+}
+
+/// Those that are staged, and then those of the latest commits, the newest first.
+pub(crate) fn renames(worktree: &Path) -> Vec<Rename> {
+    let only_renames = ["-M", "--diff-filter=R", "--name-status", "-z", "--no-ext-diff", "--no-textconv"];
+    let mut renames = Vec::new();
+    for command in [&["diff", "--cached"][..], &["log", "--format=", "--no-show-signature", "HEAD", "-n", "200"]] {
+        let fields = fields(worktree, &[command, &only_renames].concat());
+        renames.extend(fields.chunks_exact(3).map(|own| Rename { from: own[1].clone(), to: own[2].clone() }));
+    }
+    renames
+}
+
+/// The files that git tracks or could, from the top of the project.
+pub(crate) fn project_files(worktree: &Path) -> Vec<String> {
+    fields(worktree, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
+}
+
+/// What a command with `-z` prints. The repository's own configuration gets to start no program.
+fn fields(worktree: &Path, arguments: &[&str]) -> Vec<String> {
+    let output = git(worktree, &[&["-c", "core.fsmonitor=false"], arguments].concat()).map(|output| output.stdout);
+    String::from_utf8_lossy(&output.unwrap_or_default()).split_terminator('\0').map(str::to_owned).collect()
 }
 
 /// A repository's own configuration could name a program for git to fetch with, so fetching is off.

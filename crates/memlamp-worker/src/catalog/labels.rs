@@ -57,6 +57,21 @@ fn named_files(text: &str) -> impl Iterator<Item = (&str, bool)> {
     files.filter(move |(name, _)| seen.insert(*name)).take(MOST_NAMED_FILES)
 }
 
+/// Whether a word that names no file now ever did. `Next.js/Node.js` is not a file that went missing.
+fn was_there(workspace: &Workspace, origin: &Origin, name: &str, in_backticks: bool) -> bool {
+    let top = name.split_once('/').map(|(top, _)| top);
+    origin.files.iter().any(|(own, _)| own == name)
+        || top.is_some_and(|top| in_backticks || workspace.worktree.join(top).is_dir())
+}
+
+/// The project's files that a memory's text names.
+#[derive(Default)]
+pub(crate) struct NamedPaths {
+    pub gone: Vec<String>,
+    /// Whether it also names one that is there.
+    pub has_others: bool,
+}
+
 pub(crate) struct Labeller {
     context: Arc<Context>,
     ancestry: Ancestry,
@@ -88,11 +103,7 @@ impl Labeller {
         let file_label = |(name, in_backticks): (&str, bool)| {
             let (file, then) = (workspace.worktree.join(name), origin.files.iter().find(|(own, _)| own == name));
             let Ok(metadata) = file.metadata() else {
-                // `Next.js/Node.js` is not a file that went missing.
-                let top = name.split_once('/').map(|(top, _)| top);
-                let was_there =
-                    then.is_some() || top.is_some_and(|top| in_backticks || workspace.worktree.join(top).is_dir());
-                return was_there.then(|| format!("{name} is gone"));
+                return was_there(workspace, &origin, name, in_backticks).then(|| format!("{name} is gone"));
             };
             let is_newer = metadata.modified().is_ok_and(|time| clock::from_system(time) > written);
             // A checkout writes a shared memory and the files around it in no particular order.
@@ -110,6 +121,19 @@ impl Labeller {
             labels.extend(self.branch_label(workspace, &origin));
         }
         labels
+    }
+
+    /// `None` for a memory from a branch that is not merged here, where its files may well be.
+    pub fn named_paths(&self, workspace: &Workspace, memory: &Memory) -> Option<NamedPaths> {
+        let (origin, mut named) = (self.latest_origin(memory), NamedPaths::default());
+        for (name, in_backticks) in named_files(&memory.body) {
+            if workspace.worktree.join(name).exists() {
+                named.has_others = true;
+            } else if was_there(workspace, &origin, name, in_backticks) {
+                named.gone.push(name.to_owned());
+            }
+        }
+        self.branch_label(workspace, &origin).is_none().then_some(named)
     }
 
     fn branch_label(&self, workspace: &Workspace, origin: &Origin) -> Option<String> {

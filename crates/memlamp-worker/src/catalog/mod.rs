@@ -12,7 +12,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
-use memlamp_core::clock::{self, Millis};
+use memlamp_core::clock;
+use memlamp_core::history::Use;
 use memlamp_core::memory::{Memory, Place};
 use memlamp_core::project::{self, Workspace};
 use memlamp_folders::Folder;
@@ -23,7 +24,7 @@ use tokio::task::block_in_place;
 use self::discovery::Discovery;
 pub use self::discovery::found_roots;
 pub(crate) use self::discovery::{PastFolder, past_folders};
-pub(crate) use self::git::user_name;
+pub(crate) use self::git::{Rename, project_files, renames, user_name};
 pub(crate) use self::labels::{Labeller, origin};
 use self::vectors::StoredVectors;
 use self::watcher::Watcher;
@@ -36,8 +37,8 @@ pub(crate) struct Catalog {
     pub watcher: Arc<Watcher>,
     pub labeller: Labeller,
     pub discovery: Discovery,
-    /// When and why each memory was last recalled, until a chore writes that down.
-    uses: Mutex<HashMap<PathBuf, (Millis, String)>>,
+    /// What was recalled, each with its session, until a chore writes that down.
+    uses: Mutex<Vec<(Option<String>, Use)>>,
     revision: AtomicU64,
     /// For each project's root, the files that the user has shared from its personal folder.
     shared_by_user: Mutex<HashMap<PathBuf, Vec<PathBuf>>>,
@@ -136,15 +137,20 @@ impl Catalog {
         self.revision.fetch_add(1, Ordering::SeqCst);
     }
 
-    pub fn note_use(&self, memories: &[Arc<Memory>], why: &str) {
-        let now = clock::now();
-        self.uses.lock().extend(memories.iter().map(|memory| (memory.path.clone(), (now, why.to_owned()))));
+    pub fn note_use(&self, memories: &[Arc<Memory>], session: Option<&str>, why: &str) {
+        let at = clock::now();
+        let uses = memories.iter().map(|memory| Use { path: memory.path.clone(), at, why: why.to_owned() });
+        self.uses.lock().extend(uses.map(|one| (session.map(str::to_owned), one)));
         self.context.wakeups.chore(|due| due.uses |= !memories.is_empty());
     }
 
     pub fn record_uses(&self) -> Result<()> {
-        let uses = std::mem::take(&mut *self.uses.lock());
-        uses.iter().try_for_each(|(path, (at, why))| self.context.db.step(|store| store.record_use(path, *at, why)))
+        // They are taken under the database's lock, so that a caller who finds none left can read them all.
+        self.context.db.step(|store| {
+            let uses = std::mem::take(&mut *self.uses.lock());
+            let record = || uses.iter().try_for_each(|(session, one)| store.record_use(session.as_deref(), one));
+            if uses.is_empty() { Ok(()) } else { store.atomically(record) }
+        })
     }
 }
 

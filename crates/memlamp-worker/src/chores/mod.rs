@@ -18,6 +18,7 @@ use crate::context::{Context, Due, Task};
 use crate::first_connected::FirstConnected;
 use crate::history::History;
 use crate::intake::{Dialogs, Intake};
+use crate::learning::Learner;
 use crate::purge::Purger;
 use crate::sessions::Sessions;
 use crate::setup;
@@ -36,6 +37,7 @@ pub(crate) struct Chores {
     pub checks: Arc<Checks>,
     pub history: Arc<History>,
     pub intake: Arc<Intake>,
+    pub learner: Arc<Learner>,
     pub purger: Arc<Purger>,
     pub sessions: Arc<Sessions>,
 }
@@ -76,6 +78,7 @@ impl Chores {
         let context = &self.context;
         let database_size = || context.paths.database().metadata().map_or(0, |metadata| metadata.len());
         let (mut next_upkeep, mut next_checkpoint, mut size_at_upkeep) = (Instant::now() + UPKEEP_GAP, None, 0);
+        let mut row_at_learning = context.db.look_up(|store| store.newest_row()).unwrap_or_default();
         while !context.is_ending() {
             context.wakeups.wait_for_chore(next_checkpoint.unwrap_or(next_upkeep).min(next_upkeep));
             if !context.is_ending() {
@@ -88,6 +91,8 @@ impl Chores {
             }
             if next_checkpoint.take_if(|at| *at <= Instant::now()).is_some() {
                 context.log_on_error(Task::Checkpoint, || log_index::checkpoint(context));
+                let learn = || self.learner.learn_from_new_prompts(row_at_learning);
+                row_at_learning = context.log_on_error(Task::Learn, learn).unwrap_or(row_at_learning);
             }
             let has_grown = database_size() > size_at_upkeep + self.growth_between_upkeeps();
             if (due.upkeep || has_grown || next_upkeep <= Instant::now()) && !context.is_ending() {

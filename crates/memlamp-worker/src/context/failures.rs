@@ -32,6 +32,7 @@ pub(crate) enum Task {
     IndexLog,
     Checkpoint,
     Upkeep,
+    Learn,
     Prepare,
 }
 
@@ -58,6 +59,7 @@ impl Task {
             Self::IndexLog => "index the log",
             Self::Checkpoint => "make a checkpoint of the database",
             Self::Upkeep => "clear away old rows",
+            Self::Learn => "look whether there are new prompts to learn from",
             Self::Prepare => "prepare a project's memories",
         }
     }

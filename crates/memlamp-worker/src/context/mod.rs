@@ -88,6 +88,13 @@ impl Context {
         self.configuration().redactor.redact(text).into_owned()
     }
 
+    /// Whether a line that `after` has and `before` lacks seems to hold a secret.
+    pub fn adds_secret(&self, before: &str, after: &str) -> bool {
+        let known: std::collections::HashSet<&str> = before.lines().collect();
+        let added: Vec<&str> = after.lines().filter(|line| !known.contains(line)).collect();
+        self.configuration().redactor.finds_secret(&added.join("\n"))
+    }
+
     /// What is paused for the subject at this moment.
     pub fn ruling(&self, subject: &Subject) -> Ruling {
         let switch =

@@ -144,11 +144,13 @@ impl<'a> Tracer<'a> {
             .zip(&states)
             .filter_map(|(t, state)| Some(state.as_ref()?.eraser.lines_leaving(t.after())));
         self.related.moved = leaving.flatten().collect();
+        let is_taken_apart = write.kind == RunKind::Suggestion && self.rests_on_purged_text(&transitions, &states);
 
         let mut rewritten = Vec::new();
         for (transition, traced) in transitions.iter().zip(states) {
             let (Some(mut traced), Some(last)) = (traced, transition.last()) else { continue };
-            let is_purged = transition.from.iter().chain(&transition.to).any(|own| self.purged.contains(&own.sequence));
+            let is_purged = is_taken_apart
+                || transition.from.iter().chain(&transition.to).any(|own| self.purged.contains(&own.sequence));
             let Change { file, origin, place, link, .. } = &last.change;
             let cause = match write.kind {
                 _ if is_purged => Cause::Purged,
@@ -213,6 +215,19 @@ impl<'a> Tracer<'a> {
             }
         }
         rewritten
+    }
+
+    /// A merge leaves out what one memory says because the other says it too, and may reword both. So a suggestion that
+    /// drew on purged text is taken back whole, and each of its memories is again what it would have been.
+    fn rests_on_purged_text(&self, transitions: &[Transition], states: &[Option<Traced>]) -> bool {
+        let is_memory =
+            |transition: &Transition| transition.last().is_some_and(|last| !is_index(&last.change.file.path));
+        let has_purged_text = |(transition, state): (&Transition, &Option<Traced>)| {
+            let is_touched = |traced: &Traced| traced.eraser.has_purged_text() || traced.purged_stem.is_some();
+            is_memory(transition) && state.as_ref().is_some_and(is_touched)
+        };
+        let keeps_something = transitions.iter().any(|transition| is_memory(transition) && transition.to.is_some());
+        keeps_something && (!self.related.moved.is_empty() || transitions.iter().zip(states).any(has_purged_text))
     }
 
     fn state_before(&self, write: &Write, transition: &Transition) -> Option<Traced> {

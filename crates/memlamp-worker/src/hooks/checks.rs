@@ -66,7 +66,7 @@ impl HookResponder<'_> {
             self.answer.messages.push(format!("Reminded the agent of {reminder}{more}."));
         }
         if !self.event.withheld.any() {
-            self.hooks.catalog.note_use(memories, "its check stopped the agent");
+            self.hooks.catalog.note_use(memories, Some(&self.event.session), "its check stopped the agent");
         }
     }
 

@@ -198,7 +198,7 @@ impl HookResponder<'_> {
         } else if !self.event.withheld.any() {
             // Even which memories a paused turn called for is something of that turn.
             for (memories, why) in &self.delivery.uses {
-                self.hooks.catalog.note_use(memories, why);
+                self.hooks.catalog.note_use(memories, Some(&self.event.session), why);
             }
         }
         if self.settings.announce && !self.delivery.descriptions.is_empty() && self.event.subagent.is_none() {

@@ -69,7 +69,7 @@ impl Editor {
         };
         self.catalog.watcher.watch_memory_folders(&workspace);
         if let Some(same) = self.catalog.index.folder_index(&folder).memories().iter().find(says_the_same) {
-            return Ok(Saved { memory: Memory::clone(same), run: None, remains: None });
+            return Ok(Saved { memory: Memory::clone(same), run: None, remains: None, near_duplicates: Vec::new() });
         }
         let name = new_name(&settings, &workspace, &folder, &name, &mut document)?;
         let changes = vec![change(&workspace, &folder, name.as_str(), &document)?];
@@ -191,16 +191,16 @@ impl Editor {
         }
         let is_forgotten = edit.kind == RunKind::Forget && !memory.path.exists();
         let remains = if is_forgotten { remains_in_index(&folders, &memory) } else { None };
-        Ok(Saved { memory, run, remains })
+        let is_new = edit.kind == RunKind::Remember;
+        let near_duplicates = if is_new { self.finder.near_duplicates_of(edit.workspace, &memory) } else { Vec::new() };
+        Ok(Saved { memory, run, remains, near_duplicates })
     }
 
     /// Git carries a shared memory to other people, and does not forget it.
     fn ensure_no_new_secret(&self, change: &Change, memory: &Memory) -> Result<()> {
         let [before, after] =
             [&change.file.before, &change.file.after].map(|b| text::decode(b.as_deref().unwrap_or_default()));
-        let known: std::collections::HashSet<&str> = before.lines().collect();
-        let added: Vec<&str> = after.lines().filter(|line| !known.contains(line)).collect();
-        if self.context.configuration().redactor.finds_secret(&added.join("\n")) {
+        if self.context.adds_secret(&before, &after) {
             let name = &memory.name;
             return Err(Error::Unconfirmed(format!("{name} seems to hold a secret or private text")));
         }

@@ -1,10 +1,12 @@
 //! Listing, showing and searching memories.
 
-use std::collections::HashSet;
-use std::path::Path;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use memlamp_core::history::Use;
+use memlamp_core::memory::likeness::{self, Pair};
 use memlamp_core::memory::{Memory, Place};
 use memlamp_core::project::Workspace;
 use memlamp_core::{limits, text};
@@ -21,6 +23,8 @@ const USUAL_LIMIT: usize = 10;
 /// How long a search waits for a folder that is still being embedded.
 const USER_TIMEOUT: Duration = Duration::from_secs(30);
 const AGENT_TIMEOUT: Duration = Duration::from_secs(2);
+const NEAR_DUPLICATES_NAMED: usize = 3;
+const REASONS_SHOWN: u32 = 8;
 
 /// Memory folders, each with the project that it was reached through.
 struct Scanned {
@@ -37,6 +41,23 @@ impl Scanned {
     fn workspace_of(&self, memory: &Memory) -> &Workspace {
         let position = self.indexes.iter().position(|index| memory.path.starts_with(&index.folder().path));
         &self.workspaces[position.unwrap_or(0)]
+    }
+
+    /// The names of the memories that are much like each one. Two projects may well say the same.
+    fn near_duplicates(&self) -> HashMap<&PathBuf, Vec<String>> {
+        let all: Vec<_> = self.all().filter(|(_, memory)| !memory.is_index()).collect();
+        let memories: Vec<&Memory> = all.iter().map(|(_, memory)| memory.as_ref()).collect();
+        let mut names: HashMap<&PathBuf, Vec<String>> = HashMap::new();
+        for Pair { first, second, .. } in likeness::alike_memories(&memories) {
+            let ((here, one), (there, other)) = (all[first], all[second]);
+            if here == there || one.place == Place::Global || other.place == Place::Global {
+                for (memory, alike) in [(one, other), (other, one)] {
+                    let known = names.entry(&memory.path).or_default();
+                    known.extend((known.len() < NEAR_DUPLICATES_NAMED).then(|| alike.name.clone()));
+                }
+            }
+        }
+        names
     }
 
     /// The one memory that `name` means: by its path, else by its file's name, else by its own name.
@@ -103,18 +124,52 @@ impl Finder {
         Ok(with_checks.map(|(workspace, memory)| (workspace.clone(), memory.clone())).collect())
     }
 
+    pub(super) fn find_all(
+        &self,
+        workspace: Option<&Workspace>,
+        names: &[String],
+    ) -> Result<Vec<(Workspace, Arc<Memory>)>> {
+        let scanned = self.scan(workspace)?;
+        let by_path: HashMap<&Path, _> = scanned.all().map(|found| (found.1.path.as_path(), found)).collect();
+        let find = |name: &String| {
+            let (workspace, memory) = by_path.get(Path::new(name)).copied().map_or_else(|| scanned.named(name), Ok)?;
+            Ok((workspace.clone(), memory.clone()))
+        };
+        names.iter().map(find).collect()
+    }
+
+    /// The names of the project's other memories that are much like this one, the most alike first.
+    pub(super) fn near_duplicates_of(&self, workspace: &Workspace, memory: &Memory) -> Vec<String> {
+        let indexes = self.catalog.indexes(workspace);
+        let all = indexes.iter().flat_map(|index| index.memories()).map(Arc::as_ref);
+        let alike = likeness::memories_like(memory, all.filter(|other| other.path != memory.path && !other.is_index()));
+        alike.iter().take(NEAR_DUPLICATES_NAMED).map(|other| other.name.clone()).collect()
+    }
+
+    pub fn uses_in(&self, session: &str) -> Result<Vec<Use>> {
+        self.catalog.record_uses()?;
+        Ok(self.context.db.reader().uses_in(session)?)
+    }
+
     fn view(&self, workspace: &Workspace, memory: &Memory, with_labels: bool) -> MemoryView {
         MemoryView {
             project: (memory.place != Place::Global).then(|| workspace.root.clone()),
             labels: if with_labels { self.catalog.labeller.labels(workspace, memory) } else { Vec::new() },
             memory: memory.clone(),
+            times_used: 0,
+            near_duplicates: Vec::new(),
         }
     }
 
     pub fn list(&self, request: &ListMemories) -> Result<Vec<MemoryView>> {
         let scanned = self.scan(request.workspace.as_ref())?;
+        self.catalog.record_uses()?;
+        let times_used = self.context.db.reader().times_used()?;
+        let mut alike = if request.labels { scanned.near_duplicates() } else { HashMap::new() };
         let without_body = |(workspace, memory): (&Workspace, &Arc<Memory>)| {
             let mut view = self.view(workspace, memory, request.labels);
+            view.times_used = times_used.get(&memory.path).copied().unwrap_or_default();
+            view.near_duplicates = alike.remove(&memory.path).unwrap_or_default();
             view.memory.body = String::new();
             view
         };
@@ -126,16 +181,26 @@ impl Finder {
     pub fn show(&self, wanted: &MemoryRef) -> Result<MemoryDetail> {
         let (workspace, memory) = self.find(wanted)?;
         self.catalog.record_uses()?;
+        let times_used = self.context.db.reader().times_used_of(&memory.path)?;
+        let uses = self.context.db.reader().reasons_for_use(&memory.path, REASONS_SHOWN)?;
         let (origins, last_use) =
             self.context.db.step(|store| Ok((store.origins(&memory.path)?, store.last_use(&memory.path)?)))?;
-        let (last_used, last_used_why) = last_use.unzip();
+        let (last_used, why) = last_use.unzip();
+        let last_used_why = why.filter(|why| !why.is_empty());
         let quote = origins.into_iter().find_map(|origin| origin.quote);
         // The digest must be of the very text that is shown, so both come from one read.
         let folder = Folder::holding(&memory.path, memory.place);
         let bytes = folder.bytes(&memory.file_name()).ok().flatten();
         let current = bytes.as_ref().and_then(|bytes| folder.parse(&memory.path, memory.modified, bytes));
         let view = self.view(&workspace, current.as_ref().unwrap_or(&memory), true);
-        Ok(MemoryDetail { view, digest: bytes.map(text::digest).unwrap_or_default(), quote, last_used, last_used_why })
+        Ok(MemoryDetail {
+            view: MemoryView { times_used, ..view },
+            uses,
+            digest: bytes.map(text::digest).unwrap_or_default(),
+            quote,
+            last_used,
+            last_used_why,
+        })
     }
 
     pub fn recall(&self, request: &Recall, agent: Option<&Caller>) -> Result<Vec<MemoryView>> {
@@ -163,9 +228,13 @@ impl Finder {
         if let Some(Caller { session: Some(session), subagent, .. }) = agent {
             self.sessions.lock().injected(session, subagent.as_deref()).give(&found);
         }
-        if agent.is_some_and(|agent| !agent.withheld.any()) {
-            self.catalog.note_use(&found, "the agent called recall");
+        if let Some(agent) = agent.filter(|agent| !agent.withheld.any()) {
+            self.catalog.note_use(&found, agent.session.as_deref(), "the agent called recall");
         }
-        Ok(found.iter().map(|memory| self.view(all.workspace_of(memory), memory, true)).collect())
+        let view = |memory: &Arc<Memory>| {
+            let times_used = self.context.db.look_up(|store| store.times_used_of(&memory.path))?;
+            Ok(MemoryView { times_used, ..self.view(all.workspace_of(memory), memory, true) })
+        };
+        found.iter().map(view).collect()
     }
 }

@@ -6,6 +6,7 @@ mod fields;
 mod find;
 mod import;
 mod naming;
+mod several;
 
 pub(crate) use self::edit::Editor;
 pub(crate) use self::find::Finder;

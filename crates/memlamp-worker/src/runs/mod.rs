@@ -5,10 +5,14 @@ mod case;
 mod checks;
 mod fork;
 mod job;
+mod learn;
+mod lessons;
 mod model;
 mod plan;
 mod runner;
 mod scheduler;
+mod suggested_checks;
+mod tidy;
 mod turn;
 
 pub(crate) use self::job::Services;

@@ -55,10 +55,10 @@ impl<'a> RunModel<'a> {
         Self { material: Some(material), ..Self::new(job) }
     }
 
-    /// Every step but the draft and its revision goes to the judge's model.
+    /// The steps that write memories go to the drafter's model, and the others to the judge's.
     fn question<'q>(&'q self, step: Step, text: &'q str) -> Question<'q> {
         let settings = &self.job.settings;
-        let (model, max_tokens) = if matches!(step, Step::Draft | Step::Revise) {
+        let (model, max_tokens) = if matches!(step, Step::Draft | Step::Revise | Step::Learn | Step::Tidy) {
             (&settings.draft_model, DRAFT_TOKENS)
         } else {
             (&settings.judge_model, VERDICT_TOKENS)

@@ -35,10 +35,11 @@ pub(super) struct Plan {
     pub next: Option<Millis>,
 }
 
-/// `pending` is in the order in which runs should be served. `busy` has the memory folder of each run that is under way.
+/// `pending` is in the order in which runs should be served. `busy` has the memory folder of each run that is under way,
+/// or `None` for one that makes suggestions. Those go one at a time beside the others, so that no turn waits for them.
 pub(super) fn plan(
     pending: &[PendingRun],
-    mut busy: Vec<PathBuf>,
+    mut busy: Vec<Option<PathBuf>>,
     now: Millis,
     facts: &mut impl Facts,
 ) -> Result<Plan> {
@@ -66,8 +67,8 @@ pub(super) fn plan(
         let outcome = match waiting {
             Some(_) if run.state == RunState::Queued && facts.is_trivial(run)? => nothing_to_remember(),
             Some(waiting) => waiting,
-            None if busy.len() < AT_ONCE && !busy.contains(&run.workspace.memory_dir) => {
-                busy.push(run.workspace.memory_dir.clone());
+            None if has_room(&busy, &lane(run)) => {
+                busy.push(lane(run));
                 plan.start.push(run.id);
                 continue;
             }
@@ -78,6 +79,15 @@ pub(super) fn plan(
         }
     }
     Ok(plan)
+}
+
+/// What a run keeps busy.
+pub(super) fn lane(run: &PendingRun) -> Option<PathBuf> {
+    (!run.kind.makes_suggestions()).then(|| run.workspace.memory_dir.clone())
+}
+
+fn has_room(busy: &[Option<PathBuf>], lane: &Option<PathBuf>) -> bool {
+    !busy.contains(lane) && (lane.is_none() || busy.iter().flatten().count() < AT_ONCE)
 }
 
 #[cfg(test)]
@@ -147,7 +157,14 @@ mod tests {
     fn each_project_has_one_run_at_a_time_and_two_go_at_once() {
         let pending = [queued(1, "a", ""), queued(2, "a", ""), queued(3, "b", ""), queued(4, "c", "")];
         assert_eq!(plan(&pending, vec![], NOW, &mut Given(&[], &[])).unwrap().start, [1, 3]);
-        assert_eq!(plan(&pending, vec!["a".into()], NOW, &mut Given(&[], &[])).unwrap().start, [3]);
+        assert_eq!(plan(&pending, vec![Some("a".into())], NOW, &mut Given(&[], &[])).unwrap().start, [3]);
+    }
+
+    #[test]
+    fn runs_for_suggestions_go_one_at_a_time_and_keep_no_turn_waiting() {
+        let learning = |id, project| PendingRun { kind: RunKind::Learn, ..queued(id, project, "") };
+        let pending = [learning(1, "a"), learning(2, "b"), queued(3, "a", ""), queued(4, "b", "")];
+        assert_eq!(plan(&pending, vec![], NOW, &mut Given(&[], &[])).unwrap().start, [1, 3, 4]);
     }
 
     #[test]

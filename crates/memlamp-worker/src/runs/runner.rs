@@ -6,12 +6,14 @@ use memlamp_core::model::{BlockKind, Blocked};
 use memlamp_store::{Outcome, Retry};
 
 use super::job::{Job, RunError};
-use super::turn;
+use super::{learn, tidy, turn};
 use crate::{Error, Result, blocked};
 
 pub(super) fn carry_out(job: &Job) -> Result<()> {
     let work = || match job.run.kind {
         RunKind::Turn => turn::run(job),
+        RunKind::Learn => learn::run(job),
+        RunKind::Tidy => tidy::run(job),
         other => Err(RunError::Blocked(BlockKind::Internal.with(format!("an entry of kind {other} was queued")))),
     };
     match crate::catch_panic(work) {

@@ -72,7 +72,7 @@ impl Scheduler {
         // A run that finishes after this is not mistaken for a pending one, since it was active when the queue was read.
         // Nor does it make room in the middle of the queue: it wakes the ticker, which starts from the front.
         let (were_active, busy): (Vec<RunId>, _) =
-            self.active.lock().iter().map(|(id, own)| (*id, own.run.workspace.memory_dir.clone())).unzip();
+            self.active.lock().iter().map(|(id, own)| (*id, plan::lane(&own.run))).unzip();
         let mut pending = context.db.reader().pending_runs()?;
         pending.retain(|run| !were_active.contains(&run.id) && !context.is_ending());
         let retried = self.retried.lock().clone();

@@ -54,6 +54,10 @@ fn classify(request: &Request) -> (Option<Action>, Option<&Workspace>) {
         Request::Recall(call) => return (None, call.workspace.as_ref()),
         Request::Undo(_) | Request::Approve(_) | Request::Reject(_) | Request::Retry(_) => Action::DecideRun,
         Request::SwitchCheck(_) => Action::SwitchCheck,
+        Request::Accept(_) | Request::Dismiss(_) | Request::DeclineLearning(_) => Action::DecideSuggestion,
+        Request::Learn(call) => return ((!call.dry_run).then_some(Action::AskForSuggestions), None),
+        Request::Tidy(_) | Request::StopSuggesting(_) => Action::AskForSuggestions,
+        Request::ChangeMemories(_) => Action::ChangeSeveral,
         Request::Resume(_) | Request::Switch(_) => Action::EndPause,
         Request::SetSetting(_) | Request::SetNeverRecorded(_) | Request::Relink(_) => Action::ChangeSettings,
         Request::SwitchHost(_) => Action::ChangeSettings,
@@ -69,6 +73,8 @@ fn classify(request: &Request) -> (Option<Action>, Option<&Workspace>) {
         | Request::GetRun(_)
         | Request::ListMemories(_)
         | Request::ShowMemory(_)
+        | Request::ListUses(_)
+        | Request::GetInbox(_)
         | Request::ListChecks(_)
         | Request::TryChecks(_)
         | Request::ListStops(_)

@@ -16,11 +16,12 @@ pub fn measure(store: &Store) {
     for round in 0..30 {
         let subject = store.subject(&mut random);
         let (question, words, file) = (subject.prompt(&mut random), texts::prose(&mut random, 3), subject.file());
-        let commands: [&[&str]; 9] = [
+        let commands: [&[&str]; 10] = [
             &["status"],
             &["pause"],
             &["resume"],
             &["list"],
+            &["inbox"],
             &["runs"],
             &["log"],
             &["log", &words],
@@ -55,5 +56,9 @@ pub fn measure(store: &Store) {
             against(samples.median(name), 25.0),
             samples.percentile(name, 100)
         );
+    }
+    println!("\n| Command that reads every memory or prompt | Once, ms |\n|---|---|");
+    for arguments in [["list", "--near-duplicate"], ["tidy", "--no-model"], ["learn", "--dry-run"]] {
+        println!("| `{}` | {:.0} |", arguments.join(" "), time(&mut sandbox.memlamp(&arguments), "").0);
     }
 }

@@ -1,6 +1,7 @@
 //! Replays labelled transcripts through the built `memlamp`, and scores what its writer does with each turn.
 //! `docs/writer.md` has the method and the results. It fails if a target is missed, or a reply is missing.
 
+mod learn;
 mod model;
 mod replay;
 mod score;
@@ -38,6 +39,9 @@ struct Arguments {
     /// Lists the turns that went wrong, in the sessions that are for tuning
     #[arg(long)]
     mistakes: bool,
+    /// Measures `memlamp learn` instead, against repeats.jsonl. --mistakes then lists every suggestion
+    #[arg(long)]
+    learn: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,6 +76,10 @@ fn main() -> ExitCode {
         }
     }
     sandbox.start_worker();
+    if arguments.learn {
+        let is_met = learn::measure(&sandbox, &relay, &arguments.samples, arguments.mistakes);
+        return if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    }
 
     let mut files = transcripts(&arguments.samples);
     files.sort_by(|one, other| one.file_name().cmp(&other.file_name()));

@@ -71,8 +71,9 @@ impl Replies {
         if !calls.is_scored || question.system == Step::Revise.instructions() {
             return NOTHING.to_owned();
         }
-        let step =
-            [Step::Judge, Step::Draft, Step::Vet].into_iter().find(|step| step.instructions() == question.system);
+        let step = [Step::Judge, Step::Draft, Step::Vet, Step::Learn]
+            .into_iter()
+            .find(|step| step.instructions() == question.system);
         let step = step.expect("memlamp and this program are built from the same prompts").name();
         let name = format!("{step}-{}", &text::digest([question.system, question.text].concat())[..8]);
         let reply = self.stored(&name).or_else(|| self.asked(&name, question));
