@@ -1,6 +1,6 @@
 //! Memory folders as people have them: with subfolders, links, conflict copies, and more than one project or worktree.
 
-use memlamp_tests::{Mcp, Output, Reply, Sandbox, Session, assert_has, assert_lacks, wait_for, wait_until};
+use memlamp_tests::{Mcp, Output, Reply, Sandbox, Session, assert_has, assert_lacks, wait_until};
 use serde_json::json;
 
 const QUEUE: &str = "---\ndescription: Orders pass through the heron queue\n---\nOrders pass through the heron queue\n";
@@ -79,7 +79,7 @@ fn an_edit_to_what_a_link_leads_to_reaches_the_hooks() {
     for text in ["Tokens last a day", "Tokens last a week"] {
         session.before_reading("src/auth.ts");
         sandbox.write(&target, format!("---\nscope: src\n---\n{text}"));
-        wait_for(text, || session.before_reading("src/auth.ts").context().contains(text).then_some(()));
+        memlamp_tests::wait_for(text, || session.before_reading("src/auth.ts").context().contains(text).then_some(()));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Nothing is discarded on one signal: not by `doctor`, not for damage, and not for a wrong clock.
 
-use memlamp_tests::{Output, Sandbox, assert_has, assert_lacks, wait_until};
+use memlamp_tests::{Output, Sandbox, assert_has, assert_lacks};
 use rusqlite::Connection;
 
 const PAGE: usize = 4_096;
@@ -118,7 +118,7 @@ fn one_start_with_a_wrong_clock_expires_no_row_and_ends_no_timed_pause_for_good(
         let real = ["FAKETIME_DONT_FAKE_MONOTONIC", "NO_FAKE_STAT", "FAKETIME_DISABLE_SHM"].map(|name| (name, "1"));
         let mut worker = sandbox.memlamp(&["worker"]);
         let mut worker = worker.env("LD_PRELOAD", &library).env("FAKETIME", offset).envs(real).spawn().unwrap();
-        wait_until("the upkeep", || !leftover.exists());
+        memlamp_tests::wait_until("the upkeep", || !leftover.exists());
         assert_eq!(sandbox.status()["recording"], !is_paused_meanwhile);
         assert_eq!(sandbox.log(), log);
         sandbox.run(&["worker", "stop"]);

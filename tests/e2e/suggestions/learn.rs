@@ -1,6 +1,6 @@
 //! `memlamp learn`: what is sent where, what is suggested, and what a pause and a purge do to it.
 
-use memlamp_tests::{Caller, Output, PastSession, Reply, Sandbox, Session, assert_has, assert_lacks, wait_until};
+use memlamp_tests::{Caller, Reply, Sandbox, Session, assert_has, assert_lacks, wait_until};
 use serde_json::json;
 
 use super::{inbox, lesson, only_id, say};
@@ -213,6 +213,8 @@ fn a_purge_of_later_work_leaves_the_inbox_alone() {
 #[cfg(unix)]
 #[test]
 fn imported_prompts_go_through_the_client_on_the_terminal_s_account_and_only_under_its_config_folder() {
+    use memlamp_tests::{Output, PastSession};
+
     let sandbox = Sandbox::with_client();
     PastSession::new("one", &sandbox.repo).turn("fix it and sign the commit", "Done.").save(&sandbox);
     PastSession::new("two", &sandbox.repo).prompt("go on").refused("git commit", "sign the commit").save(&sandbox);
