@@ -73,8 +73,11 @@ fn one_bad_turn_among_several_that_waited_fails_alone() {
         }
         assert_eq!(sandbox.column(&["runs"], "id").len(), 1);
         sandbox.set("budget.daily_calls", "100");
-        let runs = sandbox.settle();
-        assert_eq!(sandbox.column(&["runs"], "state"), ["skipped", "failed", "skipped"]);
+        // The last turn's working call queues the failed run once more, just after that turn has ended.
+        let runs = memlamp_tests::wait_for("the second try to end", || {
+            Some(sandbox.settle()).filter(|runs| runs.iter().any(|run| run["state"] == "failed"))
+        });
+        assert_eq!(runs.iter().map(|run| &run["state"]).collect::<Vec<_>>(), ["skipped", "failed", "skipped"]);
         assert_eq!(runs[1]["obstacle"], obstacle);
         assert!(session.before("Write", json!({"file_path": sandbox.memory_path("a.md")})).refusal().is_some());
     }
