@@ -84,6 +84,20 @@ fn one_bad_turn_among_several_that_waited_fails_alone() {
 }
 
 #[test]
+fn a_refused_turn_is_not_sent_again_as_the_context_of_the_next() {
+    let sandbox = Sandbox::new();
+    sandbox.api.whenever("the awkward sample", Reply::Refusal);
+    let session = sandbox.session("s");
+    session.turn("review the awkward sample", "I have read the awkward sample");
+    sandbox.wait_for_run("failed");
+    let rule = "never add a dependency";
+    sandbox.api.judge([Reply::update("none")]).drafter([Reply::write("none", "feedback", "Add none", rule)]);
+    session.turn(rule, "done");
+    sandbox.settle();
+    assert_eq!(sandbox.column(&["runs"], "state"), ["updated", "failed"]);
+}
+
+#[test]
 fn retry_tries_a_run_at_once_although_an_older_one_waits_and_takes_up_a_rejected_one() {
     let sandbox = Sandbox::new();
     sandbox.api.judge([Reply::Error(429, vec![("retry-after", "3000".to_owned())]), Reply::skip()]);

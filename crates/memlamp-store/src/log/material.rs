@@ -34,6 +34,9 @@ pub struct RunMaterial {
 
 /// Whether the turn before `t` has the same prompt.
 pub(super) const CONTINUES: &str = "coalesce(t.prompt_id = (SELECT prompt_id FROM turns WHERE session = t.session AND id < t.id ORDER BY id DESC LIMIT 1), 0)";
+/// The turns that a provider would not take. As context for a later turn, they would take that one down too.
+const TURNED_DOWN: &str = "SELECT t.id FROM runs r JOIN turns t ON t.run = r.id
+    WHERE r.state = 'failed' AND r.blocked_by IN ('refused', 'too_large', 'bad_request')";
 /// How many of its last calls show what a turn was doing when it was stopped.
 const LAST_CALLS: usize = 3;
 
@@ -116,11 +119,14 @@ impl Store {
         Ok(RunMaterial { session, turns, earlier_turn })
     }
 
-    /// Its answer, or else what it had been asked and was doing. Nothing of a turn that a pause cut short.
+    /// Its answer, or else what it had been asked and was doing. Nothing of a turn that a pause cut short, nor of
+    /// one that the provider turned down.
     fn end_of_turn_before(&self, session: SessionId, turn: TurnId) -> Result<Vec<LoggedEvent>> {
-        let sql =
-            "SELECT id FROM turns WHERE id = (SELECT max(id) FROM turns WHERE session = ? AND id < ?) AND NOT is_cut";
-        let Some(earlier) = self.row(sql, [session.id, turn], |row| row.get(0))? else { return Ok(Vec::new()) };
+        let sql = format!(
+            "SELECT id FROM turns WHERE id = (SELECT max(id) FROM turns WHERE session = ? AND id < ?) AND NOT is_cut
+             AND id NOT IN ({TURNED_DOWN})"
+        );
+        let Some(earlier) = self.row(&sql, [session.id, turn], |row| row.get(0))? else { return Ok(Vec::new()) };
         let mut events = self.events_of_turn(earlier)?;
         if let Some(answer) = events.iter().rposition(|event| event.kind == LogKind::Answer) {
             return Ok(vec![events.swap_remove(answer)]);
@@ -136,17 +142,17 @@ impl Store {
     }
 
     /// The session's latest events up to the end of this turn, for tracing where a draft's words came from. The calls
-    /// come first and then the messages, each in order.
+    /// come first and then the messages, each in order. Messages go to a model, so a turned-down turn's are left out.
     pub fn said_in_session(&self, until: TurnId, limit: u32) -> Result<Vec<LoggedEvent>> {
-        let latest = |kinds: &str| {
+        let latest = |wanted: &str| {
             let sql = format!(
-                "{EVENT} WHERE session = (SELECT session FROM turns WHERE id = ?1) AND turn <= ?1 AND kind IN ({kinds})
+                "{EVENT} WHERE session = (SELECT session FROM turns WHERE id = ?1) AND turn <= ?1 AND {wanted}
                  ORDER BY turn DESC, at DESC, id DESC LIMIT ?2"
             );
             self.rows(&sql, (until, limit), logged_event)
         };
-        let mut events = latest("'prompt', 'answer', 'proposal'")?;
-        events.extend(latest("'tool', 'tool_failure', 'refusal', 'notification'")?);
+        let mut events = latest(&format!("kind IN ('prompt', 'answer', 'proposal') AND turn NOT IN ({TURNED_DOWN})"))?;
+        events.extend(latest("kind IN ('tool', 'tool_failure', 'refusal', 'notification')")?);
         events.reverse();
         Ok(events)
     }
