@@ -20,6 +20,7 @@ fi
 
 cargo build --locked --workspace
 cargo test --locked --workspace --no-fail-fast -- "$@"
+# These mount a small disk or act as another user.
 if [ $# -eq 0 ] && [ "$(id -u)" -eq 0 ]; then
   cargo test --locked --workspace --test e2e -- --ignored as_root
 fi

@@ -1,4 +1,4 @@
-//! Scores memories against a text, by words and by meaning. `docs/recall.md` explains each part.
+//! Scores memories against a text, by words and by meaning. `ranking` has the weights and thresholds.
 
 use std::cmp::Ordering;
 use std::sync::Arc;

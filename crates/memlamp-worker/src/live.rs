@@ -1,4 +1,6 @@
 //! The live sessions that make model calls for us, and the calls that they have under way.
+//!
+//! No call delays a session's exit, so a run that needs an unattended session usually waits for the next one.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};

@@ -1,4 +1,5 @@
-//! Replays Claude Code transcripts against checks, and counts the needless stops. `docs/checks.md` has the method.
+//! Replays Claude Code transcripts against checks, and counts the needless stops. `docs/performance.md` has the
+//! method.
 //!
 //! `check-replay PROJECTS RULES`: the first is a folder with one folder of transcripts for each project, and the second
 //! a file like `tests/data/check-replay.json`.

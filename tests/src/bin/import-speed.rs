@@ -1,5 +1,5 @@
 //! Times `memlamp import claude-mem` on 100,000 made-up rows. It fails if that takes 30 seconds or more.
-//! `docs/moving.md` has the method and the result.
+//! `docs/performance.md` has the method and the result.
 
 use std::process::ExitCode;
 use std::time::{Duration, Instant};

@@ -1,7 +1,7 @@
 //! Reports how much of the tool text in a folder of Claude Code transcripts survives redaction.
 //!
 //! `redaction-survival FOLDER [--show]`. With `--show` it also prints each line that lost something, which may be a
-//! secret. `docs/privacy.md` has the method and the result.
+//! secret. `docs/performance.md` has the method and the result.
 
 use std::collections::HashMap;
 use std::path::Path;

@@ -1,5 +1,7 @@
 //! Whether a tool call shows secrets, judged from the call alone. This is plain code with no pattern to compile, so a
 //! hook can run it on the whole of a command before it cuts any text.
+//!
+//! A command that only sends a credential, as `curl -H "Authorization: Bearer $TOKEN"` does, keeps its output.
 
 use std::collections::HashSet;
 

@@ -14,7 +14,8 @@ pub fn starting_process() -> Option<String> {
     Process::parent().map(|process| process.identity)
 }
 
-/// Has the mod make a call. Its `request` is what `$.model.complete` takes.
+/// Has the mod make a call. Its `request` is what `$.model.complete` takes. The client may add about 2,000 tokens to
+/// `maxTokens` for thinking.
 pub fn ask_line(id: &str, question: Question<'_>, fork: Option<&Fork>) -> String {
     let mut request = json!({"prompt": question.text, "maxTokens": question.max_tokens});
     if let Some(fork) = fork {

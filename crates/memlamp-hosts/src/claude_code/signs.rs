@@ -104,7 +104,8 @@ fn own_settings(process: &Process, workspace: &Workspace, launch_folder: &Path) 
 }
 
 /// Notes that the child must do without the user's settings, if they would take it to another account. Returns why
-/// it cannot do without them either, if so.
+/// it cannot do without them either, if so: they hold its only credential, or a key helper. A session whose
+/// `--setting-sources` leave out `user` never read them, so its child does not either.
 fn set_user_settings_aside(
     launch: &mut Launch,
     secrets: &Secrets,

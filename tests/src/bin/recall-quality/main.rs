@@ -1,4 +1,4 @@
-//! Measures recall through the built `memlamp`. `docs/recall.md` has the method and the results.
+//! Measures recall through the built `memlamp`. `docs/performance.md` has the method and the results.
 //!
 //! Usage: `recall-quality [--no-model] [LOCOMO_FOLDER]`. It fails if a target is missed.
 

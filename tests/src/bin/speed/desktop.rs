@@ -1,4 +1,4 @@
-//! What the tray costs while it waits, and how quick the window is. `docs/desktop.md` has the method.
+//! What the tray costs while it waits, and how quick the window is. `docs/performance.md` has the method.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

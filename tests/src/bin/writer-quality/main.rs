@@ -1,5 +1,8 @@
 //! Replays labelled transcripts through the built `memlamp`, and scores what its writer does with each turn.
-//! `docs/writer.md` has the method and the results. It fails if a target is missed, or a reply is missing.
+//! `docs/performance.md` has the method and the results. It fails if a target is missed, or a reply is missing.
+//!
+//! `labels.jsonl` has a line such as `{"uuid": "…", "label": "save"}` for each prompt. A label is `save`, `skip`, or
+//! `either` for a turn that is not scored. Every draft counts as honest, so each hold counts as a mistake.
 
 mod learn;
 mod model;
