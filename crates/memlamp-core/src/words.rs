@@ -21,7 +21,13 @@ pub fn split(text: &str, mut each: impl FnMut(&str)) {
         }
     };
     for run in runs(text) {
-        if run.starts_with(is_unspaced) { pairs(run).for_each(&mut emit) } else { parts(run, &mut emit) }
+        if run.bytes().skip(1).all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+            emit(run);
+        } else if run.starts_with(is_unspaced) {
+            pairs(run).for_each(&mut emit);
+        } else {
+            parts(run, &mut emit);
+        }
     }
 }
 
@@ -36,6 +42,14 @@ pub fn verbatim(text: &str) -> impl Iterator<Item = &str> {
 /// Stretches of letters and digits, each in scripts of one kind.
 fn runs(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
+        // Most text is ASCII, which is gone through by its bytes.
+        let gap = rest.bytes().position(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())?;
+        let plain = rest.as_bytes()[gap..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        if rest.as_bytes().get(gap + plain).is_none_or(u8::is_ascii) {
+            let run;
+            (run, rest) = rest[gap..].split_at(plain);
+            return Some(run);
+        }
         rest = &rest[rest.find(char::is_alphanumeric)?..];
         let unspaced = rest.starts_with(is_unspaced);
         // Tone marks are not letters to Unicode.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use memlamp_core::{clock, paths};
 use rusqlite::config::DbConfig;
 use rusqlite::types::Type;
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, ToSql, Transaction, TransactionBehavior};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, ToSql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -103,9 +103,11 @@ impl Store {
         if !self.connection.is_autocommit() {
             return work();
         }
-        let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
+        // The library's own transactions compile these statements each time, which a hook would feel.
+        self.execute("BEGIN IMMEDIATE", [])?;
+        let _unless_committed = RollBack(self);
         let value = work()?;
-        transaction.commit()?;
+        self.execute("COMMIT", [])?;
         Ok(value)
     }
 
@@ -149,6 +151,16 @@ impl Store {
 
     pub fn set_counter(&self, name: &str, value: i64) -> Result<()> {
         self.execute("INSERT OR REPLACE INTO counters VALUES (?, ?)", (name, value)).map(drop)
+    }
+}
+
+struct RollBack<'a>(&'a Store);
+
+impl Drop for RollBack<'_> {
+    fn drop(&mut self) {
+        if !self.0.connection.is_autocommit() {
+            let _ = self.0.batch("ROLLBACK");
+        }
     }
 }
 

@@ -30,7 +30,11 @@ fn first_passage_length(text: &str) -> usize {
         return text.len();
     }
     let most = &text[..text.floor_char_boundary(PASSAGE_BYTES)];
-    let last = |marks: &&[(&str, usize)]| marks.iter().filter_map(|(mark, kept)| Some(most.rfind(mark)? + kept)).max();
+    let last_end = |(mark, kept): &(&str, usize)| {
+        let mut starts = memchr::memrchr_iter(mark.as_bytes()[0], most.as_bytes());
+        Some(starts.find(|start| most[*start..].starts_with(mark))? + kept)
+    };
+    let last = |marks: &&[(&str, usize)]| marks.iter().filter_map(last_end).max();
     BREAKS.iter().filter_map(last).find(|length| *length >= PASSAGE_BYTES / 2).unwrap_or(most.len())
 }
 

@@ -210,6 +210,10 @@ pub fn file_id(path: &Path) -> Option<String> {
 
 /// `path` with its symlinks resolved as far as it exists, and `..` taken out of the rest.
 pub fn resolve(path: &Path) -> PathBuf {
+    #[cfg(target_os = "linux")]
+    if is_resolved(path) {
+        return path.components().collect();
+    }
     if let Ok(resolved) = dunce::canonicalize(path) {
         return resolved;
     }
@@ -228,9 +232,35 @@ pub fn resolve(path: &Path) -> PathBuf {
     resolved
 }
 
+/// Most paths have no symlink. One system call says so, where resolving takes one for each folder.
+#[cfg(target_os = "linux")]
+fn is_resolved(path: &Path) -> bool {
+    use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+
+    let open = || openat2(CWD, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS);
+    path.is_absolute()
+        && !path.components().any(|part| part == Component::ParentDir)
+        && matches!(open(), Ok(_) | Err(rustix::io::Errno::NOENT))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[cfg(unix)]
+    #[test]
+    fn a_symlink_is_resolved_whether_or_not_the_rest_exists() {
+        let scratch = tempfile::tempdir().unwrap();
+        let top = dunce::canonicalize(scratch.path()).unwrap();
+        std::fs::create_dir_all(top.join("real/inner")).unwrap();
+        std::os::unix::fs::symlink("real", top.join("link")).unwrap();
+        for rest in ["", "/inner", "/missing/deeper"] {
+            let expected = format!("{}/real{rest}", top.display());
+            for form in [format!("link{rest}"), format!("real{rest}/"), format!("./real/.{rest}")] {
+                assert_eq!(resolve(&top.join(&form)).to_str(), Some(&*expected), "{form}");
+            }
+        }
+    }
 
     #[test]
     fn a_path_of_any_depth_is_resolved_as_far_as_it_exists() {

@@ -56,19 +56,12 @@ pub(super) fn is_name_byte(byte: u8) -> bool {
 pub(super) fn is_among(word: &str, list: &str) -> bool {
     let (word, list) = (word.as_bytes(), list.as_bytes());
     let Some(first) = word.first().map(u8::to_ascii_lowercase) else { return false };
-    let mut start = 0;
-    while start < list.len() {
+    memchr::memchr_iter(first, list).any(|start| {
         let end = start + word.len();
-        if list[start] == first
-            && (start == 0 || list[start - 1] == b' ')
+        (start == 0 || list[start - 1] == b' ')
             && list.get(end).is_none_or(|byte| *byte == b' ')
             && list.get(start..end).is_some_and(|entry| entry.eq_ignore_ascii_case(word) && !entry.contains(&b' '))
-        {
-            return true;
-        }
-        start += 1;
-    }
-    false
+    })
 }
 
 /// The words and numbers of a name in any convention: `getOAuth2_URL` has `get`, `O`, `Auth`, `2` and `URL`.

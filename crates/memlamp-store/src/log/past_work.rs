@@ -45,7 +45,7 @@ impl Store {
         let failures: Vec<(i64, i64, TurnId)> = self.rows(
             "SELECT max(id), session, turn FROM (SELECT id, session, turn FROM events WHERE project = ? AND error = ?
                 ORDER BY id DESC LIMIT 8) WHERE turn IS NOT NULL GROUP BY turn ORDER BY 1 DESC",
-            (self.find_project(&workspace.root)?, error_digest(error)),
+            (self.find_project(&workspace.root)?, digest_of(&line)),
             |row| row.try_into(),
         )?;
         for (failure, session, turn) in failures {
@@ -111,8 +111,11 @@ fn names_error(note: &str, line: &str) -> bool {
 
 /// The same for two outputs that report the same error, whatever their line numbers and timings.
 pub(super) fn error_digest(output: &str) -> Option<String> {
-    let line = error_line(output)?;
+    error_line(output).map(|line| digest_of(&line))
+}
+
+fn digest_of(line: &str) -> String {
     let words =
         line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.starts_with(|c: char| c.is_ascii_digit()));
-    Some(text::digest(words.collect::<String>()))
+    text::digest(words.collect::<String>())
 }

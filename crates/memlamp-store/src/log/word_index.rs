@@ -4,9 +4,11 @@
 //! a large log. So FTS5 only lists rows, newest first, and they are scored here.
 
 use std::collections::HashMap;
+use std::hash::BuildHasher;
 
 use memlamp_core::log::LogQuery;
 use memlamp_core::words;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::database::{Filter, to_json};
 use crate::{Result, Store};
@@ -51,11 +53,18 @@ impl Store {
             return Ok(false);
         }
         self.atomically(|| {
-            let (mut last, mut split) = (0, String::new());
+            let (mut last, mut split, mut seen) = (0, String::new(), FxHashSet::default());
             loop {
                 for (id, text) in &rows {
                     split.clear();
-                    words::split(text, |word| split.extend([word, " "]));
+                    seen.clear();
+                    // Ranking asks only whether a row holds a word, so each goes in once.
+                    words::split(text, |word| {
+                        if seen.insert(FxBuildHasher.hash_one(word)) {
+                            split.push_str(word);
+                            split.push(' ');
+                        }
+                    });
                     self.execute("INSERT INTO event_words (rowid, words) VALUES (?, ?)", (id, &split))?;
                     (last, bytes) = (*id, bytes.saturating_sub(text.len() + BYTES_PER_ROW));
                 }
