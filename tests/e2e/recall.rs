@@ -150,6 +150,27 @@ fn a_pin_leaves_a_stale_label_and_a_new_text_clears_it() {
 }
 
 #[test]
+fn each_start_has_the_rules_as_they_now_stand() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["remember", "Keep the lifetime in src/auth.ts", "--priority", "always"]);
+    let start = || sandbox.session("next").start("clear").context().to_owned();
+    assert_has!(start(), "Keep the lifetime in src/auth.ts");
+    assert_lacks!(start(), "check first");
+
+    let file = sandbox.repo.join("src/auth.ts");
+    let bytes = std::fs::read(&file).unwrap();
+    std::fs::remove_file(&file).unwrap();
+    assert_has!(start(), "[check first: src/auth.ts is gone]");
+    sandbox.write(&file, bytes);
+    assert_lacks!(start(), "check first");
+
+    sandbox.run(&["remember", "Otters review every release", "--priority", "always"]);
+    assert_has!(start(), "Otters review every release");
+    sandbox.set("injection.max_chars", "0");
+    assert_lacks!(start(), "Otters review every release");
+}
+
+#[test]
 fn a_saved_rule_reaches_the_real_client_wherever_it_keeps_its_own_memory() {
     let sandbox = Sandbox::with_client();
     sandbox.run(&["remember", "Pushes wait for the otter check", "--layer", "guidelines"]);

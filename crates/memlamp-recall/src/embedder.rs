@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use memlamp_core::memory::{self, Memory, PASSAGE_BYTES};
@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use crate::embedding::{DIMENSIONS, Embedding, Vector};
 use crate::encoder::{Encoder, Failure, Keep, Lane};
 use crate::folder_index::{Entry, FolderIndex};
+use crate::heads::Heads;
 use crate::model;
 
 /// Where vectors outlive the process. It may lose any of them.
@@ -39,6 +40,8 @@ pub struct Embedder {
     state: Mutex<State>,
     /// Held for each memory of a backlog, so that threads which come to the same one share the work.
     backlog: Mutex<()>,
+    /// Grows whenever a memory gets an embedding.
+    version: AtomicU64,
 }
 
 #[derive(Default)]
@@ -51,7 +54,16 @@ struct State {
 
 impl Embedder {
     pub fn new(models: PathBuf, cache: Arc<dyn VectorCache>) -> Self {
-        Self { models, cache, state: Mutex::default(), backlog: Mutex::new(()) }
+        Self { models, cache, state: Mutex::default(), backlog: Mutex::new(()), version: AtomicU64::default() }
+    }
+
+    pub fn heads(&self, folder_indexes: &[Arc<FolderIndex>]) -> Arc<Heads> {
+        Heads::of(folder_indexes, self.version.load(Ordering::SeqCst))
+    }
+
+    fn give(&self, entry: &Entry, embedding: Embedding) {
+        *entry.embedding.lock() = Some(Arc::new(embedding));
+        self.version.fetch_add(1, Ordering::SeqCst);
     }
 
     /// The model, loaded now if need be, or `None` if there is no usable one.
@@ -62,12 +74,17 @@ impl Embedder {
         Some(encoder)
     }
 
+    /// The model, if that takes no wait.
+    pub fn loaded(&self) -> Option<Arc<Encoder>> {
+        Some(self.state.try_lock()?.loaded.as_ref()?.0.clone())
+    }
+
     /// Whether a query of these folders would wait for neither the model nor the cache.
     pub fn is_ready_for(&self, folder_indexes: &[Arc<FolderIndex>]) -> bool {
         let mut used = folder_indexes.iter().filter(|index| !index.entries.is_empty()).peekable();
-        let is_loaded = || self.state.try_lock().is_some_and(|state| state.loaded.is_some());
         used.peek().is_none()
-            || (is_loaded() && used.all(|index| index.is_restored.try_lock().is_some_and(|is_restored| *is_restored)))
+            || (self.loaded().is_some()
+                && used.all(|index| index.is_restored.try_lock().is_some_and(|is_restored| *is_restored)))
             || !model::is_installed(&self.models)
     }
 
@@ -113,7 +130,7 @@ impl Embedder {
         let kept: HashMap<_, _> = self.cache.load(&keys).into_iter().collect();
         for (key, entry) in keys.iter().zip(entries) {
             if let Some(embedding) = kept.get(key).and_then(|bytes| Embedding::from_bytes(bytes)) {
-                *entry.embedding.lock() = Some(Arc::new(embedding));
+                self.give(entry, embedding);
             }
         }
     }
@@ -133,7 +150,7 @@ impl Embedder {
             let tokens = encoded.tokens.iter().map(|token| token.signs).collect();
             let embedding = Embedding { whole: encoded.whole, tokens };
             fresh.push((entry, (key(&head), embedding.to_bytes())));
-            *entry.embedding.lock() = Some(Arc::new(embedding));
+            self.give(entry, embedding);
             drop(turn);
             if fresh.len() == KEPT_AT_ONCE {
                 self.keep(std::mem::take(&mut fresh));

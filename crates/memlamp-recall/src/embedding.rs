@@ -50,6 +50,7 @@ impl Embedding {
 }
 
 /// A byte for each dimension.
+#[derive(Clone)]
 pub struct Vector {
     values: [i8; DIMENSIONS],
     scale: f32,
@@ -89,7 +90,24 @@ impl Vector {
         Self { values, scale: unscaled.dot(&unscaled).max(1.0).sqrt().recip() }
     }
 
+    #[allow(unsafe_code)]
     pub fn dot(&self, other: &Self) -> f32 {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") {
+            // SAFETY: the processor has just been found to have these instructions.
+            return unsafe { self.dot_in_wide_registers(other) };
+        }
+        self.multiply(other)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    fn dot_in_wide_registers(&self, other: &Self) -> f32 {
+        self.multiply(other)
+    }
+
+    #[inline(always)]
+    fn multiply(&self, other: &Self) -> f32 {
         let sum: i32 = self.values.iter().zip(&other.values).map(|(a, b)| i32::from(*a) * i32::from(*b)).sum();
         sum as f32 * self.scale * other.scale
     }

@@ -19,8 +19,10 @@ const MOST_TOKENS: usize = 64;
 const PASSAGE_TOKENS: usize = 128;
 const BRIEF_TOKENS: usize = 16;
 const GIST_TOKENS: usize = 36;
+/// A short text takes about as long as fetching the weights from memory, which two processors do sooner than one.
+const QUERY_THREADS: usize = 2;
 
-/// Each has a thread of its own, so that a query never waits behind a folder that is being embedded.
+/// Each has threads of its own, so that a query never waits behind a folder that is being embedded.
 #[derive(Clone, Copy)]
 pub enum Lane {
     Query,
@@ -113,7 +115,9 @@ impl Encoder {
             std::thread::scope(|scope| {
                 // A prompt may be waiting, so the two load side by side.
                 let tokenizer = scope.spawn(tokenizer);
-                let lanes = [(); 2].map(|()| Arc::new(ThreadPool::with_num_threads(1)));
+                let query_threads =
+                    std::thread::available_parallelism().map_or(1, |count| count.get().min(QUERY_THREADS));
+                let lanes = [query_threads, 1].map(|threads| Arc::new(ThreadPool::with_num_threads(threads)));
                 lanes[Lane::Bulk as usize].run(give_way);
                 let network = lanes[Lane::Query as usize].run(network)?;
                 Ok(Self { tokenizer: tokenizer.join().map_err(|_| PANICKED)??, network, lanes })

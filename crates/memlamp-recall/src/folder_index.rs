@@ -10,6 +10,7 @@ use memlamp_folders::{Folder, Listed, Listing, Stamp, index};
 use parking_lot::Mutex;
 
 use crate::embedding::Embedding;
+use crate::heads::Heads;
 use crate::scopes::Scopes;
 use crate::word_index::WordIndex;
 
@@ -35,6 +36,10 @@ pub struct FolderIndex {
     earlier_words: Mutex<Option<Arc<WordIndex>>>,
     /// Whether the cache has been asked for this folder's embeddings.
     pub(crate) is_restored: Mutex<bool>,
+    /// Whether every memory has been found to have all its vectors.
+    has_all_vectors: AtomicBool,
+    /// Of the latest collection that began with this folder.
+    pub(crate) heads: Mutex<Option<Arc<Heads>>>,
 }
 
 /// A memory and its embedding. Later scans share it for as long as its file is unchanged.
@@ -108,6 +113,8 @@ impl FolderIndex {
             is_index_full: index::is_full(&index_text),
             is_watched: AtomicBool::new(false),
             part: Mutex::default(),
+            has_all_vectors: AtomicBool::new(false),
+            heads: Mutex::default(),
             listing,
             entries,
             memories,
@@ -204,20 +211,33 @@ impl FolderIndex {
 
     /// Whether the model has begun on this folder and has more to embed.
     pub fn has_backlog(&self) -> bool {
-        *self.is_restored.lock() && self.lacks_vectors()
+        let is_restored = *self.is_restored.lock();
+        is_restored && self.lacks_vectors()
     }
 
     pub(crate) fn lacks_vectors(&self) -> bool {
-        self.entries.iter().any(|entry| entry.lacks_passages() || entry.embedding.lock().is_none())
+        if self.has_all_vectors.load(Ordering::SeqCst) {
+            return false;
+        }
+        // The lock keeps them from being dropped in between.
+        let _is_restored = self.is_restored.lock();
+        let lacks = self.entries.iter().any(|entry| entry.lacks_passages() || entry.embedding.lock().is_none());
+        self.has_all_vectors.store(!lacks, Ordering::SeqCst);
+        lacks
     }
 
     pub(crate) fn unembedded(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().map(Arc::as_ref).filter(|entry| entry.embedding.lock().is_none())
+        let entries = if self.has_all_vectors.load(Ordering::SeqCst) { &[][..] } else { &self.entries };
+        entries.iter().map(Arc::as_ref).filter(|entry| entry.embedding.lock().is_none())
     }
 
     pub(crate) fn drop_embeddings(&self) {
         let mut is_restored = self.is_restored.lock();
         self.entries.iter().for_each(|entry| *entry.embedding.lock() = None);
         *is_restored = false;
+        self.has_all_vectors.store(false, Ordering::SeqCst);
+        *self.heads.lock() = None;
+        // Its memories are these, so it would go on believing that they have their vectors.
+        *self.part.lock() = None;
     }
 }

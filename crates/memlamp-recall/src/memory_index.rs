@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use crate::embedder::{Embedder, VectorCache};
 use crate::encoder::{Encoder, Keep, Lane};
 use crate::folder_index::FolderIndex;
+use crate::prompt::Prompt;
 use crate::ranking::Recalled;
 use crate::{failures, ranking};
 
@@ -23,7 +24,7 @@ const ERROR_BYTES: usize = 1_600;
 const EMBEDDED_INLINE: usize = 4;
 /// A folder of this many memories is scanned in about a millisecond.
 const LARGE_FOLDER: usize = 500;
-/// A folder that took longer than this to read is never released, since a hook could not wait for it again.
+/// A folder that is large, or took longer than this to read, is never released, since a hook could not wait for it again.
 const SLOW_READ: Duration = Duration::from_millis(100);
 
 pub struct MemoryIndex {
@@ -68,9 +69,10 @@ impl Slot {
             Some((folder_index, seen)) if seen == stamp && !is_stale && !must_scan => return folder_index,
             previous => FolderIndex::scan(folder, previous.as_ref().map(|(folder_index, _)| folder_index)),
         };
-        self.is_slow.fetch_or(is_first && start.elapsed() > SLOW_READ, Ordering::SeqCst);
+        let is_large = folder_index.entries.len() > LARGE_FOLDER;
+        self.is_slow.fetch_or(is_large || (is_first && start.elapsed() > SLOW_READ), Ordering::SeqCst);
         // Hooks do not wait for a large folder's scan, so they must not have to build these when they first use it.
-        if folder_index.entries.len() > LARGE_FOLDER && !folder_index.lacks_any_word_index() {
+        if is_large && !folder_index.lacks_any_word_index() {
             folder_index.words();
             folder_index.scopes();
         }
@@ -157,17 +159,18 @@ impl MemoryIndex {
             folder_index.words();
         }
         embed_all(&self.embedder, folder_indexes, Lane::Bulk, deadline);
+        self.embedder.heads(folder_indexes);
         Instant::now() < deadline
     }
 
-    /// Whether the folders' words are indexed by `deadline`, and with `by_meaning`, the model is loaded too. If they are
-    /// not, that work goes on.
-    pub fn is_ready_before(&self, folder_indexes: &[Arc<FolderIndex>], by_meaning: bool, deadline: Instant) -> bool {
-        if folder_indexes.iter().all(|index| index.has_words())
+    /// Whether the folders' words are indexed, and with `by_meaning`, the model is loaded too.
+    pub fn is_ready(&self, folder_indexes: &[Arc<FolderIndex>], by_meaning: bool) -> bool {
+        folder_indexes.iter().all(|index| index.has_words())
             && (!by_meaning || self.embedder.is_ready_for(folder_indexes))
-        {
-            return true;
-        }
+    }
+
+    /// Makes that so, and says whether it was by `deadline`. If not, the work goes on.
+    pub fn get_ready_before(&self, folder_indexes: &[Arc<FolderIndex>], by_meaning: bool, deadline: Instant) -> bool {
         let (embedder, folder_indexes) = (self.embedder.clone(), folder_indexes.to_vec());
         let get_ready = move || {
             if by_meaning {
@@ -180,9 +183,13 @@ impl MemoryIndex {
         finished_before(deadline, get_ready).is_some()
     }
 
+    /// Has the model begin on a prompt, if it is loaded.
+    pub fn read_prompt(&self, text: &str) -> Prompt {
+        Prompt::new(&both_ends(text, PROMPT_BYTES), self.embedder.loaded())
+    }
+
     /// Up to three memories that bear on a prompt, best first. `has_index` is whether the session has loaded `MEMORY.md`.
-    pub fn for_prompt(&self, folder_indexes: &[Arc<FolderIndex>], prompt: &str, has_index: bool) -> Vec<Recalled> {
-        let prompt = both_ends(prompt, PROMPT_BYTES);
+    pub fn for_prompt(&self, folder_indexes: &[Arc<FolderIndex>], prompt: Prompt, has_index: bool) -> Vec<Recalled> {
         let encoder = restore(&self.embedder, folder_indexes).inspect(|encoder| {
             // A memory that was just written is worth the wait. A backlog is left to `prepare`.
             let missing: Vec<_> = folder_indexes
@@ -194,9 +201,8 @@ impl MemoryIndex {
                 self.embedder.embed(encoder, missing.into_iter(), Lane::Query);
             }
         });
-        ranking::for_prompt(folder_indexes, &prompt, has_index, &self.embedder, || {
-            encoder?.encode(&prompt, Keep::Gist, Lane::Query)
-        })
+        let text = prompt.text.clone();
+        ranking::for_prompt(folder_indexes, &text, has_index, &self.embedder, || prompt.meaning(&*encoder?))
     }
 
     /// The memory that speaks of the error in a failed command's output. Keywords alone decide.
@@ -217,7 +223,7 @@ impl MemoryIndex {
         if folder_indexes.iter().any(|folder_index| folder_index.lacks_vectors()) {
             let (embedder, indexes, deadline) =
                 (self.embedder.clone(), folder_indexes.to_vec(), Instant::now() + timeout);
-            // Somebody is waiting, so both of the model's threads work on it.
+            // Somebody is waiting, so both of the model's lanes work on it.
             let embed = move || {
                 std::thread::scope(|scope| {
                     let beside = || embed_all(&embedder, &indexes, Lane::Bulk, deadline);
@@ -257,11 +263,6 @@ impl MemoryIndex {
         let left = folders_left.chain(model_left.filter(|_| !is_model_released)).min();
         Release { freed_something: is_model_released || !unused.is_empty(), next: left }
     }
-
-    /// Forgets every folder's text and embeddings.
-    pub fn clear(&self) {
-        self.slots.lock().clear();
-    }
 }
 
 /// Gives every memory its vectors, or as many as `deadline` allows. Heads come first, since they matter most.
@@ -269,7 +270,8 @@ fn embed_all(embedder: &Embedder, folder_indexes: &[Arc<FolderIndex>], lane: Lan
     let Some(encoder) = restore(embedder, folder_indexes) else { return };
     let heads = folder_indexes.iter().flat_map(|folder_index| folder_index.unembedded());
     embedder.embed(&encoder, heads.take_while(|_| Instant::now() < deadline), Lane::Bulk);
-    let entries = folder_indexes.iter().flat_map(|folder_index| &folder_index.entries).map(Arc::as_ref);
+    let lacking = folder_indexes.iter().filter(|folder_index| folder_index.lacks_vectors());
+    let entries = lacking.flat_map(|folder_index| &folder_index.entries).map(Arc::as_ref);
     embedder.embed_passages(&encoder, entries.take_while(|_| Instant::now() < deadline), lane);
 }
 

@@ -27,9 +27,6 @@ const SEARCH: Weights =
 /// Gibberish stays below this likeness. A search returns less alike memories only if they share a word with it.
 const SEARCH_LIKENESS: f32 = 0.42;
 
-/// With more memories than this, going through them is worth a thread.
-const MANY: usize = 500;
-
 /// A memory, and what it was found for.
 #[derive(Clone)]
 pub struct Recalled {
@@ -55,16 +52,12 @@ pub fn for_prompt(
     prompt: &str,
     has_index: bool,
     embedder: &Embedder,
-    encode: impl FnOnce() -> Option<Encoded>,
+    meaning: impl FnOnce() -> Option<Encoded>,
 ) -> Vec<Recalled> {
-    let collection = Collection::new(folder_indexes);
-    let without_meaning = || Candidates::new(&collection, prompt);
-    // The model leaves the other processors idle.
-    let (meaning, candidates) = std::thread::scope(|scope| {
-        let beside = (collection.size > MANY).then(|| std::thread::Builder::new().spawn_scoped(scope, without_meaning));
-        (encode(), beside.and_then(|thread| thread.ok()?.join().ok()).unwrap_or_else(without_meaning))
-    });
-    let mut scored = candidates.score(meaning.as_ref(), embedder, &PROMPT);
+    let (collection, heads) = (Collection::new(folder_indexes), embedder.heads(folder_indexes));
+    // The model may be at work already, so what does not need it comes first.
+    let candidates = Candidates::new(&collection, &heads, prompt);
+    let mut scored = candidates.score(meaning().as_ref(), embedder, &PROMPT);
     scored.truncate(PROMPT.finalists);
     scored.retain(|found| !(has_index && found.folder_index.is_loaded_whole(&found.entry.memory)));
     scored.sort_by(score::best_first);
@@ -84,9 +77,9 @@ pub fn search(
     embedder: &Embedder,
     limit: usize,
 ) -> Vec<Arc<Memory>> {
-    let collection = Collection::new(folder_indexes);
+    let (collection, heads) = (Collection::new(folder_indexes), embedder.heads(folder_indexes));
     let query = words::of_query(text);
-    let mut candidates = Candidates::new(&collection, text);
+    let mut candidates = Candidates::new(&collection, &heads, text);
     let matches = &mut candidates.matches;
     if matches.held.iter().all(|held| *held == 0) || query.iter().all(|word| words::is_lone_character(word)) {
         match_as_fragment(&collection, text, matches);

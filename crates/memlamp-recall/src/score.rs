@@ -1,15 +1,15 @@
 //! Scores memories against a text, by words and by meaning. `ranking` has the weights and thresholds.
 
 use std::cmp::Ordering;
-use std::sync::Arc;
 
 use memlamp_core::words;
 
 use crate::embedder::Embedder;
-use crate::embedding::{Embedding, Vector};
+use crate::embedding::Vector;
 use crate::encoder::{self, Encoded};
 use crate::folder_index::{Entry, FolderIndex};
-use crate::keywords::{Collection, SMALLEST_COLLECTION, WordMatches};
+use crate::heads::{Head, Heads};
+use crate::keywords::{Collection, WordMatches};
 
 pub const WORDS_WEIGHT: f32 = 1.5;
 /// Words that a query is taken to have and no memory to hold, so that one word of a short prompt cannot carry a match.
@@ -20,8 +20,6 @@ const WORDS_ALONE: f32 = 2.0;
 const PAIRS_WEIGHT: f32 = 0.67;
 /// Tokens that are up to this alike are taken to be so by chance.
 const TOKEN_CHANCE: f32 = 0.25;
-/// The average memory is taken from at most this many.
-const AVERAGED: usize = 256;
 
 pub struct Weights {
     pub words: f32,
@@ -39,9 +37,7 @@ pub struct Weights {
 pub struct Scored<'a> {
     pub folder_index: &'a FolderIndex,
     pub entry: &'a Entry,
-    embedding: Option<Arc<Embedding>>,
-    /// How much its head resembles the average memory's.
-    commonness: f32,
+    head: Option<&'a Head>,
     pub shares_a_word: bool,
     /// How close its head is in meaning.
     pub likeness: f32,
@@ -59,35 +55,30 @@ pub struct Candidates<'a> {
     collection: &'a Collection<'a>,
     pub scored: Vec<Scored<'a>>,
     pub matches: WordMatches,
-    average: Vector,
+    average: &'a Vector,
     /// The shares of the query's words that the model can read, and that are pairs of characters.
     readable: f32,
     unspaced: f32,
 }
 
 impl<'a> Candidates<'a> {
-    pub fn new(collection: &'a Collection<'a>, query: &str) -> Self {
+    pub fn new(collection: &'a Collection<'a>, heads: &'a Heads, query: &str) -> Self {
         let mut scored = Vec::with_capacity(collection.size);
-        scored.extend(collection.entries().map(|(folder_index, entry)| Scored {
+        scored.extend(collection.entries().zip(&heads.by_number).map(|((folder_index, entry), head)| Scored {
             folder_index,
             entry,
-            embedding: entry.embedding.lock().clone(),
-            commonness: 0.0,
+            head: head.as_ref(),
             shares_a_word: false,
             likeness: 0.0,
             passages: Vec::new(),
             score: 0.0,
         }));
-        let average = average(&scored);
-        for found in &mut scored {
-            found.commonness = found.embedding.as_ref().map_or(0.0, |embedding| average.dot(&embedding.whole));
-        }
         let words = words::of_query(query);
         let share = |is: fn(char) -> bool| {
             words.iter().filter(|word| word.chars().all(is)).count() as f32 / words.len().max(1) as f32
         };
         let (readable, unspaced) = (share(encoder::can_read), share(words::is_unspaced));
-        Self { collection, scored, matches: collection.matches(query), average, readable, unspaced }
+        Self { collection, scored, matches: collection.matches(query), average: &heads.average, readable, unspaced }
     }
 
     /// The memories with their scores. The finalists come first, in no order.
@@ -97,9 +88,9 @@ impl<'a> Candidates<'a> {
         for ((found, bm25), held) in self.scored.iter_mut().zip(&matches.scores).zip(&matches.held) {
             // The model is trusted for the share of the query that it can read, and words make up for the rest.
             let mut trust = 0.0;
-            if let (Some(meaning), Some(embedding)) = (meaning, &found.embedding) {
-                (trust, found.likeness) = (self.readable, self.readable * meaning.whole.dot(&embedding.whole));
-                found.score = found.likeness - trust * weights.commonness * found.commonness;
+            if let (Some(meaning), Some(head)) = (meaning, found.head) {
+                (trust, found.likeness) = (self.readable, self.readable * meaning.whole.dot(&head.vector));
+                found.score = found.likeness - trust * weights.commonness * head.commonness;
             }
             let words = weights.words * bm25 / (matches.possible + UNSEEN_WORDS) - length;
             found.score += words * (trust + WORDS_ALONE * (1.0 - trust - self.unspaced)) + per_pair * bm25;
@@ -128,11 +119,11 @@ impl<'a> Candidates<'a> {
         let finalists = &mut self.scored[..count];
         let passages = embedder.passages_of(&finalists.iter().map(|found| found.entry).collect::<Vec<_>>());
         for (found, passages) in finalists.iter_mut().zip(passages) {
-            let Some(embedding) = &found.embedding else { continue };
+            let (Some(own), Some(embedding)) = (found.head, found.entry.embedding.lock().clone()) else { continue };
             let above_chance =
                 meaning.tokens.iter().map(|token| (embedding.closest(&token.signs) - TOKEN_CHANCE).max(0.0));
             let credit = scale * above_chance.zip(&rarities).map(|(likeness, rarity)| likeness * rarity).sum::<f32>();
-            let head = found.likeness - trust * weights.commonness * found.commonness;
+            let head = found.likeness - trust * weights.commonness * own.commonness;
             let mut best = head + credit;
             for passage in &passages {
                 let likeness = trust * meaning.whole.dot(passage);
@@ -143,11 +134,4 @@ impl<'a> Candidates<'a> {
             found.score += best - head;
         }
     }
-}
-
-/// Among a handful of memories it shrinks towards nothing, or each would be marked down for resembling itself.
-fn average(scored: &[Scored]) -> Vector {
-    let embeddings = scored.iter().filter_map(|found| found.embedding.as_deref());
-    let sample: Vec<_> = embeddings.step_by(scored.len() / AVERAGED + 1).map(|embedding| &embedding.whole).collect();
-    Vector::sum(sample.iter().copied(), sample.len().max(SMALLEST_COLLECTION) as f32)
 }

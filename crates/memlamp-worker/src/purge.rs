@@ -97,6 +97,7 @@ impl Purger {
                 self.checks.forget(session);
             }
             self.checks.release();
+            self.catalog.release();
             self.scrub()
         })?;
         context.note_outcome(Task::Scrub, None);

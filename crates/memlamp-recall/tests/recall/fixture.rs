@@ -101,7 +101,7 @@ impl Fixture {
     }
 
     pub fn recalled(&self, prompt: &str) -> Vec<Recalled> {
-        self.memory_index.for_prompt(&self.folder_indexes(), prompt, true)
+        self.memory_index.for_prompt(&self.folder_indexes(), self.memory_index.read_prompt(prompt), true)
     }
 
     pub fn for_prompt(&self, prompt: &str) -> Vec<String> {

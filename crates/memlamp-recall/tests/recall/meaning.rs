@@ -56,7 +56,7 @@ fn a_vector_is_computed_once() {
     let fixture = Fixture::stocked();
     fixture.install_model();
     fixture.prepare();
-    fixture.memory_index.clear();
+    fixture.memory_index.release_if_idle(Duration::ZERO);
     assert_eq!(fixture.search(PARAPHRASE), ["use-pnpm"]);
     assert_eq!(*fixture.vectors.writes.lock(), 3);
 }

@@ -1,18 +1,22 @@
 //! Why a memory may be out of date: a file that it names is gone or has changed, or its branch is not merged here.
 
-use std::collections::HashSet;
-use std::path::Path;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use memlamp_core::clock::Millis;
 use memlamp_core::history::Origin;
 use memlamp_core::memory::{Layer, Memory, Place};
 use memlamp_core::project::{Checkout, Workspace};
 use memlamp_core::{clock, text};
+use parking_lot::Mutex;
 
 use super::git::Ancestry;
+use super::revision::Revision;
 use crate::context::Context;
 
 const MOST_NAMED_FILES: usize = 8;
+const GROUNDS_KEPT: usize = 1_000;
 /// Larger files are compared by their time alone.
 const LARGEST_COMPARED_FILE: u64 = 1 << 20;
 /// What was learned on these is not work in progress, even on a branch that is behind them.
@@ -72,14 +76,41 @@ pub(crate) struct NamedPaths {
     pub has_others: bool,
 }
 
+/// What a memory's labels rest on, besides the project as it is now.
+#[derive(Default)]
+pub(crate) struct Grounds {
+    /// The files that it names, each with whether it stands in backticks.
+    named: Vec<(String, bool)>,
+    /// Its branch is set only where that can bring a label.
+    origin: Origin,
+    written: Millis,
+    is_shared: bool,
+}
+
+impl Grounds {
+    /// Whether no state of the project could bring a label.
+    pub fn is_empty(&self) -> bool {
+        self.named.is_empty() && self.origin.branch.is_none()
+    }
+}
+
+/// The catalog's revision, and a memory's time and length.
+type Version = (u64, Millis, usize);
+
 pub(crate) struct Labeller {
     context: Arc<Context>,
     ancestry: Ancestry,
+    revision: Revision,
+    known: Mutex<HashMap<PathBuf, (Version, Arc<Grounds>)>>,
 }
 
 impl Labeller {
-    pub fn new(context: Arc<Context>) -> Self {
-        Self { context, ancestry: Ancestry::default() }
+    pub fn new(context: Arc<Context>, revision: Revision) -> Self {
+        Self { context, ancestry: Ancestry::default(), revision, known: Mutex::default() }
+    }
+
+    pub fn release(&self) {
+        *self.known.lock() = HashMap::new();
     }
 
     /// The origin for a change that leaves the memory's text alone, such as a pin, and so says nothing of its truth.
@@ -95,32 +126,59 @@ impl Labeller {
     }
 
     pub fn labels(&self, workspace: &Workspace, memory: &Memory) -> Vec<String> {
-        if memory.place == Place::Global || memory.is_index() {
-            return Vec::new();
+        self.labels_on(workspace, &self.grounds(memory))
+    }
+
+    pub(super) fn grounds(&self, memory: &Memory) -> Arc<Grounds> {
+        let version = (self.revision.number(), memory.modified, memory.body.len());
+        if let Some((_, grounds)) = self.known.lock().get(&memory.path).filter(|(own, _)| *own == version) {
+            return grounds.clone();
         }
-        let origin = self.latest_origin(memory);
-        let written = origin.written.unwrap_or(memory.modified);
+        let grounds = Arc::new(self.grounds_in(memory, &memory.body));
+        let mut known = self.known.lock();
+        if known.len() >= GROUNDS_KEPT {
+            known.clear();
+        }
+        known.insert(memory.path.clone(), (version, grounds.clone()));
+        grounds
+    }
+
+    /// Only the files that `text` names count.
+    pub(super) fn grounds_in(&self, memory: &Memory, text: &str) -> Grounds {
+        if memory.place == Place::Global || memory.is_index() {
+            return Grounds::default();
+        }
+        let mut origin = Origin { quote: None, ..self.latest_origin(memory) };
+        // A shared memory travels with its branch, and a preference belongs to none.
+        let has_branch = memory.place == Place::Personal && memory.layer != Layer::Preferences;
+        origin.branch.take_if(|branch| !has_branch || TRUNKS.contains(&branch.as_str()));
+        Grounds {
+            named: named_files(text).map(|(name, in_backticks)| (name.to_owned(), in_backticks)).collect(),
+            written: origin.written.unwrap_or(memory.modified),
+            is_shared: memory.place == Place::Shared,
+            origin,
+        }
+    }
+
+    pub(super) fn labels_on(&self, workspace: &Workspace, grounds: &Grounds) -> Vec<String> {
+        let Grounds { ref named, ref origin, written, is_shared } = *grounds;
         let file_label = |(name, in_backticks): (&str, bool)| {
             let (file, then) = (workspace.worktree.join(name), origin.files.iter().find(|(own, _)| own == name));
             let Ok(metadata) = file.metadata() else {
-                return was_there(workspace, &origin, name, in_backticks).then(|| format!("{name} is gone"));
+                return was_there(workspace, origin, name, in_backticks).then(|| format!("{name} is gone"));
             };
             let is_newer = metadata.modified().is_ok_and(|time| clock::from_system(time) > written);
             // A checkout writes a shared memory and the files around it in no particular order.
             let by_time_alone = || {
-                memory.place != Place::Shared
+                !is_shared
                     || metadata.modified().is_ok_and(|time| clock::from_system(time) > written + 10 * clock::SECOND)
             };
             let has_changed =
                 is_newer && then.map_or_else(by_time_alone, |(_, then)| digest(&file).as_ref() != Some(then));
             (metadata.is_file() && has_changed).then(|| format!("{name} has changed since"))
         };
-        let mut labels: Vec<_> = named_files(&memory.body).filter_map(file_label).collect();
-        // A shared memory travels with its branch, and a preference belongs to none.
-        if memory.place == Place::Personal && memory.layer != Layer::Preferences {
-            labels.extend(self.branch_label(workspace, &origin));
-        }
-        labels
+        let files = named.iter().filter_map(|(name, in_backticks)| file_label((name, *in_backticks)));
+        files.chain(self.branch_label(workspace, origin)).collect()
     }
 
     /// `None` for a memory from a branch that is not merged here, where its files may well be.

@@ -3,13 +3,14 @@
 mod discovery;
 mod git;
 mod labels;
+mod revision;
+mod rules;
 mod vectors;
 mod watcher;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use memlamp_core::clock;
@@ -26,6 +27,10 @@ pub use self::discovery::found_roots;
 pub(crate) use self::discovery::{PastFolder, past_folders};
 pub(crate) use self::git::{Rename, project_files, renames, user_name};
 pub(crate) use self::labels::{Labeller, origin};
+use self::revision::Revision;
+pub(crate) use self::revision::Source;
+pub(crate) use self::rules::IndexState;
+use self::rules::RuleLists;
 use self::vectors::StoredVectors;
 use self::watcher::Watcher;
 use crate::Result;
@@ -35,11 +40,12 @@ pub(crate) struct Catalog {
     context: Arc<Context>,
     pub index: Arc<MemoryIndex>,
     pub watcher: Arc<Watcher>,
-    pub labeller: Labeller,
+    pub labeller: Arc<Labeller>,
+    pub rule_lists: RuleLists,
     pub discovery: Discovery,
     /// What was recalled, each with its session, until a chore writes that down.
     uses: Mutex<Vec<(Option<String>, Use)>>,
-    revision: AtomicU64,
+    revision: Revision,
     /// For each project's root, the files that the user has shared from its personal folder.
     shared_by_user: Mutex<HashMap<PathBuf, Vec<PathBuf>>>,
 }
@@ -47,14 +53,17 @@ pub(crate) struct Catalog {
 impl Catalog {
     pub fn new(context: &Arc<Context>) -> Self {
         let index = Arc::new(MemoryIndex::new(context.paths.models(), Arc::new(StoredVectors(context.clone()))));
+        let revision = Revision::default();
+        let labeller = Arc::new(Labeller::new(context.clone(), revision.clone()));
         Self {
             watcher: Arc::new(Watcher::new(context.clone(), index.clone())),
-            labeller: Labeller::new(context.clone()),
+            rule_lists: RuleLists::new(labeller.clone(), revision.clone()),
+            labeller,
             discovery: Discovery::new(context.clone()),
             context: context.clone(),
             index,
             uses: Mutex::default(),
-            revision: AtomicU64::default(),
+            revision,
             shared_by_user: Mutex::default(),
         }
     }
@@ -128,13 +137,20 @@ impl Catalog {
         indexes
     }
 
-    /// Grows whenever what the database knows of memories and their checks has changed.
-    pub fn revision(&self) -> u64 {
-        self.revision.load(Ordering::SeqCst)
+    /// What something that is worked out from these indexes and the database rests on.
+    pub fn source(&self, indexes: &[Arc<FolderIndex>]) -> Source {
+        self.revision.source(indexes)
     }
 
+    /// Says that what the database knows of memories or their checks has changed.
     pub fn revise(&self) {
-        self.revision.fetch_add(1, Ordering::SeqCst);
+        self.revision.raise();
+    }
+
+    /// Frees what was worked out from memories' text.
+    pub fn release(&self) {
+        self.labeller.release();
+        self.rule_lists.release();
     }
 
     pub fn note_use(&self, memories: &[Arc<Memory>], session: Option<&str>, why: &str) {

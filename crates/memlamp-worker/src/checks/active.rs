@@ -1,6 +1,6 @@
 //! The checks that are in force in a project, ready to be evaluated.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use memlamp_checks::{CheckKey, CheckSet};
 use memlamp_core::memory::{Memory, Place};
@@ -13,15 +13,14 @@ use memlamp_store::CheckMark;
 use super::Checks;
 use super::standing::Standing;
 use crate::Result;
+use crate::catalog::Source;
 
 #[derive(Default)]
 pub(super) struct Active {
     pub set: CheckSet,
     /// Of every check, whether it is in force or not.
     pub standings: Vec<Standing>,
-    /// What it was read from. An index is replaced when its folder changes.
-    indexes: Vec<Weak<FolderIndex>>,
-    revision: u64,
+    source: Source,
 }
 
 impl Active {
@@ -35,10 +34,6 @@ impl Active {
         memories.dedup_by(|one, other| Arc::ptr_eq(one, other));
         memories
     }
-
-    fn is_from(&self, indexes: &[Arc<FolderIndex>], revision: u64) -> bool {
-        self.revision == revision && self.indexes.iter().map(Weak::as_ptr).eq(indexes.iter().map(Arc::as_ptr))
-    }
 }
 
 impl Checks {
@@ -47,9 +42,9 @@ impl Checks {
     }
 
     pub(super) fn active_in(&self, workspace: &Workspace, indexes: &[Arc<FolderIndex>]) -> Result<Arc<Active>> {
-        let revision = self.catalog.revision();
+        let source = self.catalog.source(indexes);
         let key = (workspace.memory_dir.clone(), workspace.worktree.clone());
-        if let Some(active) = self.active.lock().get(&key).filter(|active| active.is_from(indexes, revision)) {
+        if let Some(active) = self.active.lock().get(&key).filter(|active| active.source == source) {
             return Ok(active.clone());
         }
         let mut memories: Vec<_> =
@@ -62,8 +57,7 @@ impl Checks {
         }
         let in_force = standings.iter().filter(|standing| standing.state.can_fire());
         let set = CheckSet::new(in_force.map(|standing| (standing.key.memory.as_str(), standing.check())));
-        let active =
-            Arc::new(Active { set, standings, indexes: indexes.iter().map(Arc::downgrade).collect(), revision });
+        let active = Arc::new(Active { set, standings, source });
         self.active.lock().insert(key, active.clone());
         Ok(active)
     }

@@ -16,6 +16,7 @@ pub(super) fn keep_prepared(context: &Context, catalog: &Catalog, checks: &Check
         let release = catalog.index.release_if_idle(idle);
         if release.freed_something {
             checks.release();
+            catalog.release();
             context.log_on_error(Task::Prepare, || context.release_caches());
             allocator::return_freed_memory();
         }
@@ -27,6 +28,7 @@ pub(super) fn keep_prepared(context: &Context, catalog: &Catalog, checks: &Check
                 context.redact("warm");
                 checks.prepare(&workspace)?;
                 let indexes = catalog.indexes(&workspace);
+                catalog.rule_lists.prepare(&workspace, &indexes);
                 if !catalog.index.prepare(&indexes, Instant::now() + TURN) {
                     context.wakeups.prepare(Some(&workspace));
                 }

@@ -14,7 +14,7 @@ use crate::Result;
 const LONG_JOB_POLL: Duration = Duration::from_millis(2);
 
 /// The text that one step of bulk work takes on. Large steps are faster, and small ones keep no hook waiting.
-const STEP_BYTES: usize = 128 << 10;
+const STEP_BYTES: usize = 256 << 10;
 const STEP_BYTES_AMONG_HOOKS: usize = 12 << 10;
 /// Hooks or an import are taken to be going on for this long after the last sign of them.
 const HOOKS_LAST: Millis = 30 * SECOND;

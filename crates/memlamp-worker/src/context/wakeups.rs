@@ -1,5 +1,6 @@
 //! How one part tells a sleeping thread that there is work for it.
 
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use memlamp_core::project::Workspace;
@@ -8,6 +9,11 @@ use tokio::sync::Notify;
 
 /// The hook that woke a thread gets to finish before that competes with it for a processor or the database.
 pub(crate) const HOOK_HEAD_START: Duration = Duration::from_millis(5);
+
+thread_local! {
+    /// Whether this thread is inside [`Wakeups::without_waking`].
+    static IS_HOLDING_BACK: Cell<bool> = const { Cell::new(false) };
+}
 
 #[derive(Default)]
 pub(crate) struct Wakeups {
@@ -41,7 +47,9 @@ impl Wakeups {
 
     pub fn chore(&self, mark: impl FnOnce(&mut Due)) {
         mark(&mut self.due.lock());
-        self.chore_arrived.notify_one();
+        if !IS_HOLDING_BACK.get() {
+            self.chore_arrived.notify_one();
+        }
     }
 
     pub fn wait_for_chore(&self, deadline: Instant) {
@@ -59,7 +67,31 @@ impl Wakeups {
         if let Some(workspace) = workspace.filter(|workspace| !waiting.contains(workspace)) {
             waiting.push(workspace.clone());
         }
-        self.preparation_arrived.notify_one();
+        if !IS_HOLDING_BACK.get() {
+            self.preparation_arrived.notify_one();
+        }
+    }
+
+    /// Waking a thread takes long enough to be felt in a hook. What `work` hands on waits for [`Self::wake_all_due`].
+    pub fn without_waking<T>(&self, work: impl FnOnce() -> T) -> T {
+        struct HoldingBack;
+        impl Drop for HoldingBack {
+            fn drop(&mut self) {
+                IS_HOLDING_BACK.set(false);
+            }
+        }
+        IS_HOLDING_BACK.set(true);
+        let _holding_back = HoldingBack;
+        work()
+    }
+
+    pub fn wake_all_due(&self) {
+        if *self.due.lock() != Due::default() {
+            self.chore_arrived.notify_one();
+        }
+        if self.to_prepare.lock().is_some() {
+            self.preparation_arrived.notify_one();
+        }
     }
 
     pub fn wait_for_preparation(&self, timeout: Duration) -> Vec<Workspace> {

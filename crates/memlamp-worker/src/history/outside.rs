@@ -116,6 +116,7 @@ impl Writing<'_> {
             context.db.writer().mark_seen(&folder.path)?;
         }
         if let Some(run) = run {
+            self.catalog.revise();
             context.announce(Notice::Memories);
             context.announce_run(run);
         }

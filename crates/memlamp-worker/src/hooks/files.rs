@@ -53,9 +53,11 @@ impl HookResponder<'_> {
             return Ok(());
         }
         let mut left = memories.split_off(memories.len().min(MOST_MEMORIES));
-        let why = format!("its scope covers {}", hooks.context.redact(&subject));
-        let found = memories.into_iter().map(|memory| Recalled::new(memory, "")).collect();
-        left.extend(self.give(found, LONGEST_OPENING, &format!("Memories for {subject}"), &why));
+        if !memories.is_empty() {
+            let why = format!("its scope covers {}", hooks.context.redact(&subject));
+            let found = memories.into_iter().map(|memory| Recalled::new(memory, "")).collect();
+            left.extend(self.give(found, LONGEST_OPENING, &format!("Memories for {subject}"), &why));
+        }
         if !left.is_empty() {
             self.with_injected(|injected| injected.pass_over(&left));
             self.delivery.injected.memories.extend_from_slice(&left);

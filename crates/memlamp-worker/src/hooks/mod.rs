@@ -5,7 +5,6 @@ mod checks;
 mod files;
 mod index;
 mod recall;
-mod rules;
 mod start;
 
 use std::cell::OnceCell;
@@ -15,7 +14,7 @@ use memlamp_core::event::{Decision, Event, EventBody, HookAnswer, StartSource, T
 use memlamp_core::memory::Memory;
 use memlamp_core::settings::{Settings, Writer};
 use memlamp_ipc::Hook;
-use memlamp_recall::FolderIndex;
+use memlamp_recall::{FolderIndex, Prompt};
 
 use self::recall::Delivery;
 use crate::Result;
@@ -48,6 +47,8 @@ struct HookResponder<'a> {
     answer: HookAnswer,
     /// Checks and recall look at the folders once between them.
     indexes: OnceCell<Vec<Arc<FolderIndex>>>,
+    /// This event's prompt, which the model has begun to read.
+    prompt: Option<Prompt>,
     delivery: Delivery,
     /// Whether this hook starts the only open session of its project.
     is_first_session: bool,
@@ -68,8 +69,16 @@ impl Hooks {
         {
             event.body = EventBody::Proposal(call.clone());
         }
+        let mut prompt = None;
+        let mut read_prompt = |event: &Event| {
+            if let EventBody::Prompt { text, typed: true } = &event.body {
+                prompt = settings.recall_prompts.then(|| self.catalog.index.read_prompt(text));
+            }
+        };
         if event.is_kept() {
-            self.intake.log(&mut event, &secrets)?;
+            self.intake.log(&mut event, &secrets, read_prompt)?;
+        } else {
+            read_prompt(&event);
         }
         let mut responder = HookResponder {
             hooks: self,
@@ -77,6 +86,7 @@ impl Hooks {
             settings,
             answer: HookAnswer { messages: Vec::from_iter(no_model), ..HookAnswer::default() },
             indexes: OnceCell::new(),
+            prompt,
             delivery: Delivery::new(&event),
             is_first_session: false,
         };
@@ -145,10 +155,6 @@ impl HookResponder<'_> {
             _ => {}
         }
         Ok(())
-    }
-
-    fn indexes(&self) -> Vec<Arc<FolderIndex>> {
-        self.indexes.get_or_init(|| self.hooks.catalog.indexes_or_stale(&self.event.workspace)).clone()
     }
 
     fn labels(&self, memory: &Memory) -> Vec<String> {

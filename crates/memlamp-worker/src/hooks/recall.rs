@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use memlamp_core::clock;
-use memlamp_core::event::Event;
+use memlamp_core::event::{Event, EventBody};
 use memlamp_core::memory::{Memory, for_agent};
 use memlamp_core::text;
 use memlamp_recall::{FolderIndex, Recalled};
@@ -115,7 +115,10 @@ impl HookResponder<'_> {
         let (catalog, deadline) = (&self.hooks.catalog, self.delivery.end_of_waiting());
         // With no other session open, a folder may have changed long ago without being scanned.
         let indexes = self.folders_in_time(!self.is_first_session)?;
-        let is_ready = |by_meaning| block_in_place(|| catalog.index.is_ready_before(&indexes, by_meaning, deadline));
+        let is_ready = |by_meaning| {
+            catalog.index.is_ready(&indexes, by_meaning)
+                || block_in_place(|| catalog.index.get_ready_before(&indexes, by_meaning, deadline))
+        };
         match occasion {
             Occasion::Start | Occasion::Files(_) => Some(indexes),
             Occasion::Prompt(_) => is_ready(true).then_some(indexes),
@@ -123,7 +126,10 @@ impl HookResponder<'_> {
         }
     }
 
-    fn for_prompt(&mut self, indexes: &[Arc<FolderIndex>], prompt: &str) {
+    fn for_prompt(&mut self, indexes: &[Arc<FolderIndex>], text: &str) {
+        // The text may be an earlier prompt's, which its own hook could not wait for.
+        let is_own = matches!(&self.event.body, EventBody::Prompt { text: own, .. } if own == text);
+        let prompt = self.prompt.take_if(|_| is_own).unwrap_or_else(|| self.hooks.catalog.index.read_prompt(text));
         let has_index = self.hooks.sessions.lock().session(&self.event.session).has_index != Some(false);
         let found = self.hooks.catalog.index.for_prompt(indexes, prompt, has_index);
         self.give_found(found, "Memories that may bear on this prompt", "it matched a prompt");

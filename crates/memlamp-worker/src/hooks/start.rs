@@ -8,7 +8,7 @@ use memlamp_core::settings::Writer;
 use memlamp_recall::FolderIndex;
 
 use super::HookResponder;
-use super::rules::IndexState;
+use crate::catalog::IndexState;
 use crate::{Result, wording};
 
 const HANDLED: &str = "memlamp handles memory in this session. After each turn it saves what is worth keeping, including \
@@ -39,6 +39,12 @@ impl HookResponder<'_> {
         self.hooks.sessions.lock().session(&self.event.session).has_index = Some(has_index);
         self.standing_rules(indexes, if has_index { IndexState::Loaded } else { IndexState::Missing });
         self.recent_work()
+    }
+
+    fn standing_rules(&mut self, indexes: &[Arc<FolderIndex>], state: IndexState) {
+        let rules = self.hooks.catalog.rule_lists.list(&self.event.workspace, indexes, state, &self.settings);
+        self.answer.context.extend_from_slice(&rules.texts);
+        self.note_given(&rules.given_whole(), "it is given at the start of a session");
     }
 
     fn recent_work(&mut self) -> Result<()> {

@@ -48,9 +48,11 @@ impl Intake {
         Self { context: context.clone(), draining: Mutex::default(), spooled: Mutex::default() }
     }
 
-    /// Redacts the event in place, and commits it or leaves it in the spool.
-    pub fn log(&self, event: &mut Event, secrets: &Secrets) -> Result<()> {
+    /// Redacts the event in place, and commits it or leaves it in the spool. `on_redacted` may start work that goes on
+    /// beside the commit.
+    pub fn log(&self, event: &mut Event, secrets: &Secrets, on_redacted: impl FnOnce(&Event)) -> Result<()> {
         self.context.configuration().redactor.clean(event, secrets);
+        on_redacted(event);
         if self.commit(event)? == Commit::Busy {
             spool::append(&self.context.paths, event)?;
         }

@@ -49,22 +49,21 @@ async fn converse(worker: Arc<Worker>, stream: Stream) -> io::Result<()> {
         Ok((_, Request::Watch(watch))) => return keep_informed(&worker, &stream, watch).await,
         // An agent's goes on to the gate, which refuses it.
         Ok((Actor::User, Request::Serve(serve))) => return give_orders(&worker, &stream, serve).await,
-        Ok((actor, request)) if is_brief(&request) => dispatch::answer(&worker, &actor, request),
+        Ok((actor, request)) if is_brief(&request) => {
+            worker.context.wakeups.without_waking(|| dispatch::answer(&worker, &actor, request))
+        }
         Ok((actor, request)) => block_in_place(|| dispatch::answer(&worker, &actor, request)),
         Err(message) => encode(&Err::<(), _>(Failure::Refused(message))),
     };
-    send(&stream, &reply).await
+    let sent = send(&stream, &reply).await;
+    worker.context.wakeups.wake_all_due();
+    sent
 }
 
 /// Whether the answer mostly takes less time than handing this thread's other work to another would. What is slow in
 /// such an answer, a scan or a call of git, makes that hand-over itself.
 fn is_brief(request: &Request) -> bool {
-    let Request::Hook(hook) = request else { return false };
-    match &hook.event.body {
-        EventBody::Prompt { .. } => false,
-        EventBody::AfterTool { failed, .. } => !failed,
-        _ => true,
-    }
+    matches!(request, Request::Hook(hook) if !matches!(hook.event.body, EventBody::Prompt { .. }))
 }
 
 fn read_request(worker: &Worker, line: &[u8]) -> Result<(Actor, Request), String> {
