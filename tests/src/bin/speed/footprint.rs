@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use memlamp_tests::{Mcp, Sandbox, Session, program};
+use memlamp_tests::{HookOutput, Mcp, Sandbox, Session, program};
 use serde_json::json;
 
 use crate::samples::{Samples, against, time};
@@ -17,28 +17,32 @@ pub fn let_model_go(sandbox: &Sandbox) {
 
 pub fn measure_cold(store: &Store) {
     let (sandbox, mut random, mut samples) = (&store.sandbox, Rng::with_seed(6), Samples::default());
+    let mut complete = 0;
     for number in 0..7 {
-        let session = Session::new(sandbox, &format!("cold-{number}"), &sandbox.repo);
+        let [cold, warm] =
+            ["cold", "warm"].map(|name| Session::new(sandbox, &format!("{name}-{number}"), &sandbox.repo));
         let mut timed = |name, event, fields| {
-            let (mut command, payload) = session.hook_command(event, fields);
+            let (mut command, payload) = cold.hook_command(event, fields);
             let (elapsed, output) = time(&mut command, &payload);
-            assert!(store.memories == 0 || !output.is_empty(), "{name} got no answer");
             samples.add(name, elapsed);
+            HookOutput(serde_json::from_str(&output).unwrap_or_default())
         };
         sandbox.run(&["worker", "stop"]);
-        timed("Cold worker to its answer at a session's start", "SessionStart", json!({"source": "startup"}));
+        let start =
+            timed("Cold worker to its answer at a session's start", "SessionStart", json!({"source": "startup"}));
+        assert!(!start.context().is_empty(), "the session's start got no answer");
         std::thread::sleep(Duration::from_secs(2));
         let_model_go(sandbox);
-        timed(
-            "First prompt after the model was released",
-            "UserPromptSubmit",
-            json!({"prompt": store.subject(&mut random).prompt(&mut random)}),
-        );
+        let prompt = store.subject(&mut random).prompt(&mut random);
+        let first = timed("First prompt after the model was released", "UserPromptSubmit", json!({"prompt": prompt}));
+        warm.start("startup");
+        complete += usize::from(first.context() == warm.prompt(&prompt).context());
     }
     println!();
-    samples
-        .names()
-        .for_each(|name| println!("{name}: {:.0} ms{}", samples.median(name), against(samples.median(name), 100.0)));
+    for name in samples.names() {
+        println!("{name}: {:.0} ms{}", samples.median(name), against(samples.median(name), 100.0));
+    }
+    println!("First prompts that got what a later one gets: {complete} of 7{}", against(7.0 - complete as f64, 0.0));
 }
 
 /// A worker that has never seen a folder of 20,000 memories must still answer the first prompt before its deadline.

@@ -31,6 +31,7 @@ impl Store {
         (0..400).for_each(|number| sandbox.write(Subject(number).file(), "export {};\n"));
         let store = Self { sandbox, memories };
         store.write_memories(&mut random);
+        store.copy_vectors("kept", "main");
 
         let (client, workspace) = (Client::starting(&Paths::under(store.sandbox.data.clone())), store.workspace());
         store.sandbox.start_worker();
@@ -41,7 +42,23 @@ impl Store {
             client.call(ImportLog { workspace: workspace.clone(), rows: rows.collect(), dry_run: false }).unwrap();
         }
         store.warm_up();
+        store.copy_vectors("main", "kept");
         store
+    }
+
+    /// Embedding the large store takes minutes, so its vectors are kept under `target` for the next run. Their keys are
+    /// digests of the model and the text.
+    fn copy_vectors(&self, from: &str, to: &str) {
+        self.sandbox.start_worker();
+        let database = rusqlite::Connection::open(Paths::under(self.sandbox.data.clone()).database()).unwrap();
+        database
+            .execute("ATTACH ? AS kept", [concat!(env!("CARGO_MANIFEST_DIR"), "/../target/bench-vectors.db")])
+            .unwrap();
+        let sql = format!(
+            "CREATE TABLE IF NOT EXISTS kept.vectors (key TEXT PRIMARY KEY, vector BLOB NOT NULL);
+             INSERT OR IGNORE INTO {to}.vectors SELECT * FROM {from}.vectors"
+        );
+        database.execute_batch(&sql).unwrap();
     }
 
     pub fn write_memories(&self, random: &mut Rng) {
