@@ -5,7 +5,7 @@ use std::process::Command;
 
 const UI: &str = "../ui";
 const UI_SOURCES: &[&str] = &["src", "index.html", "package-lock.json", "vite.config.ts", "../icons"];
-const COMMANDS: &[&str] = &["call", "watch", "desktop", "set_autostart", "try_patterns"];
+const COMMANDS: &[&str] = &["call", "watch", "desktop", "set_autostart", "try_patterns", "hold_close"];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     for source in UI_SOURCES {

@@ -8,6 +8,7 @@ import { learnHostNames } from "./hostNames";
 import { InboxPage } from "./inbox/InboxPage";
 import { LearningOffer } from "./inbox/LearningOffer";
 import { announce, useLive } from "./live";
+import { closeWasHeld } from "./memories/closing";
 import { DraftBanners } from "./memories/DraftBanners";
 import { MemoriesPage } from "./memories/MemoriesPage";
 import type { Page, Status } from "./protocol";
@@ -31,6 +32,7 @@ export function App(): JSX.Element {
 
   useEffect(() => {
     watch((message) => {
+      if (message === "close_held") return closeWasHeld();
       if ("show" in message) return show(message.show);
       if (typeof message.notice === "object" && "status" in message.notice) setStatus(message.notice.status);
       announce(message.notice);

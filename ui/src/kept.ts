@@ -27,11 +27,29 @@ interface Scrolling {
   onScroll: () => void;
 }
 
+const USER_INPUT = ["wheel", "pointerdown", "keydown"];
+
 /** Props for an element that returns to where it was scrolled, once its content `isLoaded`. */
 export function useKeptScroll(key: string, isLoaded: boolean): Scrolling {
   const ref = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    if (isLoaded) ref.current?.scrollTo(0, Number(values.get(key) ?? 0));
-  }, [isLoaded]);
+    const view = ref.current;
+    if (!isLoaded || !view) return;
+    const place = Number(values.get(key) ?? 0);
+    // Parts of the content, such as open diffs, come later. Until then the page may be too short.
+    const observer = new MutationObserver(() => restore());
+    const stop = (): void => {
+      observer.disconnect();
+      for (const input of USER_INPUT) removeEventListener(input, stop);
+    };
+    const restore = (): void => {
+      view.scrollTo(0, place);
+      if (view.scrollTop >= place - 1) stop();
+    };
+    observer.observe(view, { childList: true, subtree: true });
+    for (const input of USER_INPUT) addEventListener(input, stop);
+    restore();
+    return stop;
+  }, [key, isLoaded]);
   return { ref, onScroll: () => void (isLoaded && values.set(key, ref.current?.scrollTop)) };
 }

@@ -420,7 +420,7 @@ checks: Array<Check>,
  */
 repeated: number, modified: number, body: string, };
 
-export type Message = { "notice": Notice } | { "show": Page };
+export type Message = { "notice": Notice } | { "show": Page } | "close_held";
 
 export type ModelReply = {
 /**

@@ -1,5 +1,7 @@
 //! All that the page can ask of this process. An error is a sentence for the page to show.
 
+use std::sync::atomic::Ordering;
+
 use memlamp_core::settings::SettingsFile;
 use memlamp_ipc::{Client, ClientError, Lamp, Learn, Notice, Request, Tidy};
 use tauri::ipc::Channel;
@@ -78,4 +80,10 @@ pub async fn set_autostart(on: bool) -> Result<(), String> {
 #[tauri::command]
 pub async fn try_patterns(patterns: String, text: String) -> Result<String, String> {
     blocking(move || Ok(memlamp_core::settings::try_patterns(&patterns.into(), &text)?)).await
+}
+
+/// The page has a draft that closing would lose, or no longer has.
+#[tauri::command]
+pub fn hold_close(shared: State<'_, Shared>, on: bool) {
+    shared.holds_close.store(on, Ordering::Relaxed);
 }

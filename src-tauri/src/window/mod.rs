@@ -7,6 +7,7 @@ mod types;
 
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -15,7 +16,7 @@ use memlamp_core::program::Program;
 use memlamp_ipc::Notice;
 use serde::{Deserialize, Serialize};
 use tauri::ipc::Channel;
-use tauri::{AppHandle, Manager, Url, WebviewUrl, WebviewWindowBuilder};
+use tauri::{AppHandle, Manager, Url, WebviewUrl, WebviewWindowBuilder, Window, WindowEvent};
 
 const LABEL: &str = "main";
 
@@ -44,12 +45,22 @@ pub enum Page {
 enum Message {
     Notice(Notice),
     Show(Page),
+    /// The user tried to close the window while the page had a draft.
+    CloseHeld,
 }
 
 struct Shared {
     paths: Paths,
     /// Absent until the page has loaded.
     page: Mutex<Option<Channel<Message>>>,
+    /// Whether the next try to close the window is held. The one after it never is, so a stuck page traps nobody.
+    holds_close: AtomicBool,
+}
+
+impl Shared {
+    fn page(&self) -> Option<Channel<Message>> {
+        self.page.lock().ok()?.clone()
+    }
 }
 
 /// Shows the window, or raises the one that is open. Without a page, an open window stays where it is.
@@ -58,14 +69,16 @@ pub fn run(paths: Paths, page: Option<Page>) -> Result<()> {
     let Some(_lock) = crate::lock::take(&paths, "window.lock")? else { return Ok(()) };
 
     let app = tauri::Builder::default()
-        .manage(Shared { paths: paths.clone(), page: Mutex::default() })
+        .manage(Shared { paths: paths.clone(), page: Mutex::default(), holds_close: AtomicBool::default() })
         .invoke_handler(tauri::generate_handler![
             commands::call,
             commands::watch,
             commands::desktop,
             commands::set_autostart,
-            commands::try_patterns
+            commands::try_patterns,
+            commands::hold_close
         ])
+        .on_window_event(hold_close_once)
         .build(crate::context())?;
     let handle = app.handle().clone();
     let _watcher = open_request::watch(&paths, move || answer_open_request(&handle))?;
@@ -92,6 +105,16 @@ pub fn open(page: Option<Page>) -> Result<()> {
     Ok(())
 }
 
+fn hold_close_once(window: &Window, event: &WindowEvent) {
+    let shared = window.state::<Shared>();
+    if let WindowEvent::CloseRequested { api, .. } = event
+        && shared.holds_close.swap(false, Ordering::Relaxed)
+        && shared.page().is_some_and(|page| page.send(Message::CloseHeld).is_ok())
+    {
+        api.prevent_close();
+    }
+}
+
 fn is_own_page(url: &Url) -> bool {
     url.scheme() == "tauri" || url.host_str() == Some("tauri.localhost")
 }
@@ -99,7 +122,7 @@ fn is_own_page(url: &Url) -> bool {
 /// A request to open that comes before the page has loaded stays on disk until it has.
 fn answer_open_request(app: &AppHandle) {
     let shared = app.state::<Shared>();
-    let Some(channel) = shared.page.lock().ok().and_then(|page| page.clone()) else { return };
+    let Some(channel) = shared.page() else { return };
     let Some(page) = open_request::take(&shared.paths) else { return };
     if let Some(page) = page {
         let _ = channel.send(Message::Show(page));

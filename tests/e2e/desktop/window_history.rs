@@ -19,7 +19,7 @@ fn a_run_appears_live_with_its_diff_and_can_be_undone_and_restored() {
     sandbox.settle();
     learn(&sandbox, &session, "use-pnpm", "Use pnpm here, never npm");
     window.shows(".run-updated blockquote", "Use pnpm here, never npm");
-    window.shows(".session header", "shop session abcdef12");
+    window.shows(".session header", "shop session abcdef12 in Claude Code");
     window.shows(".totals", "+10 −0");
     window.shows(".uneventful", "1 turn with nothing to remember");
     assert_eq!(window.texts(".run .lines"), ["+9 −0", "+1 −0"]);
@@ -58,6 +58,9 @@ fn held_runs_are_approved_or_rejected_and_a_failed_one_is_retried() {
     let reason = sandbox.wait_for_run("failed")["reason"].as_str().unwrap().to_owned();
     window.select("State", "Failed");
     window.shows(".run-failed", &reason);
+    window.shows(".banner", "A run failed");
+    window.shows(".banner", "Retry in History tries again; a stronger model may do better");
+    assert_lacks!(window.texts(".banners")[0], "memlamp ");
     sandbox.api.judge([Reply::skip()]);
     window.press("Retry");
     sandbox.wait_for_run("skipped");
@@ -169,6 +172,60 @@ fn review_shows_every_held_run_with_its_turn_whatever_the_filter() {
 
     window.select("State", "All runs");
     window.fill("Search the history", "");
-    window.shows(".run-rejected", "Rejected");
+    window.shows(".run-rejected", "You rejected this");
+    window.shows(".run-rejected .turn", "please tidy the imports");
     assert!(window.texts(".uneventful").is_empty());
+}
+
+#[test]
+fn a_waiting_run_shows_its_turn() {
+    let sandbox = Sandbox::new();
+    sandbox.api.judge([Reply::error(429)]);
+    sandbox.session("one").turn("add a test for empty carts", "Added one.");
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("history");
+    window.shows(".run-waiting .turn", "add a test for empty carts");
+    window.shows(".run-waiting .turn", "Added one.");
+}
+
+#[test]
+fn an_open_diff_and_the_place_in_the_history_outlast_a_page_change() {
+    let sandbox = Sandbox::new();
+    let steps: String = (1..40).map(|step| format!("\n- step {step}")).collect();
+    sandbox.run(&["remember", &format!("Release checklist\n{steps}")]);
+    for fact in ["Prices are kept in cents", "Staging runs on port 8123", "Invoices are numbered by year"] {
+        sandbox.run(&["remember", fact]);
+    }
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("history");
+    window.press("release-checklist");
+    window.shows(".diff", "step 39");
+    let place = window.script(
+        "const view = document.querySelector('.scroll'); view.scrollTo(0, 9999);
+        return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(view.scrollTop))))",
+    );
+    assert!(place.as_f64().unwrap() > 200.0);
+    window.press("Settings");
+    window.press("History");
+    wait_until("the place", || window.script("return document.querySelector('.scroll').scrollTop") == place);
+}
+
+#[test]
+fn a_search_of_the_history_has_pages() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["remember", "Prices are kept in cents"]);
+    sandbox.run(&["remember", "Staging runs on port 8123"]);
+    for port in 9000..9101 {
+        sandbox.run(&["update", "staging-runs-port-8123", &format!("Staging runs on port {port}")]);
+    }
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("history");
+    window.fill("Search the history", "staging");
+    window.shows(".totals", "102");
+    window.shows_count(".run", 100);
+    window.press("Older");
+    window.shows_count(".run", 2);
+    window.press("Settings");
+    window.press("History");
+    window.shows(".pager", "Page 2");
 }

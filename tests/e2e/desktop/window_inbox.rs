@@ -43,6 +43,7 @@ fn suggestions_are_made_shown_with_their_evidence_edited_dismissed_and_accepted_
     window.press("Tidy");
     window.shows(".badge", "3");
     window.press("Dismiss: Forget b.md");
+    window.shows(".toast", "will not be suggested again");
     window.shows_count(".suggestion", 2);
     window.press("Accept all");
     window.shows(".empty", "No suggestions");
@@ -62,7 +63,7 @@ fn unused_memories_are_found_and_forgotten_together_and_a_session_shows_what_it_
     sandbox.settle();
     let desktop = Desktop::start(&sandbox);
     let window = desktop.open_window("history");
-    window.press("What this session was given");
+    window.press("Memories that this session was given");
     window.shows(".given", "refresh-tokens-rotate.md, because its scope covers src/auth.ts");
 
     window.press("Memories");
@@ -71,6 +72,9 @@ fn unused_memories_are_found_and_forgotten_together_and_a_session_shows_what_it_
     window.select("State", "Never used");
     window.shows_count("[role=option]", 2);
     window.click("input", "Tick staging");
+    let looks = "return new Set([...document.querySelectorAll('[type=checkbox]')]
+        .map((box) => getComputedStyle(box).backgroundColor)).size";
+    wait_until("the ticked one to look unlike the other", || window.script(looks) == 2);
     window.press("Tick all");
     window.press("Forget the ticked");
     window.shows(".toast", "Forgot 2 memories");
@@ -96,4 +100,24 @@ fn the_first_launch_offers_to_import_and_learn_as_one_step_with_its_cost() {
     window.press("Learn");
     window.shows(".suggestion", "You said this in 3 sessions");
     window.shows_count(".offer", 0);
+}
+
+#[test]
+fn accept_all_takes_the_edits_that_are_on_the_screen() {
+    let sandbox = Sandbox::new();
+    for session in ["one", "two"] {
+        sandbox.session(session).turn("fix it and sign the commit", "Done.");
+    }
+    sandbox.settle();
+    sandbox.api.learner([Reply::write("sign", "feedback", "Sign every commit", "sign the commit")]);
+    sandbox.run(&["learn", "--yes"]);
+    sandbox.write(sandbox.memory_path("a.md"), "The parser in `src/a.ts` is slow");
+    sandbox.run(&["tidy", "--no-model"]);
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("inbox");
+    window.press("Edit: Sign");
+    window.fill("sign.md", "Sign with the work key");
+    window.press("Accept all");
+    window.shows(".empty", "No suggestions");
+    assert_eq!(sandbox.memory("sign.md").unwrap(), "Sign with the work key");
 }

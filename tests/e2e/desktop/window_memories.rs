@@ -150,3 +150,52 @@ fn sharing_what_seems_to_be_a_secret_asks_first() {
     window.shows(".memory dl", "Shared");
     window.shows(".memory .body", "swordfish99");
 }
+
+#[test]
+fn a_search_goes_on_past_its_first_matches_and_the_list_keeps_its_place() {
+    let sandbox = Sandbox::new();
+    for number in 0..45 {
+        let text = format!("---\ndescription: Fact {number}\n---\nThe gateway has a route {number}.\n");
+        sandbox.write(sandbox.memory_path(&format!("fact-{number}.md")), text);
+    }
+    sandbox.session("one");
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("memories");
+    window.shows_count(ROW, 45);
+    window.script(
+        "document.querySelector('.memory-list').scrollTo(0, 900);
+        return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))",
+    );
+    window.press("History");
+    window.press("Memories");
+    wait_until("the place", || window.script("return document.querySelector('.memory-list')?.scrollTop") == 900);
+
+    window.fill("Search", "gateway");
+    window.shows_count(ROW, 30);
+    window.press("Show more matches");
+    window.shows_count(ROW, 45);
+    assert!(!window.has("button", "Show more matches"));
+}
+
+#[test]
+fn near_duplicates_and_stale_ones_are_filtered_for_and_changed_together() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["remember", "Refresh tokens rotate on every use, so never cache one"]);
+    sandbox.run(&["remember", "Refresh tokens rotate on every use, so never cache them"]);
+    sandbox.run(&["remember", "The parser in `src/gone.ts` is slow"]);
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("memories");
+    window.select("State", "Stale");
+    window.shows_count(ROW, 1);
+    window.shows(&format!("{ROW} code"), "src/gone.ts");
+    window.select("State", "Near-duplicates");
+    window.shows_count(ROW, 2);
+    window.shows(".memory dl", "Much like");
+    window.click("input", "Tick refresh");
+    window.press("Tick all");
+    window.select("Layer of the ticked", "Guidelines");
+    window.shows(".toast", "2 memories");
+    let mut layers = sandbox.column(&["list"], "layer");
+    layers.sort();
+    assert_eq!(layers, ["guidelines", "guidelines", "technical"]);
+}

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::learn;
 
+const SMALLEST: &str = "720 460";
 const PAGES: [&str; 4] = ["History", "Memories", "Activity", "Settings"];
 
 #[test]
@@ -49,32 +50,37 @@ fn settings_are_all_there_checked_as_typed_and_follow_the_file() {
     window.shows_count(".setting[data-key]", sandbox.json(&["config"]).as_array().unwrap().len());
     let cap = "[data-key='budget.daily_usd']";
     window.shows(cap, "Model calls stop for the day");
+    assert_has!(window.texts(".settings")[1], "Daily cap, in dollars");
+    assert!(
+        window.texts(".settings:nth-of-type(2) .setting").len() < 8,
+        "only the few that most people need are first"
+    );
 
-    window.fill("Budget daily USD", "lots");
+    window.fill("Daily cap, in dollars", "lots");
     window.shows(cap, "must be a number");
-    window.fill("Budget daily USD", "2.5\u{E007}");
+    window.fill("Daily cap, in dollars", "2.5\u{E007}");
     window.shows("aside footer", "of $2.50");
     assert_has!(config(), "# my own note");
     assert_lacks!(config(), "lots");
 
-    window.press("Notifications held");
+    window.press("Notify of runs");
     wait_until("the switch to be saved", || sandbox.run(&["config", "notifications.held"]).contains("false"));
 
     sandbox.write(&file, "[budget]\ndaily_usd = 7\ndaily_calls = \"many\"\n");
     window.shows(".banner", "budget.daily_calls");
-    window.shows("[data-key='budget.daily_calls'] .error", "must be");
+    window.shows(".settings:first-of-type [data-key='budget.daily_calls'] .error", "must be");
     let value = format!("return document.querySelector(\"{cap} input\").value");
     wait_until("the edit by hand", || window.script(&value) == "7");
 
     window.select("Project", "shop");
     window.shows_count(cap, 0);
-    window.select("Writer", "Agent");
+    window.select("Who writes memories", "Agent");
     wait_until("the project's own table", || config().contains("shop\"]") && config().contains("agent"));
     window.select("Project", "All projects");
-    window.shows("[data-key=writer]", "shop has agent");
+    window.shows("[data-key=writer]", "Overridden in shop: agent");
     window.select("Project", "shop");
     window.shows("[data-key=writer]", "Set for this project");
-    window.press("Reset Writer");
+    window.press("Reset Who writes");
     wait_until("the project's value to go", || sandbox.run(&["config", "writer"]) == "background\n");
     sandbox.set("writer", "agent");
     assert_eq!(sandbox.run(&["config", "writer"]), "agent\n");
@@ -87,13 +93,13 @@ fn a_pattern_is_tried_and_works_as_the_help_shows_it_and_a_pasted_key_is_refused
     let window = desktop.open_window("settings");
     window.fill("Try the patterns", "Close ACME-123456 today");
     window.shows(".trial output", "Nothing is redacted");
-    window.fill("Privacy patterns", "'ACME-(");
+    window.fill("More secrets to redact", "'ACME-(");
     window.shows("[data-key='privacy.patterns']", "unclosed group");
     window.shows(".trial output", "Correct the patterns first");
-    window.fill("Privacy patterns", r"'ACME-\d{6}'");
+    window.fill("More secrets to redact", r"'ACME-\d{6}'");
     window.shows(".trial output", "Close [redacted] today");
 
-    window.fill("Provider key variable", "sk-made-up-gazelle\u{E007}");
+    window.fill("Variable with", "sk-made-up-gazelle\u{E007}");
     window.shows("[data-key='privacy.patterns']", "Saved");
     window.shows("[data-key='provider.key_variable']", "not the key itself");
     assert!(!window.has("body", "gazelle"));
@@ -187,4 +193,54 @@ fn a_project_is_set_never_to_be_recorded_with_no_banner() {
     window.shows_count(".banner-pause", 0);
     window.press("Never record this project");
     wait_until("recording", || sandbox.status()["recording"] == true);
+}
+
+#[test]
+fn each_coding_agent_shows_its_state_and_is_switched_off_and_on() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("settings");
+    window.shows(".host", "Not found on this machine");
+    assert_eq!(window.texts(".host h3"), ["Claude Code", "Codex", "OpenCode"]);
+    window.press("Use memlamp in Claude Code");
+    window.shows(".host", "Switched off");
+    window.shows(".banner", "Switch one on in Settings");
+    window.press("Use memlamp in Claude Code");
+    window.shows(".host", "Connected");
+    window.shows_count(".banner", 0);
+}
+
+#[test]
+fn in_the_smallest_window_nothing_is_cut_off_and_a_toast_is_whole_and_covers_no_button() {
+    let sandbox = Sandbox::new();
+    learn(&sandbox, &sandbox.session("one"), "use-pnpm", &format!("Use pnpm in {}", "a_long_name_".repeat(9)));
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.open_window("memories");
+    desktop.input(&format!("windowsize {} {SMALLEST}", desktop.windows()[0]));
+    wait_until("the new size", || window.script("return `${innerWidth} ${innerHeight}`") == SMALLEST);
+    window.press("Share");
+    window.shows(".toast", "Commit it");
+    let hidden = "return [...document.querySelectorAll('aside button, .toolbar button, .actions > .button')]
+        .filter((button) => {
+            const { left, right, top, bottom } = button.getBoundingClientRect();
+            const isOwn = (y) => button.contains(document.elementFromPoint((left + right) / 2, y));
+            return !isOwn(top + 2) || !isOwn(bottom - 2);
+        }).map((button) => button.outerHTML)";
+    assert_eq!(window.script(hidden), json!([]));
+
+    let cut_off = "const isTooWide = (part) => part.scrollWidth > part.clientWidth;
+        const isSqueezed = (list) => {
+            const width = list.offsetWidth;
+            list.parentElement.style.flex = 'none';
+            return list.offsetWidth > width;
+        };
+        return [
+            ...[...document.querySelectorAll('main, .toolbar, .scroll, .memory-text')].filter(isTooWide),
+            ...[...document.querySelectorAll('.toolbar select')].filter(isSqueezed),
+        ].map((part) => part.ariaLabel ?? part.className)";
+    for (page, content) in PAGES.into_iter().zip([".run", ".memory dl", ".entry", ".setting"]) {
+        window.press(page);
+        window.shows(content, "");
+        assert_eq!(window.script(cut_off), json!([]), "{page}");
+    }
 }

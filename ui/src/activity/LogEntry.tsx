@@ -32,9 +32,10 @@ export function LogEntry({ row }: { row: LogRow }): JSX.Element {
           </button>
         )}
       </div>
-      <p class="faint" title={`${row.project}\nsession ${row.session}`}>
-        {lastPart(row.project)} · <time>{moment(row.at)}</time>
+      <p class="faint origin" title={`${row.project}\nsession ${row.session}`}>
+        <span class="clipped">{lastPart(row.project)}</span>
         {row.host && <span class="entry-host">{hostName(row.host)}</span>}
+        <time>{moment(row.at)}</time>
       </p>
     </li>
   );

@@ -1,16 +1,15 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call } from "../api";
 import { Button } from "../controls/Button";
 import { Dialog } from "../controls/Dialog";
 import { Prose } from "../controls/Prose";
 import { capitalized, count, moment, number } from "../format";
+import { useKept } from "../kept";
 import type { CheckTrial, MemoryDetail, MemoryRef, Workspace } from "../protocol";
 import { showDone } from "../shell/Toasts";
-
-const KEYS =
-  "`on` is `command`, `edit`, `tool` or `finish`. `match`, `unless`, `unless_ran` and `unless_asked` take a regular " +
-  "expression, and `path` and `unless_edited` a glob.";
+import { CheckFields } from "./CheckFields";
+import { type CheckForm, explain, formOf, textOf } from "./form";
 
 interface Props {
   /** As it was when editing began. The worker refuses the edit if the file has changed since. */
@@ -23,13 +22,24 @@ interface Props {
 }
 
 export function CheckEditor({ original, position, memory, triedIn, close }: Props): JSX.Element {
-  const before = original.checks[position]?.text;
-  const [text, setText] = useState(before ?? "");
+  const before = original.checks[position];
+  // Escape, or the memory leaving the list, keeps what was typed for the next time. Cancel does not.
+  const [draft, setDraft] = useKept<CheckForm | undefined>(`check.${original.path}.${before?.id}`, undefined);
+  const form = draft ?? formOf(before);
+  const text = textOf(form);
   const [trials, setTrials] = useState<CheckTrial[]>([]);
   const [error, setError] = useState<string>();
-  const refused = (refusal: unknown): void => setError(capitalized(String(refusal)));
-  const change = (typed: string): void => {
-    setText(typed);
+  const refused = (refusal: unknown): void => setError(capitalized(explain(String(refusal), form)));
+  const outcome = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (error || trials.length > 0) outcome.current?.scrollIntoView({ block: "nearest" });
+  }, [error, trials]);
+  const finish = (): void => {
+    setDraft(undefined);
+    close();
+  };
+  const change = (typed: CheckForm): void => {
+    setDraft(typed);
     setTrials([]);
     setError(undefined);
   };
@@ -38,12 +48,12 @@ export function CheckEditor({ original, position, memory, triedIn, close }: Prop
 
   /** An empty text removes the check. */
   const save = async (saved: string): Promise<void> => {
-    if (saved === before) return close();
+    if (before && saved === textOf(formOf(before))) return finish();
     const checks = original.checks.map((check) => check.text);
     checks[position] = saved;
     try {
       const { run } = await call("UpdateMemory", { memory, fields: { checks }, unchanged_from: original.digest });
-      close();
+      finish();
       showDone(saved ? "Saved." : "The check is removed.", run);
     } catch (refusal) {
       refused(refusal);
@@ -55,35 +65,28 @@ export function CheckEditor({ original, position, memory, triedIn, close }: Prop
   };
 
   return (
-    <Dialog title={before === undefined ? "Add a check" : "Change the check"} close={close} wide>
+    <Dialog title={before ? "Change the check" : "Add a check"} close={close} wide>
       <form class="check-editor" onSubmit={submit}>
-        <label>
-          When to stop the agent
-          <textarea
-            rows={3}
-            required
-            spellcheck={false}
-            placeholder="on: command, match: 'gh pr create', unless: '--draft'"
-            value={text}
-            onInput={(event) => change(event.currentTarget.value)}
-          />
-        </label>
-        <div class="faint">
-          <Prose text={KEYS} />
-        </div>
-        <p class="error" role="alert">
-          {error}
-        </p>
-        <div role="status">
+        <CheckFields form={form} change={change} />
+        <div ref={outcome} role="status">
+          {error && (
+            <p class="error">
+              <Prose text={error} />
+            </p>
+          )}
           {trials.map((trial) => (
             <Trial key={trial.check.id} trial={trial} />
           ))}
         </div>
         <div class="actions">
-          {triedIn && <Button press={() => tryOut(triedIn)}>Try on the log</Button>}
-          {before !== undefined && <Button press={() => save("")}>Remove</Button>}
+          {triedIn && (
+            <Button hint="See where it would have stopped the agent" press={() => tryOut(triedIn)}>
+              Try on the log
+            </Button>
+          )}
+          {before && <Button press={() => save("")}>Remove</Button>}
           <span class="spring" />
-          <Button press={close}>Cancel</Button>
+          <Button press={finish}>Cancel</Button>
           <button type="submit" class="button primary">
             Save
           </button>
@@ -100,7 +103,7 @@ function Trial({ trial: { check, turns, hits, objection } }: { trial: CheckTrial
         <Prose text={check.description} />
       </p>
       <p class="faint">
-        It would have fired in {number(hits.length)} of {count(turns, "logged turn")}.
+        It would have stopped the agent in {number(hits.length)} of {count(turns, "logged turn")}.
       </p>
       {objection && <p class="check-warning">Take care: {objection}.</p>}
       <ul class="moments">

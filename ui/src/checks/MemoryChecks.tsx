@@ -39,14 +39,18 @@ export function MemoryChecks({ detail, memory, triedIn }: Props): JSX.Element {
   const edit = (position: number): void => setEditing({ original: detail, position });
   return (
     <section class="checks" aria-label="Checks">
+      <header>
+        <h3>Checks</h3>
+        {detail.checks.length < MOST_CHECKS && (
+          <Button look="link" press={() => edit(detail.checks.length)}>
+            Add a check
+          </Button>
+        )}
+      </header>
+      {detail.checks.length === 0 && <p class="faint">A check stops the agent just before it breaks this rule.</p>}
       {views.map((view) => (
         <CheckRow key={view.number} view={view} memory={memory} edit={() => edit(view.number - 1)} />
       ))}
-      {detail.checks.length < MOST_CHECKS && (
-        <div class="actions">
-          <Button press={() => edit(detail.checks.length)}>Add a check</Button>
-        </div>
-      )}
       {editing && <CheckEditor {...editing} memory={memory} triedIn={triedIn} close={() => setEditing(undefined)} />}
     </section>
   );
@@ -65,12 +69,11 @@ function CheckRow({ view, memory, edit }: { view: CheckView; memory: MemoryRef; 
           <Prose text={view.description} />
         </p>
         {warning && <p class="check-warning">{warning}</p>}
-        <p class="faint">
-          {AUTHORS[view.author]} · {record(view)}
-        </p>
+        <p class="faint">{record(view)}</p>
         <div class="actions">
           {view.state === "doubted" && <Button press={() => setOn(true)}>Keep</Button>}
-          <Button press={edit} label={`Change check ${view.number}`}>
+          <span class="faint">{AUTHORS[view.author]} ·</span>
+          <Button look="link" press={edit} label={`Change check ${view.number}`}>
             Change or try
           </Button>
         </div>
@@ -87,6 +90,6 @@ function CheckRow({ view, memory, edit }: { view: CheckView; memory: MemoryRef; 
 }
 
 function record({ stopped, heeded, overruled }: CheckView): string {
-  if (stopped === 0) return "has not stopped the agent yet";
-  return `stopped the agent ${count(stopped, "time")}: ${number(heeded)} heeded, ${number(overruled)} overruled`;
+  if (stopped === 0) return "Has not stopped the agent yet";
+  return `Stopped the agent ${count(stopped, "time")}: ${number(heeded)} heeded, ${number(overruled)} overruled`;
 }

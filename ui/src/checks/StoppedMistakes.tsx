@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { Fold } from "../controls/Fold";
+import { Icon } from "../controls/Icon";
 import { count, lastPart, moment } from "../format";
 import { useLive } from "../live";
 import type { Workspace } from "../protocol";
@@ -12,7 +13,15 @@ export function StoppedMistakes({ workspace }: { workspace?: Workspace }): JSX.E
   if (stops.length === 0) return null;
   return (
     <section class="card stopped" aria-label="Mistakes stopped">
-      <Fold summary={<strong>{count(stops.length, "mistake")} stopped this week</strong>}>
+      <Fold
+        keptAs="stops"
+        summary={
+          <>
+            <Icon name="shield" />
+            <strong>{count(stops.length, "mistake")} stopped this week</strong>
+          </>
+        }
+      >
         <ul class="moments">
           {stops.slice(0, MOST_LISTED).map(({ at, project, action, rules }) => (
             <li key={`${at} ${action}`}>
@@ -24,6 +33,7 @@ export function StoppedMistakes({ workspace }: { workspace?: Workspace }): JSX.E
             </li>
           ))}
         </ul>
+        {stops.length > MOST_LISTED && <p class="faint">These are the latest {MOST_LISTED}.</p>}
       </Fold>
     </section>
   );

@@ -62,14 +62,18 @@ export function HistoryPage({ projects, reviewing, show }: Props): JSX.Element {
       </header>
       {memory && (
         <div class="toolbar filters">
-          <p class="clipped">The changes to {memory.title}</p>
-          <Button press={() => choose({ ...chosen, memory: undefined })}>Show all</Button>
+          <p class="clipped">
+            The changes to <code>{memory.title}</code>
+          </p>
+          <Button look="link" press={() => choose({ ...chosen, memory: undefined })}>
+            Show all
+          </Button>
         </div>
       )}
       <div class="scroll" tabIndex={-1} data-top-of-list {...scrolling}>
         {error && <Unreadable error={error} />}
         {reply && reply.totals.runs > 0 && !reviewing && <Totals totals={reply.totals} />}
-        {!reviewing && <StoppedMistakes workspace={project?.workspace} />}
+        {!state && !search && !memory && <StoppedMistakes workspace={project?.workspace} />}
         {reply?.runs.length === 0 && <NoRuns state={state} isFiltered={Boolean(search || memory || project)} />}
         {bySession(runs).map(([key, group]) => (
           <SessionCard key={key} runs={group} />

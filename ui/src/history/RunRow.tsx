@@ -4,6 +4,7 @@ import { Button } from "../controls/Button";
 import { Fold } from "../controls/Fold";
 import { Highlighted } from "../controls/Highlighted";
 import { Icon, type IconName } from "../controls/Icon";
+import { Title } from "../controls/Title";
 import { dollars, moment } from "../format";
 import type { Run, RunKind, RunState } from "../protocol";
 import { showDone } from "../shell/Toasts";
@@ -64,6 +65,7 @@ export function RunRow({ run }: { run: Run }): JSX.Element {
   const files = run.files.map((file) => (
     <Fold
       key={file.path}
+      keptAs={`${run.id} ${file.path}`}
       startsOpen={run.state === "held" && file.quote !== null}
       summary={
         <>
@@ -82,7 +84,7 @@ export function RunRow({ run }: { run: Run }): JSX.Element {
       </span>
       <div class="run-body">
         <h3>
-          <Highlighted text={run.reason || name} />
+          <Title text={headline(run) || name} />
         </h3>
         <p class="faint">
           <span class="state">{run.state === "updated" ? SOURCES[run.source] : name}</span>
@@ -93,8 +95,14 @@ export function RunRow({ run }: { run: Run }): JSX.Element {
             <Highlighted text={quote} />
           </blockquote>
         ))}
-        {!suggests && ["held", "waiting", "failed"].includes(run.state) && <Turn run={run} />}
-        {files.length > FILES_AT_ONCE ? <Fold summary={`${files.length} files`}>{files}</Fold> : files}
+        {!suggests && ["held", "waiting", "failed", "rejected"].includes(run.state) && <Turn run={run} />}
+        {files.length > FILES_AT_ONCE ? (
+          <Fold keptAs={`${run.id}`} summary={`${files.length} files`}>
+            {files}
+          </Fold>
+        ) : (
+          files
+        )}
       </div>
       <div class="actions">
         {/* Keyed by place, so that Undo turns into Restore and keeps the focus. */}
@@ -111,4 +119,11 @@ export function RunRow({ run }: { run: Run }): JSX.Element {
       </div>
     </article>
   );
+}
+
+/** The line below it names the source, so the reason need not begin with it. */
+function headline({ state, source, reason }: Run): string {
+  if (state === "rejected") return "You rejected this, so nothing was saved";
+  const prefix = `${SOURCES[source]}: `;
+  return state === "updated" && reason.startsWith(prefix) ? reason.slice(prefix.length) : reason;
 }

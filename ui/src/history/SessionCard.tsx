@@ -44,7 +44,10 @@ export function SessionCard({ runs }: { runs: Group }): JSX.Element {
       {runs.map((run) => !isUneventful(run) && <RunRow key={run.id} run={run} />)}
       {uneventful.length > 0 && (
         <div class="uneventful">
-          <Fold summary={`${count(uneventful.length, "turn")} with nothing to remember`}>
+          <Fold
+            keptAs={`uneventful ${session}`}
+            summary={`${count(uneventful.length, "turn")} with nothing to remember`}
+          >
             <ul>
               {uneventful.map((run) => (
                 <li key={run.id}>
@@ -57,7 +60,7 @@ export function SessionCard({ runs }: { runs: Group }): JSX.Element {
       )}
       {session && (
         <div class="given">
-          <Fold summary="What this session was given">
+          <Fold keptAs={`given ${session}`} summary="Memories that this session was given">
             <Given session={session} />
           </Fold>
         </div>

@@ -7,7 +7,7 @@ export function Totals({ totals }: { totals: RunTotals }): JSX.Element {
   const figures: [string, JSX.Element | string][] = [
     ["Runs", number(totals.runs)],
     ["Updates", number(totals.updated)],
-    ["Lines", <Lines key="lines" added={totals.added} removed={totals.removed} />],
+    ["Lines changed", <Lines key="lines" added={totals.added} removed={totals.removed} />],
     ["Nothing to remember", number(totals.skipped)],
     ["Spent", dollars(totals.usage.cost_usd)],
   ];

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { call } from "../api";
 import { Button } from "../controls/Button";
 import { Dialog } from "../controls/Dialog";
-import { count, lastPart } from "../format";
+import { capitalized, count, lastPart } from "../format";
 import type { LearningPlan, Project, SessionsImported } from "../protocol";
 import { importSessions, type Planned, totalCost, usePlan } from "./plan";
 
@@ -19,7 +19,8 @@ export function LearnDialog(props: Props): JSX.Element {
 }
 
 export function PlanDialog({ planned, project, close, started }: Props & { planned: Planned }): JSX.Element {
-  const { past, plan, error } = planned;
+  const [failure, setFailure] = useState<string>();
+  const { past, plan, error = failure } = planned;
   const [progress, setProgress] = useState<SessionsImported>();
   const isOpen = useRef(true);
   useEffect(
@@ -43,18 +44,17 @@ export function PlanDialog({ planned, project, close, started }: Props & { plann
     <Dialog title="Learn from your prompts" wide close={close}>
       {error && <p class="error">{error}</p>}
       {!plan && !error && <p role="status">Counting your past sessions…</p>}
-      {plan && <Plan plan={plan} />}
-      {plan && past && past.sessions > 0 && (
-        <p class="faint">First, {count(past.sessions, "old transcript")} will be put in the log, redacted.</p>
-      )}
+      {plan && <Plan plan={plan} unlogged={past?.sessions ?? 0} />}
       {progress && (
         <progress aria-label="Transcripts read" value={progress.transcripts_read} max={progress.transcripts} />
       )}
       <div class="actions">
-        <span class="spring" />
         <Button press={close}>Cancel</Button>
         {plan && plan.projects.length > 0 && (
-          <Button look="primary" press={learn}>
+          <Button
+            look="primary"
+            press={() => learn().catch((refusal: unknown) => setFailure(capitalized(String(refusal))))}
+          >
             Learn
           </Button>
         )}
@@ -64,7 +64,7 @@ export function PlanDialog({ planned, project, close, started }: Props & { plann
 }
 
 /** Which projects' prompts would go where, and at what cost. */
-function Plan({ plan }: { plan: LearningPlan }): JSX.Element {
+function Plan({ plan, unlogged }: { plan: LearningPlan; unlogged: number }): JSX.Element {
   const { projects, left_out } = plan;
   return (
     <>
@@ -77,9 +77,9 @@ function Plan({ plan }: { plan: LearningPlan }): JSX.Element {
       <ul class="plan">
         {projects.map((one, at) => (
           <li key={at}>
-            <strong title={one.project}>{lastPart(one.project)}</strong> {count(one.prompts, "prompt")} of{" "}
+            <strong title={one.project}>{lastPart(one.project)}</strong>: {count(one.prompts, "prompt")} of{" "}
             {count(one.sessions, "session")}, {totalCost({ ...plan, projects: [one] })}
-            <p class="faint">To {one.destination}</p>
+            <p class="faint">Sent to {one.destination}</p>
           </li>
         ))}
         {left_out.map(({ project, why }) => (
@@ -91,6 +91,7 @@ function Plan({ plan }: { plan: LearningPlan }): JSX.Element {
       </ul>
       {projects.length > 0 && (
         <p class="faint">
+          {unlogged > 0 && `First, ${count(unlogged, "past session")} will be put in the log, with secrets taken out. `}
           Calls stop at the daily cap. Afterwards memlamp goes on learning as new prompts gather, unless you turn that
           off in Settings.
         </p>

@@ -23,7 +23,7 @@ export function LearningOffer({ show }: { show: (page: Page) => void }): JSX.Ele
       <Icon name="inbox" />
       <p>
         <strong>Learn from your {count(sessions, "past session")}</strong>
-        memlamp looks for what you keep saying, and suggests memories. It takes {totalCost(plan)}.
+        Get suggestions for what you keep telling your agent: {totalCost(plan)}.
       </p>
       <Button press={() => call("DeclineLearning", {})}>No thanks</Button>
       <Button look="primary" label="Learn from past sessions" press={() => setAsking(true)}>

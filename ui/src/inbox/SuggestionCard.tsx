@@ -2,10 +2,10 @@ import type { JSX } from "preact";
 import { call } from "../api";
 import { Button } from "../controls/Button";
 import { Fold } from "../controls/Fold";
-import { day, lastPart } from "../format";
+import { Title } from "../controls/Title";
+import { count, day, lastPart } from "../format";
 import { DiffLines } from "../history/Diff";
 import { Lines } from "../history/Lines";
-import { useKept } from "../kept";
 import type { EditedFile, Quotation, SuggestedFile, Suggestion, SuggestionKind } from "../protocol";
 import { confirming } from "../shell/Confirmation";
 import { showDone } from "../shell/Toasts";
@@ -24,24 +24,40 @@ const QUOTATIONS_AT_ONCE = 2;
 /** A split can write dozens of files. */
 const FILES_OPEN = 3;
 
-export function SuggestionCard({ suggestion }: { suggestion: Suggestion }): JSX.Element {
+interface Props {
+  suggestion: Suggestion;
+  /** Its files as they stand in their fields, while it is being edited. */
+  edits: EditedFile[] | undefined;
+  setEdits: (edits: EditedFile[] | undefined) => void;
+}
+
+/** A file that was only looked at is left out, and so keeps its own line endings. */
+export function changedFiles({ files }: Suggestion, edits: EditedFile[] = []): EditedFile[] {
+  return edits.filter((edit) => edit.content !== files.find(({ path }) => path === edit.path)?.content);
+}
+
+export function SuggestionCard({ suggestion, edits, setEdits }: Props): JSX.Element {
   const { id, kind, title, reason, project, evidence, files } = suggestion;
-  const [edits, setEdits] = useKept<EditedFile[] | undefined>(`inbox.edits.${id}`, undefined);
   const editable = files.flatMap(({ path, content }) => (content === null ? [] : [{ path, content }]));
   const accept = async (): Promise<void> => {
-    // A file that was only looked at keeps its own line endings.
-    const changed = edits?.filter((edit, at) => edit.content !== editable[at]?.content) ?? [];
-    const run = await confirming((force) => call("Accept", { id, edits: changed, force }));
+    const run = await confirming((force) => call("Accept", { id, edits: changedFiles(suggestion, edits), force }));
     if (run) showDone("Accepted and saved.", run);
+  };
+  const dismiss = async (): Promise<void> => {
+    await call("Dismiss", { id });
+    showDone("Dismissed. It will not be suggested again.");
   };
   const more = evidence.slice(QUOTATIONS_AT_ONCE);
   return (
     <article class="card suggestion">
       <header>
         <div>
-          <h2>{title}</h2>
+          <h2>
+            <Title text={title} />
+          </h2>
           <p class="faint">
-            <span class="chip">{KINDS[kind]}</span> {project ? lastPart(project) : "All projects"} · {reason}
+            <span class="chip">{KINDS[kind]}</span> {project ? lastPart(project) : "All projects"} ·{" "}
+            <Title text={reason} />
           </p>
         </div>
         <div class="actions">
@@ -51,7 +67,7 @@ export function SuggestionCard({ suggestion }: { suggestion: Suggestion }): JSX.
             </Button>
           ) : (
             <>
-              <Button label={`Dismiss: ${title}`} press={() => call("Dismiss", { id })}>
+              <Button label={`Dismiss: ${title}`} press={dismiss}>
                 Dismiss
               </Button>
               {editable.length > 0 && (
@@ -67,10 +83,22 @@ export function SuggestionCard({ suggestion }: { suggestion: Suggestion }): JSX.
         </div>
       </header>
       {evidence.slice(0, QUOTATIONS_AT_ONCE).map(quotation)}
-      {more.length > 0 && <Fold summary={`${more.length} more`}>{more.map(quotation)}</Fold>}
+      {more.length > 0 && (
+        <Fold keptAs={`evidence ${id}`} summary={<span class="faint">{count(more.length, "more quotation")}</span>}>
+          {more.map(quotation)}
+        </Fold>
+      )}
       {files.map((file) => {
         const edit = edits?.find((own) => own.path === file.path);
-        if (!edits || !edit) return <FileDiff key={file.path} file={file} startsOpen={files.length <= FILES_OPEN} />;
+        if (!edits || !edit)
+          return (
+            <FileDiff
+              key={file.path}
+              keptAs={`suggestion ${id} ${file.path}`}
+              file={file}
+              startsOpen={files.length <= FILES_OPEN}
+            />
+          );
         return (
           <label key={file.path}>
             <code>{file.name}</code>
@@ -97,7 +125,7 @@ function quotation({ row, at, text }: Quotation): JSX.Element {
   );
 }
 
-function FileDiff({ file, startsOpen }: { file: SuggestedFile; startsOpen: boolean }): JSX.Element {
+function FileDiff({ file, ...fold }: { file: SuggestedFile; startsOpen: boolean; keptAs: string }): JSX.Element {
   const isUnchanged = file.added + file.removed === 0;
   const summary = (
     <>
@@ -109,7 +137,7 @@ function FileDiff({ file, startsOpen }: { file: SuggestedFile; startsOpen: boole
   // The memory that stays is what the user must compare the other with.
   const asContext = `@@\n${file.content?.replace(/^(?=.)/gm, " ")}`;
   return (
-    <Fold startsOpen={startsOpen} summary={summary}>
+    <Fold {...fold} summary={summary}>
       <DiffLines diff={isUnchanged ? asContext : (file.diff ?? "")} />
     </Fold>
   );

@@ -73,13 +73,13 @@ export function MemoriesPage({ projects, show }: Props): JSX.Element {
     <SearchWords.Provider value={search}>
       <header class="toolbar">
         <h1>Memories</h1>
-        <span class="faint" role="status">
+        <span class="faint tally" role="status">
           {all && count(shown.length, "memory", "memories")}
         </span>
+        <Search label="Search memories" value={search} change={setSearch} />
         <Button press={() => drafts.open({ workspace, place: "personal", fields: {} })}>Add a memory</Button>
       </header>
       <div class="toolbar filters">
-        <Search label="Search" value={search} change={setSearch} />
         <ProjectSelect projects={projects} chosen={project} change={setProject} />
         <Select<Layer | ""> label="Layer" value={layer} options={[["", "All layers"], ...LAYERS]} change={setLayer} />
         <Select<Place | ""> label="Place" value={place} options={[["", "All places"], ...PLACES]} change={setPlace} />
@@ -94,16 +94,16 @@ export function MemoriesPage({ projects, show }: Props): JSX.Element {
       {all && !chosen && <NoMemories filtered={all.length > 0} />}
       {chosen && (
         <div class="memories">
-          <MemoryList memories={shown} chosen={chosen} choose={choose} ticked={ticked} tick={tick} />
+          <div class="card memory-column">
+            <MemoryList memories={shown} chosen={chosen} choose={choose} ticked={ticked} tick={tick} />
+            {hasMore && (
+              <Button press={() => setMore({ query, limit: limit + FOUND_BY_MEANING })}>Show more matches</Button>
+            )}
+          </div>
           <MemoryCard memory={chosen} projects={projects} choose={choose} show={show} />
         </div>
       )}
       {ticked.length > 0 && <SeveralBar workspace={workspace} shown={shown} ticked={ticked} tick={tick} />}
-      {hasMore && (
-        <p class="more-matches">
-          <Button press={() => setMore({ query, limit: limit + FOUND_BY_MEANING })}>Show more matches</Button>
-        </p>
-      )}
     </SearchWords.Provider>
   );
 }

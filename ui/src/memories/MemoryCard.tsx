@@ -5,6 +5,7 @@ import { Button } from "../controls/Button";
 import { Fold } from "../controls/Fold";
 import { Highlighted } from "../controls/Highlighted";
 import { Markdown } from "../controls/Markdown";
+import { Title } from "../controls/Title";
 import { count, lastPart, moment, words } from "../format";
 import { HISTORY_FILTER, type HistoryFilter } from "../history/filter";
 import { keep } from "../kept";
@@ -63,12 +64,17 @@ export function MemoryCard({ memory: listed, projects, choose, show }: Props): J
   return (
     <article class="card memory" aria-label={listed.name}>
       <div key={listed.path} class="memory-text">
-        <h2>
-          <Highlighted text={listed.description || listed.name} />
-        </h2>
-        <code class="faint">
-          <Highlighted text={listed.name} />
-        </code>
+        <header>
+          <h2>
+            <Title text={listed.description || listed.name} />
+          </h2>
+          <code class="faint">
+            <Highlighted text={listed.name} />
+          </code>
+          <Button look="link" hint="This memory's changes, in History" press={showChanges}>
+            Changes
+          </Button>
+        </header>
         {listed.labels.length > 0 && <Labels labels={listed.labels} />}
         {error && <p class="error">{error}</p>}
         {detail && (
@@ -76,18 +82,32 @@ export function MemoryCard({ memory: listed, projects, choose, show }: Props): J
             <Markdown text={detail.body} />
           </div>
         )}
-        {detail?.quote && <blockquote>{detail.quote}</blockquote>}
+        {detail?.quote && (
+          <blockquote>
+            <span class="said">From the session</span> {detail.quote}
+          </blockquote>
+        )}
         {detail && <MemoryChecks detail={detail} memory={memory} triedIn={workspace ?? projects[0]?.workspace} />}
         {detail && <Facts detail={detail} alike={listed.near_duplicates} />}
       </div>
       <div class="actions">
         <Button press={edit}>Edit</Button>
-        <Button press={pin}>{pinned ? "Unpin" : "Pin"}</Button>
-        {listed.place === "personal" && <Button press={share}>Share</Button>}
-        {listed.place === "personal" && <Button press={makeGlobal}>Make global</Button>}
-        <Button press={showChanges}>Changes</Button>
-        <span class="spring" />
-        <Button press={forget}>Forget</Button>
+        <Button hint="A pinned memory is given to every session at its start" press={pin}>
+          {pinned ? "Unpin" : "Pin"}
+        </Button>
+        {listed.place === "personal" && (
+          <Button hint="Move it into the repository, for your team" press={share}>
+            Share
+          </Button>
+        )}
+        {listed.place === "personal" && (
+          <Button hint="Use it in all your projects" press={makeGlobal}>
+            Make global
+          </Button>
+        )}
+        <Button hint="Delete it. This can be undone" press={forget}>
+          Forget
+        </Button>
       </div>
     </article>
   );
@@ -95,8 +115,8 @@ export function MemoryCard({ memory: listed, projects, choose, show }: Props): J
 
 /** However many there are, they take one line until they are asked for. */
 function Labels({ labels }: { labels: string[] }): JSX.Element {
-  const others = labels.length > 1 ? `, and ${labels.length - 1} more` : "";
-  const summary = <span class="chip stale clipped">May be out of date: {labels[0] + others}</span>;
+  const causes = labels.length > 1 ? count(labels.length, "reason") : labels[0];
+  const summary = <span class="chip stale clipped">May be out of date: {causes}</span>;
   return (
     <Fold summary={summary}>
       <ul class="labels">
@@ -109,8 +129,9 @@ function Labels({ labels }: { labels: string[] }): JSX.Element {
 }
 
 function Facts({ detail, alike }: { detail: MemoryDetail; alike: string[] }): JSX.Element {
-  const reasons = detail.uses.map(({ why, times }) => `${count(times, "time")} because ${why}`).join("; ");
-  const recalled = detail.last_used && [moment(detail.last_used), detail.last_used_why].filter(Boolean).join(", ");
+  const reasons = detail.uses.map(({ why, times }) => `${count(times, "time")} because ${why}`).join("\n");
+  const recalled =
+    detail.last_used && [moment(detail.last_used), detail.last_used_why].filter(Boolean).join(", because ");
   const facts: [string, string | null, string?][] = [
     ["Project", detail.project ? lastPart(detail.project) : "Every project", detail.project ?? undefined],
     ["Layer", words(detail.layer)],
@@ -120,7 +141,7 @@ function Facts({ detail, alike }: { detail: MemoryDetail; alike: string[] }): JS
     ["Shared by", detail.contributor],
     ["You repeated it", detail.repeated > 0 ? count(detail.repeated, "time") : null],
     ["Changed", moment(detail.modified)],
-    ["Recalled", detail.times_used > 0 ? [count(detail.times_used, "time"), reasons].filter(Boolean).join(": ") : null],
+    ["Recalled", reasons || (detail.times_used > 0 ? count(detail.times_used, "time") : null)],
     ["Last recalled", recalled || "Not yet"],
     ["Much like", alike.join(", ")],
     ["File", lastPart(detail.path), detail.path],

@@ -3,6 +3,8 @@ import { useState } from "preact/hooks";
 import { call } from "../api";
 import { Button } from "../controls/Button";
 import { Dialog } from "../controls/Dialog";
+import { Field } from "../controls/Field";
+import { Prose } from "../controls/Prose";
 import { Select } from "../controls/Select";
 import { capitalized, lastPart } from "../format";
 import { keep } from "../kept";
@@ -11,7 +13,7 @@ import { confirming } from "../shell/Confirmation";
 import { showDone } from "../shell/Toasts";
 import { Conflict } from "./Conflict";
 import { changedFields, type Draft, hasChanges, useDrafts } from "./drafts";
-import { CHOSEN_MEMORY, LAYERS, PLACES } from "./names";
+import { CHOSEN_MEMORY, LAYER_MEANINGS, LAYERS, PLACE_MEANINGS, PLACES } from "./names";
 
 export function MemoryEditor({ draft, projects }: { draft: Draft; projects: Project[] }): JSX.Element {
   const drafts = useDrafts();
@@ -19,10 +21,12 @@ export function MemoryEditor({ draft, projects }: { draft: Draft; projects: Proj
   const workspace = draft.workspace ?? projects[0]?.workspace;
   const [error, setError] = useState<string>();
   const [conflict, setConflict] = useState<{ current?: MemoryDetail }>();
-  const set = (change: MemoryFields): void => drafts.put({ ...draft, fields: { ...fields, ...change } });
+  const set = (change: MemoryFields): void =>
+    drafts.put({ ...draft, fields: { ...fields, ...change }, heldClose: false });
   const list = (text: string): string[] => text.split("\n").flatMap((line) => line.trim() || []);
   // Escape puts the draft aside. Only Cancel throws it away.
-  const putAside = (): void => (hasChanges(draft) ? drafts.put({ ...draft, isOpen: false }) : drafts.discard(draft));
+  const putAside = (): void =>
+    hasChanges(draft) ? drafts.put({ ...draft, isOpen: false, heldClose: false }) : drafts.discard(draft);
 
   const submit = async (request: (force: boolean) => Promise<Saved>): Promise<void> => {
     const saved = await confirming(request);
@@ -34,7 +38,8 @@ export function MemoryEditor({ draft, projects }: { draft: Draft; projects: Proj
   const create = async (): Promise<void> => {
     if (!workspace) return setError("There is no project yet. Start your agent in one first.");
     const { body: text, description, layer, scope, tags, priority, place = draft.place } = original ?? {};
-    const all = { text, description, layer, scope, tags, priority, ...fields };
+    const checks = original?.checks.filter((check) => !check.problem).map((check) => check.text);
+    const all = { text, description, layer, scope, tags, priority, checks, ...fields };
     await submit((force) => call("Remember", { workspace, place, fields: all, force }));
   };
   const update = async ({ path, digest }: MemoryDetail): Promise<void> => {
@@ -49,10 +54,11 @@ export function MemoryEditor({ draft, projects }: { draft: Draft; projects: Proj
       setConflict({ current });
     }
   };
+  const refused = (refusal: unknown): void => setError(capitalized(String(refusal)));
   const save = (event: Event): void => {
     event.preventDefault();
     if (!hasChanges(draft)) drafts.discard(draft);
-    else (original ? update(original) : create()).catch((refusal: unknown) => setError(capitalized(String(refusal))));
+    else (original ? update(original) : create()).catch(refused);
   };
   const reload = (current: MemoryDetail): void => {
     setConflict(undefined);
@@ -62,28 +68,41 @@ export function MemoryEditor({ draft, projects }: { draft: Draft; projects: Proj
   return (
     <Dialog title={original ? `Edit ${lastPart(original.path)}` : "New memory"} close={putAside} wide>
       <form key={original?.digest} class="editor" onSubmit={save}>
-        <label>
-          Text
+        {draft.heldClose && (
+          <div class="banner banner-warning">
+            <p role="alert">You have a draft that is not saved. To drop it, close the window again.</p>
+          </div>
+        )}
+        {conflict && (
+          <Conflict
+            current={conflict.current}
+            changes={changedFields(draft)}
+            reload={reload}
+            overwrite={(current) => update(current).catch(refused)}
+            saveAsNew={() => create().catch(refused)}
+          />
+        )}
+        <Field label="Text">
           <textarea
             name="text"
             rows={7}
             required
+            autofocus
+            placeholder="What your agent should know or do, and why"
             defaultValue={fields.text ?? original?.body}
             onInput={(event) => set({ text: event.currentTarget.value })}
           />
-        </label>
-        <label>
-          Description
+        </Field>
+        <Field label="Description">
           <input
             name="description"
             placeholder="The first line of the text"
             defaultValue={fields.description ?? original?.description}
             onInput={({ currentTarget: { value } }) => set({ description: original ? value : value || undefined })}
           />
-        </label>
+        </Field>
         <div class="side-by-side">
-          <label>
-            Applies to, one glob a line
+          <Field label="Applies to these files, one glob a line">
             <textarea
               name="scope"
               rows={2}
@@ -92,40 +111,31 @@ export function MemoryEditor({ draft, projects }: { draft: Draft; projects: Proj
               defaultValue={(fields.scope ?? original?.scope)?.join("\n")}
               onInput={(event) => set({ scope: list(event.currentTarget.value) })}
             />
-          </label>
-          <label>
-            Tags, one a line
+          </Field>
+          <Field label="Tags, one a line">
             <textarea
               name="tags"
               rows={2}
               defaultValue={(fields.tags ?? original?.tags)?.join("\n")}
               onInput={(event) => set({ tags: list(event.currentTarget.value) })}
             />
-          </label>
+          </Field>
         </div>
-        {conflict && (
-          <Conflict
-            current={conflict.current}
-            text={fields.text ?? original?.body ?? ""}
-            reload={reload}
-            overwrite={update}
-            saveAsNew={create}
-          />
-        )}
-        {error && (
-          <p class="error" role="alert">
-            {error}
-          </p>
-        )}
-        <div class="actions">
-          <Select
-            label="Layer"
-            value={fields.layer ?? original?.layer ?? "technical"}
-            options={LAYERS}
-            change={(layer) => set({ layer })}
-          />
+        <div class="side-by-side">
+          <Field label="Layer">
+            <Select
+              label="Layer"
+              value={fields.layer ?? original?.layer ?? "technical"}
+              options={LAYERS.map(([layer, name]) => [layer, `${name}: ${LAYER_MEANINGS[layer]}`])}
+              change={(layer) => set({ layer })}
+            />
+          </Field>
           {!original && <Destination draft={draft} projects={projects} />}
-          <span class="spring" />
+        </div>
+        <div class="actions">
+          <p class="error spring" role="alert">
+            {error && <Prose text={error} />}
+          </p>
           <Button press={() => drafts.discard(draft)}>Cancel</Button>
           <button type="submit" class="button primary">
             Save
@@ -143,19 +153,23 @@ function Destination({ draft, projects }: { draft: Draft; projects: Project[] })
     projects.find(({ workspace }) => workspace.memory_dir === folder)?.workspace;
   return (
     <>
-      <Select
-        label="Place"
-        value={draft.place ?? "personal"}
-        options={PLACES}
-        change={(place) => drafts.put({ ...draft, place })}
-      />
-      {draft.place !== "global" && (
+      <Field label="Place">
         <Select
-          label="Project"
-          value={(draft.workspace ?? projects[0]?.workspace)?.memory_dir ?? ""}
-          options={folders}
-          change={(folder) => drafts.put({ ...draft, workspace: workspaceWith(folder) })}
+          label="Place"
+          value={draft.place ?? "personal"}
+          options={PLACES.map(([place, name]) => [place, `${name}: ${PLACE_MEANINGS[place]}`])}
+          change={(place) => drafts.put({ ...draft, place })}
         />
+      </Field>
+      {draft.place !== "global" && (
+        <Field label="Project">
+          <Select
+            label="Project"
+            value={(draft.workspace ?? projects[0]?.workspace)?.memory_dir ?? ""}
+            options={folders}
+            change={(folder) => drafts.put({ ...draft, workspace: workspaceWith(folder) })}
+          />
+        </Field>
       )}
     </>
   );

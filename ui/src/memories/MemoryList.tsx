@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Highlighted } from "../controls/Highlighted";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { Icon } from "../controls/Icon";
+import { Title } from "../controls/Title";
 import { lastPart, words } from "../format";
+import { useKeptScroll } from "../kept";
 import type { MemoryView } from "../protocol";
 import { canTick } from "./SeveralBar";
 
@@ -11,6 +12,9 @@ const ROW_HEIGHT = 56;
 const ROWS_DRAWN = 60;
 /** The drawn rows move by this many at a time, so that most frames of a scroll change nothing in the document. */
 const STEP = 10;
+
+/** The row that was last scrolled into view. Coming back to the page with the same one leaves the list where it was. */
+let revealed = "";
 
 interface Props {
   memories: MemoryView[];
@@ -22,17 +26,18 @@ interface Props {
 
 /** Only the rows near the view exist, so thousands scroll like a few. */
 export function MemoryList({ memories, chosen, choose, ticked, tick }: Props): JSX.Element {
-  const list = useRef<HTMLDivElement>(null);
+  const { ref: list, onScroll: keepScroll } = useKeptScroll("memories.scroll", true);
   const [topRow, setTopRow] = useState(0);
   const first = Math.max(0, Math.min(topRow - STEP, memories.length - ROWS_DRAWN));
   const place = memories.indexOf(chosen);
 
   useLayoutEffect(() => {
     const view = list.current;
-    if (!view) return;
+    if (!view || revealed === `${place} ${chosen.path}`) return;
+    revealed = `${place} ${chosen.path}`;
     const top = place * ROW_HEIGHT;
     view.scrollTop = Math.min(top, Math.max(view.scrollTop, top + ROW_HEIGHT - view.clientHeight));
-  }, [place]);
+  }, [place, chosen.path]);
 
   const toggle = ({ path }: MemoryView): void =>
     tick(ticked.includes(path) ? ticked.filter((own) => own !== path) : [...ticked, path]);
@@ -53,14 +58,17 @@ export function MemoryList({ memories, chosen, choose, ticked, tick }: Props): J
   return (
     <div
       ref={list}
-      class="card memory-list"
+      class="memory-list"
       role="listbox"
       aria-label="Memories"
       aria-activedescendant={`memory-${place}`}
       tabIndex={0}
       data-top-of-list
       onKeyDown={move}
-      onScroll={(event) => setTopRow(Math.floor(event.currentTarget.scrollTop / (ROW_HEIGHT * STEP)) * STEP)}
+      onScroll={(event) => {
+        keepScroll();
+        setTopRow(Math.floor(event.currentTarget.scrollTop / (ROW_HEIGHT * STEP)) * STEP);
+      }}
     >
       <div style={{ height: `${memories.length * ROW_HEIGHT}px`, paddingTop: `${first * ROW_HEIGHT}px` }}>
         {memories.slice(first, first + ROWS_DRAWN).map((memory, offset) => (
@@ -85,7 +93,7 @@ export function MemoryList({ memories, chosen, choose, ticked, tick }: Props): J
               onChange={() => toggle(memory)}
             />
             <p class="clipped">
-              <Highlighted text={memory.description || memory.name} />
+              <Title text={memory.description || memory.name} />
             </p>
             <p class="faint">
               <span class="clipped">

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { call } from "../api";
 import { Button } from "../controls/Button";
 import { Select } from "../controls/Select";
-import { count } from "../format";
+import { number } from "../format";
 import type { Layer, MemoryFields, MemoryView, Workspace } from "../protocol";
 import { showDone, showError } from "../shell/Toasts";
 import { LAYERS } from "./names";
@@ -22,12 +22,12 @@ export function SeveralBar({ workspace, shown, ticked, tick }: Props): JSX.Eleme
     showDone(run ? `${run.reason}.` : "They are like that already.", run);
   };
   return (
-    <div class="toolbar filters several" role="toolbar" aria-label="The ticked memories">
-      <p>{count(ticked.length, "memory", "memories")} ticked</p>
-      <Button label="Tick all" press={() => tick(shown.filter(canTick).map(({ path }) => path))}>
+    <div class="toolbar several" role="toolbar" aria-label="The ticked memories">
+      <strong>{number(ticked.length)} ticked</strong>
+      <Button look="link" label="Tick all" press={() => tick(shown.filter(canTick).map(({ path }) => path))}>
         All
       </Button>
-      <Button label="Tick none" press={() => tick([])}>
+      <Button look="link" label="Tick none" press={() => tick([])}>
         None
       </Button>
       <span class="spring" />

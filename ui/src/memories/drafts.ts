@@ -12,6 +12,8 @@ export interface Draft {
   /** The fields that the user has touched. */
   fields: MemoryFields;
   isOpen: boolean;
+  /** The user tried to close the window, and is being told of the draft. */
+  heldClose?: boolean;
 }
 
 export interface Drafts {

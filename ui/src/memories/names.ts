@@ -13,5 +13,18 @@ export const PLACES: [Place, string][] = [
   ["global", "Global"],
 ];
 
+export const LAYER_MEANINGS: Record<Layer, string> = {
+  preferences: "your taste",
+  guidelines: "rules to follow",
+  area_context: "about some files",
+  technical: "facts",
+};
+
+export const PLACE_MEANINGS: Record<Place, string> = {
+  personal: "only you",
+  shared: "your team, by git",
+  global: "all your projects",
+};
+
 /** The key under which the path of the memory that is shown is kept. */
 export const CHOSEN_MEMORY = "memories.chosen";

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useId, useState } from "preact/hooks";
 import { call } from "../api";
 import { Icon } from "../controls/Icon";
+import { Prose } from "../controls/Prose";
 import { Select } from "../controls/Select";
 import { Toggle } from "../controls/Toggle";
 import { lastPart, words } from "../format";
@@ -9,13 +10,20 @@ import { useLive } from "../live";
 import type { JsonValue, SettingView } from "../protocol";
 import { showError } from "../shell/Toasts";
 import { PatternTrial } from "./PatternTrial";
+import { titleOf } from "./titles";
 
 function asText(value: JsonValue): string {
   return Array.isArray(value) ? value.join("\n") : String(value);
 }
 
+function shown(value: JsonValue): string {
+  if (typeof value === "boolean") return value ? "on" : "off";
+  return asText(value) || "empty";
+}
+
 export function SettingRow({ setting, project }: { setting: SettingView; project?: string }): JSX.Element {
   const { key, kind, overrides } = setting;
+  const title = titleOf(key);
   const id = useId();
   const current = asText(setting.value);
   // What is typed and not yet saved. It outlasts changes to other settings.
@@ -33,7 +41,7 @@ export function SettingRow({ setting, project }: { setting: SettingView; project
   };
   const choose = (value: JsonValue): void => void save(value).catch(showError);
   const commit = (): void => {
-    if (draft === undefined || draft === current) setDraft(undefined);
+    if (draft === undefined || (draft === current && !setting.problem)) setDraft(undefined);
     else {
       save(typed(draft)).then(
         // The field then shows the value as it was understood, without any quotes around it.
@@ -43,7 +51,7 @@ export function SettingRow({ setting, project }: { setting: SettingView; project
     }
   };
   const field = {
-    "aria-label": words(key),
+    "aria-label": title,
     "aria-describedby": id,
     "aria-invalid": error !== undefined,
     spellcheck: false,
@@ -64,14 +72,16 @@ export function SettingRow({ setting, project }: { setting: SettingView; project
     <div class={`setting setting-${kind}`} data-key={key}>
       <div>
         <h3>
-          {words(key)} <code class="faint">{key}</code>
+          {title} <code class="faint">{key}</code>
         </h3>
         <div id={id}>
-          <p class="faint">{setting.meaning}</p>
+          <p class="faint">
+            <Prose text={setting.meaning.replace(`${title}. `, "")} />
+          </p>
           {overrides.map(([root, value]) => (
             <p key={root} class="override" title={root}>
               <span class="chip">
-                {project ? "Set for this project" : `${lastPart(root)} has ${asText(value) || "none"}`}
+                {project ? "Set for this project" : `Overridden in ${lastPart(root)}: ${shown(value)}`}
               </span>
             </p>
           ))}
@@ -87,17 +97,15 @@ export function SettingRow({ setting, project }: { setting: SettingView; project
         <button
           type="button"
           class="button quiet"
-          aria-label={`Reset ${words(key)}`}
-          title={`Reset to ${asText(setting.default) || "empty"}`}
+          aria-label={`Reset ${title}`}
+          title={`Reset to ${shown(setting.default)}`}
           onClick={() => choose(project ? null : setting.default)}
         >
           <Icon name="undo" />
         </button>
       )}
-      {kind === "switch" && <Toggle label={words(key)} describedBy={id} on={setting.value === true} change={choose} />}
-      {kind === "choice" && (
-        <Select label={words(key)} describedBy={id} value={current} options={options} change={choose} />
-      )}
+      {kind === "switch" && <Toggle label={title} describedBy={id} on={setting.value === true} change={choose} />}
+      {kind === "choice" && <Select label={title} describedBy={id} value={current} options={options} change={choose} />}
       {kind === "list" && <textarea {...field} rows={2} placeholder="One a line" />}
       {(kind === "text" || kind === "whole" || kind === "amount") && <input {...field} />}
       {key === "privacy.patterns" && <PatternTrial patterns={field.value} />}

@@ -1,4 +1,4 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { Empty, Unreadable } from "../controls/Empty";
 import { Search } from "../controls/Search";
 import { ProjectSelect } from "../controls/Select";
@@ -10,14 +10,7 @@ import { AutostartRow } from "./AutostartRow";
 import { HostRow } from "./HostRow";
 import { NEVER_RECORD, NeverRecordRow } from "./NeverRecordRow";
 import { SettingRow } from "./SettingRow";
-
-const GENERAL = "general";
-/** The few that most people need, which come first. */
-const COMMON = ["writer", "runs.hold_all", "budget.daily_usd", "privacy.patterns", "notifications.updated"];
-
-function sectionOf({ key }: SettingView): string {
-  return COMMON.includes(key) || !key.includes(".") ? GENERAL : key.slice(0, key.indexOf("."));
-}
+import { bySection, GENERAL, titleOf } from "./titles";
 
 export function SettingsPage({ projects, hosts }: { projects: Project[]; hosts: HostView[] }): JSX.Element {
   const [project, setProject] = useKept<Project | undefined>("settings.project", undefined);
@@ -28,12 +21,19 @@ export function SettingsPage({ projects, hosts }: { projects: Project[]; hosts: 
   const wanted = search.trim().toLowerCase();
   const matches = (text: string): boolean => text.toLowerCase().includes(wanted);
   const shown = (reply ?? []).filter(
-    ({ key, meaning, per_project }) => (per_project || !project) && matches(`${key} ${words(key)} ${meaning}`),
+    ({ key, meaning, per_project }) =>
+      (per_project || !project) && matches(`${key} ${words(key)} ${titleOf(key)} ${meaning}`),
   );
   const showsAutostart = reply && !project && matches("start at login autostart");
   const current = projects.find(({ workspace }) => workspace.root === root);
   const showsNever = reply && current && matches(NEVER_RECORD);
-  const sections = [...new Set([...(showsAutostart || showsNever ? [GENERAL] : []), ...shown.map(sectionOf)])];
+  const bad = shown.filter(({ problem }) => problem);
+  const sections = bySection(shown.filter(({ problem }) => !problem)).filter(
+    ([title, settings]) => settings.length > 0 || (title === GENERAL && (showsAutostart || showsNever)),
+  );
+  const row = (setting: SettingView): JSX.Element => (
+    <SettingRow key={`${root} ${setting.key}`} setting={setting} project={root} />
+  );
   const shownHosts = hosts.filter(({ name }) => reply && !project && matches(`coding agents hosts ${name}`));
   return (
     <>
@@ -48,35 +48,34 @@ export function SettingsPage({ projects, hosts }: { projects: Project[]; hosts: 
           They are kept in <code>config.toml</code>, which you can also edit by hand.
         </p>
         {error && <Unreadable error={error} />}
-        {reply && sections.length + shownHosts.length === 0 && (
+        {reply && bad.length + sections.length + shownHosts.length === 0 && (
           <Empty title="No setting matches" text="Try other words." />
         )}
+        {bad.length > 0 && <Section title="Bad values in the file">{bad.map(row)}</Section>}
         {shownHosts.length > 0 && (
-          <section class="settings">
-            <h2>Coding agents</h2>
-            <div class="card">
-              {shownHosts.map((host) => (
-                <HostRow key={host.id} host={host} />
-              ))}
-            </div>
-          </section>
+          <Section title="Coding agents">
+            {shownHosts.map((host) => (
+              <HostRow key={host.id} host={host} />
+            ))}
+          </Section>
         )}
-        {sections.map((section) => (
-          <section key={section} class="settings">
-            <h2>{words(section)}</h2>
-            <div class="card">
-              {section === GENERAL && showsAutostart && <AutostartRow />}
-              {section === GENERAL && showsNever && <NeverRecordRow project={current} />}
-              {shown.map(
-                (setting) =>
-                  sectionOf(setting) === section && (
-                    <SettingRow key={`${root} ${setting.key}`} setting={setting} project={root} />
-                  ),
-              )}
-            </div>
-          </section>
+        {sections.map(([title, settings]) => (
+          <Section key={title} title={title}>
+            {title === GENERAL && showsAutostart && <AutostartRow />}
+            {title === GENERAL && showsNever && <NeverRecordRow project={current} />}
+            {settings.map(row)}
+          </Section>
         ))}
       </div>
     </>
+  );
+}
+
+function Section({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <section class="settings">
+      <h2>{title}</h2>
+      <div class="card">{children}</div>
+    </section>
   );
 }

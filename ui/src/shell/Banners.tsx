@@ -5,7 +5,10 @@ import { Button } from "../controls/Button";
 import { Icon } from "../controls/Icon";
 import { Prose } from "../controls/Prose";
 import { capitalized } from "../format";
+import { HISTORY_FILTER, type HistoryFilter } from "../history/filter";
+import { keep } from "../kept";
 import type { Page, PauseView, ProblemKind } from "../protocol";
+import { forWindow } from "../wording";
 import type { ShellProps } from "./Sidebar";
 
 const SHORTCUTS: Partial<Record<ProblemKind, [Page, string]>> = {
@@ -13,12 +16,8 @@ const SHORTCUTS: Partial<Record<ProblemKind, [Page, string]>> = {
   runs: ["history", "History"],
   over_cap: ["settings", "Settings"],
   settings: ["settings", "Settings"],
-};
-
-/** The worker's own remedies are for a terminal. These take their place where they name a command. */
-const REMEDIES: Partial<Record<ProblemKind, string>> = {
-  held: "Nothing is saved until you approve it.",
-  runs: "Once the cause is gone, retry it in History, or reject it there.",
+  plugin: ["settings", "Settings"],
+  check: ["memories", "Memories"],
 };
 
 const NO_TRAY =
@@ -29,6 +28,11 @@ const NO_TRAY =
 export function Banners({ status, page, show }: ShellProps): JSX.Element {
   const [lacksTray, setLacksTray] = useState(false);
   useEffect(() => void inspectDesktop().then((desktop) => setLacksTray(!desktop.tray_host)), []);
+  const goTo = (wanted: Page): void => {
+    // A filter that was set for something else could hide the run in question.
+    if (wanted === "history") keep<HistoryFilter>(HISTORY_FILTER, {});
+    show(wanted);
+  };
   return (
     <section class="banners" aria-label="Pauses and problems" aria-live="polite">
       {status.pauses.map((pause) => (
@@ -36,10 +40,9 @@ export function Banners({ status, page, show }: ShellProps): JSX.Element {
       ))}
       {status.problems.map(({ kind, message, remedy }) => {
         const shortcut = SHORTCUTS[kind];
-        const text = (remedy.includes("`memlamp ") && REMEDIES[kind]) || remedy;
         return (
-          <Banner key={message} icon="warning" title={message.replace(/^Run \d+ /, "A run ")} text={text}>
-            {shortcut && shortcut[0] !== page && <Button press={() => show(shortcut[0])}>{shortcut[1]}</Button>}
+          <Banner key={message} icon="warning" title={message} text={remedy}>
+            {shortcut && shortcut[0] !== page && <Button press={() => goTo(shortcut[0])}>{shortcut[1]}</Button>}
           </Banner>
         );
       })}
@@ -80,8 +83,10 @@ function Banner({ icon, title, text, children }: BannerProps): JSX.Element {
     <div class={`banner banner-${icon}`}>
       <Icon name={icon} />
       <p>
-        <strong>{capitalized(title)}</strong>
-        <Prose text={text} />
+        <strong>
+          <Prose text={capitalized(forWindow(title))} />
+        </strong>
+        <Prose text={forWindow(text)} />
       </p>
       {children}
     </div>

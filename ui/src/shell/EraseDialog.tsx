@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { call } from "../api";
 import { Button } from "../controls/Button";
 import { Dialog } from "../controls/Dialog";
+import { Field } from "../controls/Field";
 import { Select } from "../controls/Select";
 import { count, lastPart, moment } from "../format";
 import { useLive } from "../live";
@@ -29,20 +30,21 @@ export function EraseDialog({ close }: { close: () => void }): JSX.Element {
     showDone(`Erased ${count(purged.log_rows, "log entry", "log entries")} and ${count(purged.runs, "run")}.`);
   };
   return (
-    <Dialog title="Erase the last 15 minutes?" close={close}>
+    <Dialog title="Erase the last 15 minutes?" close={close} wide>
       <p>This erases what memlamp recorded since {moment(since)}. It cannot be undone.</p>
+      <Field label="Erase from">
+        <Select label="Erase from" value={chosen} options={choices(projects)} change={choose} />
+      </Field>
       <h3>What goes</h3>
       <ul class="doomed" aria-live="polite">
         {error && <li class="error">{error}</li>}
         {doomed?.projects.length === 0 && <li>Nothing was recorded.</li>}
         {doomed?.projects.map((project) => (
-          <li key={project.root} title={project.root}>
-            {describe(project)}
-          </li>
+          <Doomed key={project.root} project={project} />
         ))}
       </ul>
       <h3>What stays</h3>
-      <ul class="spared faint">
+      <ul class="spared">
         {doomed && spared.length > 0 && <li>All of {spared.map(({ root }) => lastPart(root)).join(", ")}</li>}
         {narrowing.session && <li>Other sessions</li>}
         <li>Everything from before {moment(since)}</li>
@@ -50,9 +52,9 @@ export function EraseDialog({ close }: { close: () => void }): JSX.Element {
         <li>The agent's own transcripts, and what a model was already sent</li>
       </ul>
       <div class="actions">
-        <Button press={close}>Cancel</Button>
-        <span class="spring" />
-        <Select label="Erase from" value={chosen} options={choices(projects)} change={choose} />
+        <Button press={close} autofocus>
+          Cancel
+        </Button>
         {doomed && (
           <Button look="danger" press={erase}>
             Erase for good
@@ -63,10 +65,14 @@ export function EraseDialog({ close }: { close: () => void }): JSX.Element {
   );
 }
 
-function describe({ root, sessions, log_rows, runs, files }: PurgedProject): string {
-  const rows = `${count(log_rows, "log entry", "log entries")} of ${count(sessions.length, "session")}`;
-  const changes = files.length > 0 ? `, with their changes to ${files.map(lastPart).join(", ")}` : "";
-  return `${lastPart(root)}: ${rows}, and ${count(runs, "run")}${changes}`;
+function Doomed({ project: { root, sessions, log_rows, runs, files } }: { project: PurgedProject }): JSX.Element {
+  return (
+    <li>
+      <strong title={root}>{lastPart(root)}</strong>: {count(log_rows, "log entry", "log entries")} of{" "}
+      {count(sessions.length, "session")}, and {count(runs, "run")}
+      {files.length > 0 && <p class="faint">With what they wrote to {files.map(lastPart).join(", ")}</p>}
+    </li>
+  );
 }
 
 function choices(projects: PurgedProject[]): [string, string][] {

@@ -27,6 +27,7 @@ export function Sidebar({ status, page, show }: ShellProps): JSX.Element {
             type="button"
             aria-current={section === current ? "page" : undefined}
             aria-keyshortcuts={`Control+${SECTIONS.indexOf(section) + 1}`}
+            title={`Ctrl+${SECTIONS.indexOf(section) + 1}`}
             onClick={() => show(section)}
           >
             <Icon name={section} />

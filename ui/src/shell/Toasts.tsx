@@ -56,7 +56,7 @@ export function Toasts(): JSX.Element {
               Undo
             </button>
           )}
-          <button type="button" aria-label="Dismiss" onClick={() => setToast(undefined)}>
+          <button type="button" class="dismiss" aria-label="Dismiss" onClick={() => setToast(undefined)}>
             <Icon name="cross" />
           </button>
         </div>
