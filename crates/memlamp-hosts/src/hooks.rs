@@ -39,7 +39,9 @@ pub trait Hooks: Sync {
     fn mcp_call(&self, field: &dyn Fn(&str) -> Option<String>) -> Option<McpCall>;
 
     /// The files that a prompt names and that the host reads without a tool call.
-    fn mentioned_files(&self, prompt: &str, cwd: &Path) -> Vec<PathBuf>;
+    fn mentioned_files(&self, prompt: &str, cwd: &Path) -> Vec<PathBuf> {
+        crate::hook::mentioned_files(prompt, cwd)
+    }
 
     /// Whether it sends [`EventBody::BatchEnd`]. If not, an agent counts as told as soon as one call is held.
     fn reports_batches(&self) -> bool {
@@ -69,7 +71,10 @@ pub trait Hooks: Sync {
         false
     }
 
-    fn is_unattended(&self) -> bool;
+    /// For a host whose environment does not say, see [`Payload::is_unattended`].
+    fn is_unattended(&self) -> bool {
+        false
+    }
 
     /// How to reach the session's account. `provider_key` names one more secret to pass along, if it is not empty.
     fn launch(&self, config_dir: &Path, provider_key: &str) -> (Launch, Secrets);

@@ -10,9 +10,9 @@ use memlamp_core::model::{Answer, Question};
 use memlamp_core::paths::Paths;
 use memlamp_core::project::Workspace;
 
-use crate::{Hooks, Transcript, TranscriptPart};
+use crate::{Hooks, Past, Transcript, TranscriptPart};
 
-pub trait Host: Hooks {
+pub trait Host: Hooks + Past {
     /// What people call it.
     fn name(&self) -> &'static str;
 
@@ -58,7 +58,9 @@ pub trait Host: Hooks {
     }
 
     /// A hook payload that is never logged, and that only the worker answers with `"allow"`.
-    fn probe(&self, session: &str, cwd: &Path) -> String;
+    fn probe(&self, session: &str, cwd: &Path) -> String {
+        crate::hook::probe("PreToolUse", session, cwd)
+    }
 
     /// The folders whose files decide [`Self::plugin_problem`].
     fn settings_folders(&self, config_dir: &Path, folder: Option<&Path>) -> Vec<PathBuf>;
@@ -86,20 +88,15 @@ pub trait Host: Hooks {
         false
     }
 
-    /// Reads the host's own record of a session. A host that keeps none that memlamp can read gives no events.
-    fn read_transcript(&self, _file: &Path, _part: TranscriptPart) -> Result<Transcript> {
-        Ok(Box::new(std::iter::empty()))
-    }
-
-    /// What the host has kept of earlier work, if memlamp can read it.
-    fn past(&self) -> Option<&dyn crate::Past> {
-        None
-    }
+    /// Reads the host's own record of a session.
+    fn read_transcript(&self, file: &Path, part: TranscriptPart) -> Result<Transcript>;
 
     // Running as a model.
 
     /// The program of the session that `launch` describes, if it can be found.
-    fn program(&self, launch: &Launch) -> Option<PathBuf>;
+    fn program(&self, launch: &Launch) -> Option<PathBuf> {
+        crate::environment::program_of(launch, self.about().program)
+    }
 
     /// The account that a session in this project would use, from an environment that is no session's. `None` for a
     /// host whose account only a session shows.
@@ -151,6 +148,12 @@ pub enum PluginState {
 pub struct PluginProblem {
     pub message: String,
     pub remedy: String,
+}
+
+impl PluginProblem {
+    pub(crate) fn missing(config_dir: &Path, remedy: &str) -> Self {
+        Self { message: format!("The plugin is missing from {}", config_dir.display()), remedy: remedy.to_owned() }
+    }
 }
 
 pub struct ModelCall<'a> {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use memlamp_core::Error;
 use memlamp_core::program::Program;
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +42,11 @@ impl Installed {
         let (program, version) = record.map(|record| (record.program, record.version)).unzip();
         PluginState::Different { program, version }
     }
+}
+
+/// For something else that lies where the plugin belongs.
+pub(crate) fn not_ours(path: &Path) -> Error {
+    Error::Invalid(format!("{} is not memlamp's plugin; move it, or run `memlamp init --force`", path.display()))
 }
 
 /// Removes up to `count` folders above `path`, and stops at the first that has come to hold anything else.

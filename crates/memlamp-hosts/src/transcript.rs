@@ -72,7 +72,7 @@ impl Place {
 
     pub fn prompt(&self, text: &str, dialect: &Dialect) -> TranscriptEvent {
         let mut trimmer = Trimmer::default();
-        let body = EventBody::Prompt { text: trimmer.trim_prompt(text, dialect), typed: (dialect.is_typed)(text) };
+        let body = EventBody::Prompt { text: trimmer.trim_prompt(text, dialect), typed: dialect.is_typed(text) };
         self.event("", body, &trimmer)
     }
 

@@ -30,8 +30,7 @@ const BARE_VARIABLES: [&str; 2] = ["CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_SIMPLE"
 /// Why the client runs none of our hooks in a session that is launched in `folder`, or with `None`, outside any project.
 pub fn problem(config_dir: &Path, folder: Option<&Path>) -> Option<PluginProblem> {
     if !plugin::is_installed(config_dir) {
-        let message = format!("The plugin is missing from {}", config_dir.display());
-        return Some(PluginProblem { message, remedy: "Run `memlamp init`.".to_owned() });
+        return Some(PluginProblem::missing(config_dir, "Run `memlamp init`."));
     }
     Layers::read(Path::new(MANAGED_FOLDER), config_dir, folder).problem()
 }

@@ -6,7 +6,7 @@ use super::prompt;
 use crate::hook::{Dialect, Received, Wire, mentioned_files, output};
 
 pub(super) const DIALECT: Dialect = Dialect {
-    is_typed: prompt::is_typed,
+    machine_tags: prompt::MACHINE_TAGS,
     with_marks: prompt::with_marks,
     mentioned_files,
     output: |event, answer| output::output(event, answer, CONTEXT_LIMIT),

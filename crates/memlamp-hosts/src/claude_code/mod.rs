@@ -50,10 +50,6 @@ impl Hooks for ClaudeCode {
         Some(McpCall { id: field("claudecode/toolUseId")?, session: None })
     }
 
-    fn mentioned_files(&self, prompt: &str, cwd: &Path) -> Vec<PathBuf> {
-        crate::hook::mentioned_files(prompt, cwd)
-    }
-
     fn reports_batches(&self) -> bool {
         true
     }
@@ -150,10 +146,6 @@ impl Host for ClaudeCode {
         health::problem(config_dir, folder)
     }
 
-    fn probe(&self, session: &str, cwd: &Path) -> String {
-        crate::hook::probe("PreToolUse", session, cwd)
-    }
-
     fn settings_folders(&self, config_dir: &Path, folder: Option<&Path>) -> Vec<PathBuf> {
         health::watched_folders(config_dir, folder)
     }
@@ -174,10 +166,6 @@ impl Host for ClaudeCode {
         folders::is_usual_memory_dir(workspace)
     }
 
-    fn past(&self) -> Option<&dyn crate::Past> {
-        Some(self)
-    }
-
     fn read_transcript(&self, file: &Path, part: TranscriptPart) -> Result<Transcript> {
         Ok(Box::new(transcript::Reader::open(file, part).at(file)?))
     }
@@ -185,10 +173,6 @@ impl Host for ClaudeCode {
     fn launch_without_session(&self, launch: Launch, secrets: &Secrets, workspace: &Workspace) -> Option<Launch> {
         // No session is behind it, whichever one this process was started from.
         Some(Launch { process: None, ..signs::add(launch, secrets, workspace, &workspace.root) })
-    }
-
-    fn program(&self, launch: &Launch) -> Option<PathBuf> {
-        crate::environment::program_of(launch, launch::PROGRAM)
     }
 
     fn model_command(&self, program: &Path, call: &ModelCall<'_>) -> Result<Command> {

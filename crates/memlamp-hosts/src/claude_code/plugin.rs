@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use memlamp_core::paths::Paths;
-use memlamp_core::{AtPath, Error, Result, file_change};
+use memlamp_core::{AtPath, Result, file_change};
 use serde_json::Value;
 
 use crate::PluginState;
-use crate::install::{hook_for, remove_folders_above};
+use crate::install::{hook_for, not_ours, remove_folders_above};
 
 macro_rules! files {
     ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../../../../installer/plugin/", $name)))),+] };
@@ -83,8 +83,7 @@ pub fn install(paths: &Paths, config_dir: &Path, program: &Path, force: bool) ->
     if missing > 0 {
         file_change::replace(&folder.join(CREATED_FOLDERS), (missing - 1).to_string().as_bytes())?;
     } else if !force && !is_ours(config_dir) {
-        let message = format!("{} is not memlamp's plugin; move it, or run `memlamp init --force`", folder.display());
-        return Err(Error::Invalid(message));
+        return Err(not_ours(&folder));
     }
     let mut changed = false;
     for (name, text) in rendered(program) {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use memlamp_core::authorship::Source;
 
 /// Text that the client sends in the user's place begins with one of these.
-const MACHINE_TAGS: &[&str] = &[
+pub(super) const MACHINE_TAGS: &[&str] = &[
     "<task-notification",
     "{\"task_id\"",
     "<system-reminder",
@@ -23,10 +23,6 @@ const PASTE: &str = "<pasted_content";
 /// An approved plan comes back as a prompt between these two.
 const BEFORE_PLAN: &str = "Implement the following plan:";
 const AFTER_PLAN: &str = "If you need specific details from before exiting plan mode";
-
-pub(super) fn is_typed(prompt: &str) -> bool {
-    !MACHINE_TAGS.iter().any(|tag| prompt.trim_start().starts_with(tag))
-}
 
 /// `prompt` with memlamp's own marks around what was pasted.
 pub(crate) fn with_marks(prompt: &str) -> Cow<'_, str> {

@@ -39,8 +39,7 @@ pub(super) fn problem(config_dir: &Path) -> Option<PluginProblem> {
         Err(error) => return problem(error.to_string(), "Correct that file."),
     };
     if !plugin::is_installed(config_dir) || config.get(&["plugins", ID]).is_none() {
-        let message = format!("The plugin is missing from {}", config_dir.display());
-        return problem(message, "Run `memlamp init`, or `memlamp hosts off codex`.");
+        return Some(PluginProblem::missing(config_dir, "Run `memlamp init`, or `memlamp hosts off codex`."));
     }
     let switches = [&["plugins", ID, "enabled"][..], &["features", "plugins"], &["features", "hooks"]];
     if let Some(keys) = switches.iter().find(|keys| config.is_false(keys)) {

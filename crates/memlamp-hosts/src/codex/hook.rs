@@ -12,7 +12,7 @@ use crate::hook::{Dialect, Received, Wire, output};
 use crate::json::Json;
 
 pub(super) const DIALECT: Dialect = Dialect {
-    is_typed: prompt::is_typed,
+    machine_tags: prompt::MACHINE_TAGS,
     with_marks: prompt::with_marks,
     mentioned_files: |_, _| Vec::new(),
     output: answer_output,

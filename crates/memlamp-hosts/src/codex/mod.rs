@@ -21,7 +21,7 @@ use memlamp_core::project::Workspace;
 use memlamp_core::{AtPath, Result};
 
 use crate::{
-    About, Hooks, Host, McpCall, ModelCall, Past, Payload, PluginProblem, PluginState, Transcript, TranscriptPart,
+    About, Hooks, Host, McpCall, ModelCall, Payload, PluginProblem, PluginState, Transcript, TranscriptPart,
     environment, instruction_files,
 };
 
@@ -68,11 +68,6 @@ impl Hooks for Codex {
         return Some(std::os::unix::process::parent_id());
         #[cfg(not(unix))]
         Some(0)
-    }
-
-    /// Only the transcript tells.
-    fn is_unattended(&self) -> bool {
-        false
     }
 
     fn launch(&self, _: &Path, provider_key: &str) -> (Launch, Secrets) {
@@ -152,16 +147,8 @@ impl Host for Codex {
         instruction_files::read(workspace, &names, &names.map(|name| config_dir().join(name)))
     }
 
-    fn past(&self) -> Option<&dyn Past> {
-        Some(self)
-    }
-
     fn read_transcript(&self, file: &Path, part: TranscriptPart) -> Result<Transcript> {
         Ok(Box::new(transcript::Reader::open(file, part).at(file)?))
-    }
-
-    fn program(&self, launch: &Launch) -> Option<PathBuf> {
-        environment::program_of(launch, PROGRAM)
     }
 
     fn model_for(&self, wanted: &str, launch: &Launch) -> Option<String> {

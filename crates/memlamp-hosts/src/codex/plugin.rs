@@ -7,13 +7,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use memlamp_core::{AtPath, Error, Result, file_change, text};
+use memlamp_core::{AtPath, Result, file_change, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::config::Config;
 use crate::PluginState;
-use crate::install::{Installed, remove_folders_above};
+use crate::install::{Installed, not_ours, remove_folders_above};
 
 /// Codex's name for the plugin: its own, then its marketplace's.
 pub(super) const ID: &str = "memlamp@memlamp";
@@ -114,8 +114,7 @@ pub(super) fn state(config_dir: &Path, program: &Path) -> PluginState {
 pub(super) fn install(config_dir: &Path, program: &Path, force: bool) -> Result<bool> {
     let (folder, earlier) = (folder(config_dir), record(config_dir));
     if folder.exists() && !force && !record_file(config_dir).exists() {
-        let message = format!("{} is not memlamp's plugin; move it, or run `memlamp init --force`", folder.display());
-        return Err(Error::Invalid(message));
+        return Err(not_ours(&folder));
     }
     let (Layout { record, files, links }, mut config) = (Layout::new(config_dir, program), Config::read(config_dir)?);
     let marketplace = config.table(&["marketplaces", "memlamp"])?;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use memlamp_core::authorship::Source;
 
 /// Text that Codex sends in the user's place begins with one of these.
-const MACHINE_TAGS: &[&str] = &[
+pub(super) const MACHINE_TAGS: &[&str] = &[
     "<hook_prompt",
     "<subagent_notification",
     "<goal_context",
@@ -21,10 +21,6 @@ const MACHINE_TAGS: &[&str] = &[
 const PIPED: &str = "<stdin>";
 /// An editor puts its open files and the selection before this heading.
 const REQUEST: &str = "## My request for Codex:";
-
-pub(super) fn is_typed(prompt: &str) -> bool {
-    !MACHINE_TAGS.iter().any(|tag| prompt.trim_start().starts_with(tag))
-}
 
 /// `prompt` with memlamp's own marks around what came with it.
 pub(super) fn with_marks(prompt: &str) -> Cow<'_, str> {

@@ -23,14 +23,20 @@ use crate::{Guarded, ParsedHook, Payload};
 
 /// How one host's prompts and answers differ from another's.
 pub(crate) struct Dialect {
-    /// False for a prompt that the host sends in the user's place.
-    pub is_typed: fn(&str) -> bool,
+    /// A prompt that the host sends in the user's place begins with one of these.
+    pub machine_tags: &'static [&'static str],
     /// The prompt, with memlamp's marks around what the user did not write.
     pub with_marks: fn(&str) -> Cow<'_, str>,
     pub mentioned_files: fn(&str, &Path) -> Vec<PathBuf>,
     /// What to print for the event of this name.
     pub output: fn(&str, &HookAnswer) -> Option<String>,
     pub command_output: fn(&str) -> String,
+}
+
+impl Dialect {
+    pub fn is_typed(&self, prompt: &str) -> bool {
+        !self.machine_tags.iter().any(|tag| prompt.trim_start().starts_with(tag))
+    }
 }
 
 /// One call of a hook. A host corrects these fields where its payloads say less, or say it otherwise.
@@ -117,7 +123,7 @@ impl Payload for Received<'_> {
             "Interrupt" => turn_end(Ending::Interrupted),
             "UserPromptSubmit" => {
                 let prompt = wire.prompt.as_deref()?;
-                let typed = (self.dialect.is_typed)(prompt);
+                let typed = self.dialect.is_typed(prompt);
                 if !typed {
                     belongs_to.extend(["<task-id>", "<tool-use-id>"].iter().flat_map(|tag| tagged(prompt, tag)));
                 }

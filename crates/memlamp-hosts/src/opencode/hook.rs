@@ -9,7 +9,7 @@ use crate::hook::{Dialect, Received, Wire, mentioned_files, output};
 
 /// The plugin passes on only the parts of a message that the user typed.
 pub(super) const DIALECT: Dialect = Dialect {
-    is_typed: |_| true,
+    machine_tags: &[],
     with_marks: |prompt| Cow::Borrowed(prompt),
     mentioned_files,
     output: answer_output,

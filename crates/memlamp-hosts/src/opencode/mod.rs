@@ -17,7 +17,7 @@ use memlamp_core::paths::{self, Paths};
 use memlamp_core::project::Workspace;
 
 use crate::{
-    About, Hooks, Host, McpCall, ModelCall, Past, Payload, PluginProblem, PluginState, Transcript, TranscriptPart,
+    About, Hooks, Host, McpCall, ModelCall, Payload, PluginProblem, PluginState, Transcript, TranscriptPart,
     environment, instruction_files,
 };
 
@@ -55,10 +55,6 @@ impl Hooks for OpenCode {
 
     fn mcp_call(&self, field: &dyn Fn(&str) -> Option<String>) -> Option<McpCall> {
         Some(McpCall { id: field("memlamp_call")?, session: None })
-    }
-
-    fn mentioned_files(&self, prompt: &str, cwd: &Path) -> Vec<PathBuf> {
-        crate::hook::mentioned_files(prompt, cwd)
     }
 
     fn calling_session(&self) -> Option<String> {
@@ -125,14 +121,8 @@ impl Host for OpenCode {
     }
 
     fn plugin_problem(&self, config_dir: &Path, _: Option<&Path>) -> Option<PluginProblem> {
-        (!plugin::is_ours(config_dir)).then(|| PluginProblem {
-            message: format!("The plugin is missing from {}", config_dir.display()),
-            remedy: "Run `memlamp init`, or `memlamp hosts off opencode`.".to_owned(),
-        })
-    }
-
-    fn probe(&self, session: &str, cwd: &Path) -> String {
-        crate::hook::probe("PreToolUse", session, cwd)
+        let remedy = "Run `memlamp init`, or `memlamp hosts off opencode`.";
+        (!plugin::is_ours(config_dir)).then(|| PluginProblem::missing(config_dir, remedy))
     }
 
     fn settings_folders(&self, config_dir: &Path, _: Option<&Path>) -> Vec<PathBuf> {
@@ -148,16 +138,8 @@ impl Host for OpenCode {
         instruction_files::read(workspace, &["AGENTS.md", "CLAUDE.md"], &own)
     }
 
-    fn past(&self) -> Option<&dyn Past> {
-        Some(self)
-    }
-
     fn read_transcript(&self, file: &Path, part: TranscriptPart) -> Result<Transcript> {
         transcript::read(file, part)
-    }
-
-    fn program(&self, launch: &Launch) -> Option<PathBuf> {
-        environment::program_of(launch, PROGRAM)
     }
 
     fn model_for(&self, wanted: &str, launch: &Launch) -> Option<String> {

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use memlamp_core::{AtPath, Error, Result, file_change, file_read, limits, text};
+use memlamp_core::{AtPath, Result, file_change, file_read, limits, text};
 
 use crate::PluginState;
-use crate::install::{Installed, remove_folders_above};
+use crate::install::{Installed, not_ours, remove_folders_above};
 
 const TEMPLATE: &str = include_str!("../../../../installer/opencode/memlamp.js");
 const FIRST_WORDS: &str = "// memlamp's plugin for OpenCode.";
@@ -49,8 +49,7 @@ pub(super) fn is_ours(config_dir: &Path) -> bool {
 pub(super) fn install(config_dir: &Path, program: &Path, force: bool) -> Result<bool> {
     let file = file(config_dir);
     if file.exists() && !force && !is_ours(config_dir) {
-        let message = format!("{} is not memlamp's plugin; move it, or run `memlamp init --force`", file.display());
-        return Err(Error::Invalid(message));
+        return Err(not_ours(&file));
     }
     file_change::replace(&file, rendered(config_dir, program)?.as_bytes())
 }

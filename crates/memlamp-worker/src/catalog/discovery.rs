@@ -9,30 +9,23 @@ use memlamp_core::clock::Millis;
 use memlamp_core::paths::{self, Paths};
 use memlamp_core::project::Workspace;
 use memlamp_core::settings::SettingsFile;
-use memlamp_hosts::{FoundProject, Host, Past};
+use memlamp_hosts::FoundProject;
 use memlamp_store::Store;
 use parking_lot::Mutex;
 
 use crate::context::{Configuration, Context};
+use crate::setup::HostFolder;
 use crate::{Result, setup};
 
 /// A project's folder may move, or its own settings change, without the host's folder showing it.
 const KEPT: Duration = Duration::from_secs(60);
 
-/// One config folder of a host that keeps its earlier work.
-pub(crate) struct PastFolder {
-    pub host: &'static dyn Host,
-    pub past: &'static dyn Past,
-    pub config_dir: PathBuf,
-}
-
 /// Of every host that the user has not switched off.
-pub(crate) fn past_folders(paths: &Paths, store: Option<&Store>) -> Vec<PastFolder> {
+pub(crate) fn past_folders(paths: &Paths, store: Option<&Store>) -> Vec<HostFolder> {
     let mut folders = Vec::new();
     for &host in memlamp_hosts::ALL.iter().filter(|host| !setup::is_off(paths, **host)) {
-        let Some(past) = host.past() else { continue };
         let config_dirs = setup::config_dirs(paths, host, store);
-        folders.extend(config_dirs.into_iter().map(|config_dir| PastFolder { host, past, config_dir }));
+        folders.extend(config_dirs.into_iter().map(|config_dir| HostFolder { host, config_dir }));
     }
     folders
 }
@@ -43,9 +36,9 @@ pub fn found_roots(paths: &Paths, settings: &SettingsFile, store: Option<&Store>
 }
 
 /// The most recently used first.
-fn find(paths: &Paths, settings: &SettingsFile, folders: &[PastFolder]) -> Vec<FoundProject> {
+fn find(paths: &Paths, settings: &SettingsFile, folders: &[HostFolder]) -> Vec<FoundProject> {
     let mut found: Vec<_> =
-        folders.iter().flat_map(|folder| folder.past.projects(&folder.config_dir, settings)).collect();
+        folders.iter().flat_map(|folder| folder.host.projects(&folder.config_dir, settings)).collect();
     // A host that memlamp runs as a model is started there.
     let own_folder = paths::resolve(&paths.neutral());
     found.retain(|project| project.workspace.worktree != own_folder);
@@ -90,8 +83,8 @@ impl Discovery {
         Ok(all)
     }
 
-    fn found(&self, folders: &[PastFolder]) -> Vec<FoundProject> {
-        let stamps: Vec<_> = folders.iter().map(|folder| folder.past.stamp(&folder.config_dir)).collect();
+    fn found(&self, folders: &[HostFolder]) -> Vec<FoundProject> {
+        let stamps: Vec<_> = folders.iter().map(|folder| folder.host.stamp(&folder.config_dir)).collect();
         let configuration = self.context.configuration();
         let is_current = |look: &Look| {
             look.at.elapsed() < KEPT

@@ -24,7 +24,7 @@ use tokio::task::block_in_place;
 
 use self::discovery::Discovery;
 pub use self::discovery::found_roots;
-pub(crate) use self::discovery::{PastFolder, past_folders};
+pub(crate) use self::discovery::past_folders;
 pub(crate) use self::git::{Rename, project_files, renames, user_name};
 pub(crate) use self::labels::{Labeller, origin};
 use self::revision::Revision;

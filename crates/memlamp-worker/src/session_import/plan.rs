@@ -6,15 +6,16 @@ use memlamp_core::clock::Millis;
 use memlamp_core::paths;
 use memlamp_core::pause::{SessionEnvironment, Subject};
 use memlamp_core::project::Workspace;
-use memlamp_hosts::{Host, Past, PastSession};
+use memlamp_hosts::{Host, PastSession};
 use memlamp_ipc::{ImportSessions, LeftOut};
 use memlamp_store::{ProjectMoves, transcript_key};
 
 use super::job::Job;
 use crate::Result;
-use crate::catalog::{PastFolder, past_folders};
+use crate::catalog::past_folders;
 use crate::context::Context;
 use crate::first_connected::FirstConnected;
+use crate::setup::HostFolder;
 
 pub(super) struct Planned {
     pub host: &'static dyn Host,
@@ -31,11 +32,11 @@ pub(super) fn plan(context: &Context, request: &ImportSessions) -> Result<Job> {
     let note = |more: &[_]| FirstConnected::note(&context.paths, Some(&context.db.reader()), more);
     let (connected, mut planned, mut hooks) = (note(&[])?, Vec::new(), Vec::new());
     let moves = context.db.reader().project_moves()?;
-    for (host, past, session) in sessions(context, request, &moves)? {
+    for (host, session) in sessions(context, request, &moves)? {
         let is_present = context.db.reader().imported_events(&transcript_key(&session.id, session.size))?.is_some();
         // Any project's transcript may show an earlier connection, of which nothing else is left.
         let may_be_older = !is_present && connected.of(host).is_none_or(|first| session.began < first);
-        let first_hook = may_be_older.then(|| past.first_hook(&session.transcript)).flatten();
+        let first_hook = may_be_older.then(|| host.first_hook(&session.transcript)).flatten();
         hooks.extend(first_hook.map(|at| (host, at)));
         if request.workspace.as_ref().is_none_or(|wanted| wanted.root == session.workspace.root) {
             planned.push(Planned { host, session, cutoff: Millis::MAX, has_hooks: first_hook.is_some(), is_present });
@@ -50,29 +51,29 @@ pub(super) fn plan(context: &Context, request: &ImportSessions) -> Result<Job> {
     Ok(Job::new(request, planned, moves))
 }
 
-type Found = (&'static dyn Host, &'static dyn Past, PastSession);
+type Found = (&'static dyn Host, PastSession);
 
 /// Every session of every host, each in the project that it belongs to now.
 fn sessions(context: &Context, request: &ImportSessions, moves: &ProjectMoves) -> Result<Vec<Found>> {
     let mut folders = past_folders(&context.paths, Some(&context.db.reader()));
     // The program that asks may have a config folder that the worker has not heard of.
     let primary = memlamp_hosts::primary();
-    if let (Some(config_dir), Some(past)) = (request.config_dir.clone(), primary.past())
+    if let Some(config_dir) = request.config_dir.clone()
         && folders.iter().any(|folder| memlamp_hosts::is_primary(folder.host))
         && !folders.iter().any(|folder| folder.config_dir == config_dir)
     {
-        folders.push(PastFolder { host: primary, past, config_dir });
+        folders.push(HostFolder { host: primary, config_dir });
     }
     let (settings, own_folder) = (&context.configuration().file, paths::resolve(&context.paths.neutral()));
     let known = context.db.reader().workspaces()?;
     let mut found = Vec::new();
-    for PastFolder { host, past, config_dir } in folders {
-        for mut session in past.sessions(&config_dir, settings) {
+    for HostFolder { host, config_dir } in folders {
+        for mut session in host.sessions(&config_dir, settings) {
             if let Some(folder) = moves.new_path(&session.workspace.root, session.began) {
                 session.workspace =
                     moved(&session.workspace, &folder, host.locate(&folder, settings).workspace, &known);
             }
-            found.extend((session.workspace.worktree != own_folder).then_some((host, past, session)));
+            found.extend((session.workspace.worktree != own_folder).then_some((host, session)));
         }
     }
     Ok(found)

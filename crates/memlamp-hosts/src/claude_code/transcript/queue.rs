@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::line::{self, Line};
-use crate::claude_code::prompt;
+use crate::claude_code::hook::DIALECT;
 
 /// More than a person types in one turn. Past it, the oldest are forgotten.
 const MOST_WAITING: usize = 200;
@@ -35,7 +35,7 @@ impl Queue {
 
     /// The user's messages go before the client's own notices.
     fn take(&mut self) -> Option<String> {
-        self.waiting.remove(self.waiting.iter().position(|message| prompt::is_typed(message)).unwrap_or(0))
+        self.waiting.remove(self.waiting.iter().position(|message| DIALECT.is_typed(message)).unwrap_or(0))
     }
 
     pub fn attached(&mut self, line: &Line) -> Option<String> {

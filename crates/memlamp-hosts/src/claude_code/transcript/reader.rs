@@ -173,7 +173,7 @@ impl State {
             self.place.prompt_id = None;
             self.move_to(line, &text);
             let mut trimmer = Trimmer::default();
-            let typed = prompt::is_typed(&prompt) && line::may_be_human(line.origin);
+            let typed = DIALECT.is_typed(&prompt) && line::may_be_human(line.origin);
             let body = EventBody::Prompt { text: trimmer.trim_prompt(&prompt, &DIALECT), typed };
             self.ready.push_back(self.place.event("", body, &trimmer));
         }
@@ -225,7 +225,7 @@ impl State {
     }
 
     fn remark(&self, kind: RemarkKind, text: &str) -> Option<TranscriptEvent> {
-        if !prompt::is_typed(text) || text.trim().is_empty() {
+        if !DIALECT.is_typed(text) || text.trim().is_empty() {
             return None;
         }
         let mut trimmer = Trimmer::default();
