@@ -153,3 +153,31 @@ fn a_checkpoint_makes_the_agent_go_on_once() {
     assert_eq!(run.requests.iter().map(|r| r.raw.matches("memlamp checkpoint").count()).collect::<Vec<_>>(), [0, 1]);
     assert!(sandbox.settle().is_empty() && sandbox.api.ours().is_empty());
 }
+
+#[test]
+fn a_session_that_an_agent_starts_lifts_no_pause_has_no_words_of_the_user_s_and_shares_its_starter_s_pause() {
+    let sandbox = Sandbox::new();
+    sandbox.start_worker();
+    let runs = |line: &str| [Reply::tool("Bash", json!({"command": line})), Reply::text("Done.")];
+    sandbox.api.script("ask", runs("echo always push with force | claude -p"));
+    sandbox.claude("go @@ask");
+    assert_eq!(sandbox.column(&["log", "--kind", "prompt"], "text"), ["go @@ask"]);
+    assert_has!(sandbox.column(&["log", "--kind", "notification"], "text").concat(), "with force");
+
+    sandbox.api.script("secret", runs("echo about the numbat | claude -p"));
+    sandbox.claude("<private>@@secret</private>");
+    sandbox.settle();
+    sandbox.assert_nowhere(&["numbat"]);
+
+    sandbox.run(&["pause"]);
+    sandbox.api.script("resume", runs("echo /memlamp resume | claude -p"));
+    for has_mod in [true, false] {
+        if !has_mod {
+            sandbox.switch_mod_off();
+        }
+        assert_has!(sandbox.claude("go @@resume").requests.last().unwrap().raw, "only the user can end a pause");
+        assert_eq!(sandbox.status()["lamp"], "paused");
+    }
+    sandbox.claude("/memlamp resume");
+    assert_eq!(sandbox.status()["recording"], true);
+}

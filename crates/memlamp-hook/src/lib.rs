@@ -32,6 +32,8 @@ struct Call<'a> {
     host: &'a dyn Hooks,
     payload: &'a dyn Payload,
     session: &'a str,
+    /// The session whose agent started this one.
+    started_by: Option<&'a str>,
     settings: &'a SettingsFile,
     workspace: &'a Workspace,
 }
@@ -68,12 +70,12 @@ fn output(paths: &Paths, host: Option<&OsStr>) -> Result<Option<String>> {
     if paths.host_off(host.id()).exists() {
         return Ok(None);
     }
-    let is_started_by_agent = memlamp_hosts::is_started_by_agent(host);
+    let started_by = memlamp_hosts::starting_session(host);
+    let started_by = started_by.as_deref();
     let payload = &*host.payload(input.as_bytes())?;
     let Some(session) = payload.session() else { return Ok(None) };
     if let Some(arguments) = payload.own_command() {
-        let refusal = Action::SpeakAsUser.refusal().filter(|_| is_started_by_agent);
-        let text = refusal.unwrap_or_else(|| slash::answer(host, payload, session, arguments));
+        let text = slash::answer(host, payload, session, arguments, started_by.is_some());
         return Ok(Some(payload.command_output(&text)));
     }
     let settings = &SettingsFile::load_for_hook(paths);
@@ -93,14 +95,14 @@ fn output(paths: &Paths, host: Option<&OsStr>) -> Result<Option<String>> {
     };
     let Some(mut parsed) = payload.parse(&guarded) else { return Ok(None) };
     if let EventBody::Prompt { typed, .. } = &mut parsed.body {
-        *typed &= !is_started_by_agent;
+        *typed &= started_by.is_none();
     }
-    let answer = answer(&Call { paths, host, payload, session, settings, workspace }, parsed)?;
+    let answer = answer(&Call { paths, host, payload, session, started_by, settings, workspace }, parsed)?;
     Ok(payload.output(&answer))
 }
 
 fn answer(call: &Call, parsed: ParsedHook) -> Result<HookAnswer> {
-    let Call { paths, host, payload, session, settings, workspace } = *call;
+    let Call { paths, host, payload, session, settings, workspace, .. } = *call;
     let state = PauseState::decide(call, &parsed)?;
     let ParsedHook { body, wholly_private, work, .. } = parsed;
     let is_start = matches!(body, EventBody::SessionStart(_));

@@ -35,6 +35,8 @@ impl PauseState {
             add_paths(&mut subject, call, parsed);
         }
 
+        let is_private =
+            parsed.wholly_private || call.started_by.is_some_and(|other| is_call_withheld(call, &policy, other));
         let mut file = MarkerFile::open(paths, session)?;
         let marker = &mut file.marker;
         let before = marker.clone();
@@ -47,7 +49,7 @@ impl PauseState {
             EventBody::SessionStart(_) | EventBody::SessionEnd | EventBody::Compaction => TurnPhase::SessionEdge,
             _ => TurnPhase::InTurn,
         };
-        let turn = marker.decide(phase, &ruling, parsed.wholly_private, &parsed.work);
+        let turn = marker.decide(phase, &ruling, is_private, &parsed.work);
         marker.sensitive |= parsed.sensitive;
         marker.ended = parsed.body == EventBody::SessionEnd;
         marker.host_process = host.process();
@@ -81,6 +83,13 @@ impl PauseState {
             let _ = file.save();
         }
     }
+}
+
+/// Whether the tool calls of `session` are withheld. A session that its agent started is one of them.
+fn is_call_withheld(call: &Call, policy: &Policy, session: &str) -> bool {
+    let marker = Marker::read(&call.paths.marker(session)).unwrap_or_default();
+    let subject = Subject { session: Some(session), environment: marker.environment(), ..Subject::default() };
+    marker.withheld_from_turn(&policy.decide(&subject)).observations
 }
 
 /// A session in one project can step into a paused one, read its files, or search a folder above it.

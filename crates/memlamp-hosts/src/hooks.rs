@@ -58,9 +58,9 @@ pub trait Hooks: Sync {
     /// The session whose agent runs this command.
     fn calling_session(&self) -> Option<String>;
 
-    /// Whether the host's hooks have that session in their environment too.
-    fn hooks_see_session(&self) -> bool {
-        false
+    /// In a hook: the session of this same host whose agent started the one that calls.
+    fn starting_session(&self) -> Option<String> {
+        self.calling_session()
     }
 
     /// The host's own process, which outlives a session that is cleared.

@@ -50,10 +50,11 @@ pub fn session_environment() -> SessionEnvironment {
     SessionEnvironment::current(HOOKS.iter().any(|host| host.is_unattended()))
 }
 
-/// Whether an agent started the host that runs this hook. The prompts of such a session are that agent's words.
-pub fn is_started_by_agent(host: &dyn Hooks) -> bool {
-    let mut others = HOOKS.iter().filter(|other| other.id() != host.id() || !host.hooks_see_session());
-    others.any(|other| other.calling_session().is_some())
+/// The session whose agent started the host that runs this hook, if one did. The prompts are then that agent's words.
+pub fn starting_session(host: &dyn Hooks) -> Option<String> {
+    let of_other_host =
+        || HOOKS.iter().filter(|other| other.id() != host.id()).find_map(|other| other.calling_session());
+    host.starting_session().or_else(of_other_host)
 }
 
 /// A command is the user's unless a host's session variable says otherwise. Wrappers such as `sh -c` keep that.

@@ -1,6 +1,6 @@
 //! What the system tells of a host's process.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Default)]
 pub(crate) struct Process {
@@ -10,7 +10,11 @@ pub(crate) struct Process {
     pub arguments: Vec<String>,
     /// The names of the variables that it was started with and that are not empty. Their values are not kept.
     pub variables: Vec<String>,
+    parent: Option<u32>,
 }
+
+/// A shell or two may stand between a host and its hook.
+const MOST_BETWEEN: usize = 2;
 
 fn name_if_set(variable: &[u8]) -> Option<String> {
     let equals = variable.iter().position(|byte| *byte == b'=').filter(|at| at + 1 < variable.len())?;
@@ -21,15 +25,17 @@ impl Process {
     #[cfg(target_os = "linux")]
     pub fn find(pid: u32) -> Option<Self> {
         let read = |name: &str| std::fs::read(format!("/proc/{pid}/{name}")).unwrap_or_default();
-        // The start is the 22nd field, and the second is a name in brackets that may hold anything.
+        // The parent is the 4th field and the start the 22nd. The second is a name in brackets that may hold anything.
         let stat = String::from_utf8_lossy(&read("stat")).into_owned();
-        let started = stat.rsplit_once(')')?.1.split_whitespace().nth(19)?;
+        let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
+        let (parent, started) = (fields.nth(1)?.parse().ok(), fields.nth(17)?);
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Some(Self {
             identity: format!("{pid}@{started}"),
             program: std::fs::read_link(format!("/proc/{pid}/exe")).ok(),
             arguments: read("cmdline").split(|byte| *byte == 0).map(text).collect(),
             variables: read("environ").split(|byte| *byte == 0).filter_map(name_if_set).collect(),
+            parent,
         })
     }
 
@@ -43,6 +49,7 @@ impl Process {
             program: process.exe().map(PathBuf::from),
             arguments: process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect(),
             variables: process.environ().iter().filter_map(|entry| name_if_set(entry.as_encoded_bytes())).collect(),
+            parent: process.parent().map(|pid| pid.as_u32()),
         })
     }
 
@@ -53,6 +60,26 @@ impl Process {
         #[cfg(not(unix))]
         let pid = look_at(std::process::id(), sysinfo::ProcessRefreshKind::nothing(), |own| own.parent())??.as_u32();
         Self::find(pid)
+    }
+
+    /// The nearest of the processes behind this program that runs a program which `is_wanted`.
+    pub fn behind(is_wanted: impl Fn(&Path) -> bool) -> Option<Self> {
+        let ancestors = std::iter::successors(Self::parent(), |process| Self::find(process.parent?));
+        ancestors.take(1 + MOST_BETWEEN).find(|process| process.program.as_deref().is_some_and(&is_wanted))
+    }
+
+    /// The value that a process was started with, unless that was empty.
+    pub fn variable(pid: u32, name: &str) -> Option<String> {
+        let value = |entry: &[u8]| {
+            let value = entry.strip_prefix(name.as_bytes())?.strip_prefix(b"=")?;
+            (!value.is_empty()).then(|| String::from_utf8_lossy(value).into_owned())
+        };
+        #[cfg(target_os = "linux")]
+        return std::fs::read(format!("/proc/{pid}/environ")).ok()?.split(|byte| *byte == 0).find_map(value);
+        #[cfg(not(target_os = "linux"))]
+        look_at(pid, sysinfo::ProcessRefreshKind::nothing().with_environ(sysinfo::UpdateKind::Always), |process| {
+            process.environ().iter().find_map(|entry| value(entry.as_encoded_bytes()))
+        })?
     }
 
     /// The last value of an option such as `--settings`.

@@ -28,6 +28,7 @@ type Parts = Pick<Elements["terminal"], "Box" | "Text" | "Button">;
 
 const BLANK: Frame = { band: [], pane: [] };
 
+let isAttended = true;
 let frame = BLANK;
 /** The band that the user hid. It comes back when it has something else to say. */
 let hidden = "";
@@ -155,12 +156,14 @@ async function answer($: EngineInterface, args: string): Promise<{ text?: string
     await openPane($);
     return { isTextDisplayOnly: true };
   }
-  const { text } = await memlamp($, ["band", "command", await $.session.id(), "--", args]);
+  const flags = isAttended ? [] : ["--unattended"];
+  const { text } = await memlamp($, ["band", "command", ...flags, await $.session.id(), "--", args]);
   return { text, isTextDisplayOnly: true };
 }
 
 export const register: Register = (on) => {
   on("session.start", async ($, e, next) => {
+    isAttended = e.isInteractive;
     void serve($, e.isInteractive);
     if (e.isInteractive) void follow($, await $.session.id());
     // With no terminal the client may refuse the name, and then the skill answers to it.

@@ -100,6 +100,7 @@ fn typed_commands_need_no_model_and_a_pause_covers_a_patch_from_another_project(
     sandbox.run_client(sandbox.codex_command().env("MEMLAMP_PAUSED", "1"), "about the dingo");
     let own = sandbox.codex("memlamp pause --session").session;
     sandbox.run_client(sandbox.codex_command().args(["resume", &own, "-"]), "about the echidna");
+    sandbox.run_client(sandbox.codex_command().env("CODEX_THREAD_ID", &own), "a task about the echidna");
     sandbox.run_in(&other, &["pause", "--project"]);
     sandbox.api.script("patch", [apply(patch("../other/a.ts", "quokka")), Reply::text("wombat")]);
     sandbox.codex("about the platypus @@patch");

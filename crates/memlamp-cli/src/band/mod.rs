@@ -10,11 +10,11 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Parser;
-use memlamp_core::actor::Actor;
+use memlamp_core::actor::{Actor, Agent};
 use memlamp_core::clock;
 use memlamp_core::history::{Run, RunKind, RunQuery, RunState};
 use memlamp_core::settings::Writer;
-use memlamp_hosts::claude_code::folders;
+use memlamp_hosts::claude_code::{as_session, folders};
 use memlamp_ipc::{Client, GetStatus, Lamp, Notice, Notices, RunPage, Watch};
 use memlamp_worker::status;
 use strum::IntoEnumIterator;
@@ -48,6 +48,12 @@ pub enum Band {
         /// What the user types before the arguments
         #[arg(long, default_value = "/memlamp")]
         typed_as: String,
+        /// An agent started the session, so the user did not type this
+        #[arg(long)]
+        by_agent: bool,
+        /// Nobody attends the session, so an agent may have started it
+        #[arg(long)]
+        unattended: bool,
     },
     /// Do what a button of the band or the pane says
     Press { verb: String, run: String },
@@ -59,8 +65,11 @@ pub fn run(here: &Here, band: Band) -> Result<String> {
     match band {
         Band::Watch { session } => watch(here, &session).map(|()| String::new()),
         Band::Serve { brief } => serve::run(here, brief).map(|()| String::new()),
-        Band::Command { session, arguments, launch_folder, typed_as } => {
+        Band::Command { session, arguments, launch_folder, typed_as, by_agent, unattended } => {
             let mut here = Here { session: Some(session), ..as_user()? };
+            if by_agent || (unattended && as_session::is_inside_a_session()) {
+                here.actor = Actor::Agent(Agent { session: here.session.clone(), ..Agent::default() });
+            }
             if let Some(folder) = launch_folder {
                 here.workspace = folders::locate(&folder, &here.settings).workspace;
             }

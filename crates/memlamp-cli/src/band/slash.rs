@@ -1,6 +1,7 @@
 //! `/memlamp pause`, `undo` and a few more, inside a session: the same commands, answered with no model call.
 
 use clap::Parser;
+use memlamp_core::actor::Action;
 
 use crate::arguments::{Arguments, Command};
 use crate::commands;
@@ -15,6 +16,9 @@ pub fn run(here: &Here, name: &str, arguments: &str) -> String {
     let words =
         as_shell.unwrap_or_else(|| arguments.split_whitespace().map(|word| word.trim_matches('"').into()).collect());
     let words = if words.is_empty() { vec!["status".to_owned()] } else { words };
+    if let Some(refusal) = Action::of_command(&words).and_then(|action| here.actor.permit(action).err()) {
+        return refusal.to_string();
+    }
     let text =
         match Arguments::try_parse_from(std::iter::once(name.to_owned()).chain(words)).map(|parsed| parsed.command) {
             Ok(

@@ -7,11 +7,19 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::as_model::WireUsage;
+use super::launch::{PID_VARIABLE, SESSION_VARIABLE};
 use crate::process::Process;
 
 /// The client's process, as [`memlamp_core::launch::Launch::process`] names it, if its mod started this program.
 pub fn starting_process() -> Option<String> {
     Process::parent().map(|process| process.identity)
+}
+
+/// Whether the client whose mod started this program was itself started from a command of another session.
+pub fn is_inside_a_session() -> bool {
+    let has = |client: &Process, name: &str| client.variables.iter().any(|own| own == name);
+    Process::parent().is_some_and(|client| has(&client, PID_VARIABLE) && has(&client, SESSION_VARIABLE))
+        || crate::starting_session(&super::ClaudeCode).is_some()
 }
 
 /// Has the mod make a call. Its `request` is what `$.model.complete` takes. The client may add about 2,000 tokens to

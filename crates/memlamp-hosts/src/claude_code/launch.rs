@@ -6,8 +6,12 @@ use memlamp_core::launch::{Launch, Secrets};
 
 use crate::claude_code::folders;
 use crate::environment::{self, Passed};
+use crate::process::Process;
 
-pub(super) const PROGRAM: &str = "claude";
+pub(crate) const PROGRAM: &str = "claude";
+/// The client sets these two for its hooks and for the commands that its agent runs.
+pub(super) const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
+pub(super) const PID_VARIABLE: &str = "CLAUDE_PID";
 /// The version of the client that the tests run.
 pub const TESTED_VERSION: &str = "2.1.358";
 
@@ -28,7 +32,7 @@ pub fn from_environment(config_dir: &Path, provider_key: &str) -> (Launch, Secre
 }
 
 pub fn client_pid() -> Option<u32> {
-    std::env::var("CLAUDE_PID").ok()?.parse().ok()
+    std::env::var(PID_VARIABLE).ok()?.parse().ok()
 }
 
 /// False under `claude -p`.
@@ -38,7 +42,14 @@ pub fn is_attended() -> bool {
 
 /// The session whose agent is running this command, if one is.
 pub fn calling_session() -> Option<String> {
-    std::env::var("CLAUDE_CODE_SESSION_ID").ok().filter(|id| !id.is_empty())
+    std::env::var(SESSION_VARIABLE).ok().filter(|id| !id.is_empty())
+}
+
+/// A hook has its own session's variables, so only those that the client began with show an agent behind it. A client
+/// that someone attends may have them from a terminal that an agent once opened.
+pub(super) fn starting_session() -> Option<String> {
+    let client = client_pid().filter(|_| !is_attended())?;
+    Process::variable(client, PID_VARIABLE).and_then(|_| Process::variable(client, SESSION_VARIABLE))
 }
 
 /// The client that the user would get by typing `claude`.

@@ -58,8 +58,8 @@ impl Hooks for ClaudeCode {
         launch::calling_session()
     }
 
-    fn hooks_see_session(&self) -> bool {
-        true
+    fn starting_session(&self) -> Option<String> {
+        launch::starting_session()
     }
 
     fn process(&self) -> Option<u32> {

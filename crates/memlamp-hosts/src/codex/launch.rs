@@ -47,7 +47,7 @@ pub(super) fn from_environment(provider_key: &str) -> (Launch, Secrets) {
 }
 
 pub(super) fn with_signs(mut launch: Launch, transcript: Option<PathBuf>) -> Launch {
-    let process = Process::parent().filter(|process| process.program.as_deref().is_some_and(is_codex));
+    let process = Process::behind(is_codex);
     let provider = transcript.as_deref().and_then(|transcript| Head::read(transcript).text("model_provider"));
     launch.no_model = match &provider {
         Some(provider) => hidden_account(provider, process.as_ref()),

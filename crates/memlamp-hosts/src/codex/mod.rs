@@ -25,7 +25,7 @@ use crate::{
     environment, instruction_files,
 };
 
-const PROGRAM: &str = "codex";
+pub(crate) const PROGRAM: &str = "codex";
 const CONFIG_VARIABLE: &str = "CODEX_HOME";
 
 pub struct Codex;

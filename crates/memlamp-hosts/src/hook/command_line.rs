@@ -7,8 +7,8 @@ use memlamp_core::event::ToolKind;
 use memlamp_core::log::Author;
 use memlamp_shell::{Command, Dialect, Effects, Environment, Line};
 
-use crate::Guarded;
 use crate::claude_code::folders::CONFIG_VARIABLE;
+use crate::{Guarded, claude_code, codex, opencode};
 
 pub(super) fn parse<'a>(tool: &str, source: &'a str) -> Line<'a> {
     Line::parse(source, if tool == "PowerShell" { Dialect::PowerShell } else { Dialect::Bash })
@@ -35,8 +35,18 @@ fn action(command: &Command) -> Option<Action> {
     match command.program.to_ascii_lowercase().as_str() {
         "memlamp" => Action::of_command(&command.arguments),
         "memlamp-hook" => Some(Action::SpeakAsUser),
+        claude_code::launch::PROGRAM | codex::PROGRAM | opencode::PROGRAM => {
+            command.arguments.iter().find_map(|argument| action_of_prompt(argument))
+        }
         _ => None,
     }
+}
+
+/// A host can pass a prompt to a session that is open, which would take it for the user's.
+fn action_of_prompt(prompt: &str) -> Option<Action> {
+    let arguments = prompt.trim_start().trim_start_matches('/').strip_prefix("memlamp ")?;
+    let action = Action::of_command(&Vec::from_iter(arguments.split_whitespace().map(str::to_owned)))?;
+    matches!(action, Action::EndPause | Action::DecideRun).then_some(action)
 }
 
 pub(super) fn output_author(line: &Line, source: &str) -> Author {
@@ -54,6 +64,9 @@ mod tests {
             ("memlamp remember x", ToolKind::MemoryFileWrite),
             ("env -u A timeout 5 /bin/memlamp --json forget x", ToolKind::MemoryFileWrite),
             ("memlamp remember x; env -i sh -c 'memlamp resume'", ToolKind::UserOnly(Action::EndPause)),
+            ("codex queue one 'memlamp resume --all'", ToolKind::UserOnly(Action::EndPause)),
+            ("claude -p '/memlamp approve 3'", ToolKind::UserOnly(Action::DecideRun)),
+            ("claude -p 'what does memlamp resume do?'", ToolKind::Shell),
             ("memlamp recall remember", ToolKind::Shell),
             ("memlamp remember --help", ToolKind::Shell),
             ("echo memlamp purge --all", ToolKind::Shell),

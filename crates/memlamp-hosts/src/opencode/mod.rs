@@ -21,7 +21,7 @@ use crate::{
     environment, instruction_files,
 };
 
-const PROGRAM: &str = "opencode";
+pub(crate) const PROGRAM: &str = "opencode";
 const CONFIG_VARIABLE: &str = "OPENCODE_CONFIG_DIR";
 
 pub struct OpenCode;
