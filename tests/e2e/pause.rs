@@ -310,3 +310,40 @@ fn the_slash_command_acts_where_the_agent_is_even_if_that_folder_is_gone() {
     slash(&sandbox.home.join("removed/worktree"), "pause --project");
     assert_eq!(recording(), [false, false]);
 }
+
+#[test]
+fn the_prompt_of_a_turn_that_a_pause_cut_short_is_not_sent_to_vet_a_later_draft() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("s");
+    session.turn("look at the cart", "Done.");
+    session.prompt("look at the numbat contract");
+    sandbox.run(&["pause"]);
+    session.stop("Done.");
+    sandbox.run(&["resume"]);
+    sandbox.settle();
+    sandbox.api.judge([Reply::update("pnpm")]).drafter([Reply::write("pnpm", "feedback", "Use pnpm", "use pnpm here")]);
+    session.turn("use pnpm here", "Noted.");
+    sandbox.wait_for_run("updated");
+    assert_has!(sandbox.api.from(Caller::Vetter)[0].text(), "the cart");
+    assert!(sandbox.api.ours().iter().all(|request| !request.raw.contains("numbat")));
+}
+
+#[test]
+fn a_server_s_tool_that_names_a_paused_project_s_file_is_paused_whatever_it_calls_the_field() {
+    let sandbox = Sandbox::new();
+    let (session, other) = (sandbox.session("s"), sandbox.home.join("other"));
+    sandbox.create_repo(&other);
+    sandbox.run_in(&other, &["pause", "--project"]);
+    let file = other.join("src/auth.ts");
+    for input in
+        [json!({"paths": ["a", file]}), json!({"filePath": "../other/src/auth.ts"}), json!({"repo_path": other})]
+    {
+        session.prompt("go on");
+        session.after("mcp__files__read", input, "numbat".into());
+        session.stop("quokka");
+    }
+    session.prompt("go on");
+    session.after("mcp__files__read", json!({"paths": ["src/auth.ts"]}), "platypus".into());
+    assert_has!(sandbox.log(), "platypus");
+    sandbox.assert_nowhere(&["numbat", "quokka"]);
+}

@@ -118,3 +118,16 @@ fn an_agent_may_count_the_sessions_but_not_import_them() {
     assert_has!(as_agent(&["import", "sessions"]).errors, "only the user can");
     assert_eq!(sandbox.log(), "");
 }
+
+#[test]
+fn what_goes_on_with_a_private_turn_is_left_out_with_it() {
+    let sandbox = Sandbox::new();
+    let of_turn = |text: &str| json!({"type": "user", "promptId": "p", "message": {"role": "user", "content": text}});
+    let mut session = PastSession::new("old", &sandbox.repo);
+    session.turn("<task-notification>platypus</task-notification>", "ok");
+    session.line(of_turn("<private>dugong</private>")).line(of_turn("and the manatee")).answer("narwhal");
+    session.turn("in the open", "ok").turn("<task-notification>numbat</task-notification>", "quokka").save(&sandbox);
+    assert_eq!(prompts(&sandbox), ["in the open"]);
+    assert_has!(sandbox.log(), "platypus");
+    sandbox.assert_nowhere(&["dugong", "manatee", "narwhal", "numbat", "quokka"]);
+}

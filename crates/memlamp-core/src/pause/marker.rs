@@ -163,6 +163,8 @@ impl Marker {
 
     /// Leaves the rest of the current turn unrecorded, and any task that is still running.
     pub fn withhold_current_work(&mut self) {
+        // A long command may report after the next turn has begun, under this one's id.
+        self.paused_work.extend(self.prompt.clone().filter(|prompt| !self.paused_work.contains(prompt)));
         self.paused_work.append(&mut self.running_work);
         (self.turn, self.turn_open, self.sensitive) = (Withheld::EVERYTHING, false, true);
     }

@@ -153,3 +153,11 @@ fn a_private_prompt_hides_its_whole_turn() {
     assert!(machine.marker.decide(TurnStart, &Ruling::default(), true, &turn("1")).withheld.everything);
     assert!(machine.hides(InTurn, "1") && machine.hides(TurnEnd, "1") && !machine.hides(TurnStart, "2"));
 }
+
+#[test]
+fn a_call_of_a_purged_turn_that_reports_late_is_hidden() {
+    let mut machine = Machine::new();
+    assert!(!machine.hides(TurnStart, "1") && !machine.hides(TurnEnd, "1"));
+    machine.marker.withhold_current_work();
+    assert!(!machine.hides(TurnStart, "2") && machine.hides(InTurn, "1") && !machine.hides(InTurn, "2"));
+}

@@ -21,6 +21,9 @@ const QUESTION_TOOL: &str = "AskUserQuestion";
 pub(super) const EDITORS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
 /// An unbroken run of base64 this long is a file, not text.
 const SHORTEST_BLOB: usize = 1_000;
+/// Of a server's tool: the files whose names are looked at, and those that count as read.
+const MOST_FILES_NAMED: usize = 1_000;
+const MOST_FILES_READ: usize = 40;
 
 pub(crate) struct ParsedCall {
     pub call: ToolCall,
@@ -62,6 +65,8 @@ pub(crate) fn call(wire: &Wire, cwd: &Path, guarded: &Guarded, trimmer: &mut Tri
     // Of a call that has run, checks need only its commands and the names of its files.
     let checked_input = if wire.event_name() == "PreToolUse" { input } else { Json::default() };
     let mut checked = with_leaves(&name, checked_input);
+    let is_shell_or_patch = matches!(name.as_str(), "Bash" | "PowerShell" | patch::TOOL);
+    let other_files = if is_shell_or_patch { Vec::new() } else { other_files(input) };
     let text = match (name.as_str(), command.as_deref()) {
         ("Bash" | "PowerShell", Some(command)) => {
             let line = command_line::parse(&name, command);
@@ -111,11 +116,17 @@ pub(crate) fn call(wire: &Wire, cwd: &Path, guarded: &Guarded, trimmer: &mut Tri
             let is_search = matches!(name.as_str(), "Grep" | "Glob");
             searched.extend(folder.clone().or(path.clone()).or(is_search.then(|| cwd.to_owned())));
             call.read.extend(path.into_iter().chain(folder));
+            if own_tool.is_none() {
+                let names = other_files.iter().map(|name| name.strip_prefix("file://").unwrap_or(name));
+                let names = names.filter(|name| is_path(name) && !name.contains("://")).take(MOST_FILES_READ);
+                call.read.extend(names.map(|name| cwd.join(paths::expand_home(name))));
+            }
             flatten(input, &[])
         }
     };
-    if !matches!(name.as_str(), "Bash" | "PowerShell" | patch::TOOL) && own_tool.is_none() {
-        exposure = exposure_of_tool(&name, input, file.into_iter().chain(glob.as_deref()));
+    if !is_shell_or_patch && own_tool.is_none() {
+        let files = file.into_iter().chain(glob.as_deref()).chain(other_files.iter().map(String::as_str));
+        exposure = exposure_of_tool(&name, input, files);
     }
     // A refused write to memory is kept whole, as a proposal. A memory may well speak of `.env`.
     call.input = match (call.kind, &exposure.input_stand_in) {
@@ -127,12 +138,25 @@ pub(crate) fn call(wire: &Wire, cwd: &Path, guarded: &Guarded, trimmer: &mut Tri
     Some(ParsedCall { call: ToolCall { name, detail: checked, ..call }, hides_output: exposure.hides_output, searched })
 }
 
-/// Servers have names of their own for the fields that hold files, or a command to run.
+/// Servers have names of their own for the fields that hold files.
+fn other_files(input: Json) -> Vec<String> {
+    let fields = input.fields([
+        "file",
+        "filename",
+        "filePath",
+        "relative_path",
+        "uri",
+        "paths",
+        "files",
+        "directory",
+        "repo_path",
+    ]);
+    let texts = fields.map(|field| if field.is_present() { flatten(field, &[]) } else { String::new() });
+    texts.iter().flat_map(|text| text.lines()).take(MOST_FILES_NAMED).map(str::to_owned).collect()
+}
+
+/// A server's tool may also be given a command to run.
 fn exposure_of_tool<'a>(name: &str, input: Json, files: impl Iterator<Item = &'a str>) -> Exposure {
-    let fields = input.fields(["file", "filename", "filePath", "relative_path", "uri", "paths"]);
-    let others = fields.map(|field| flatten(field, &[]));
-    let mut files: Vec<&str> = files.collect();
-    files.extend(others.iter().flat_map(|paths| paths.lines()).take(1_000));
     let exposure = Exposure::of_tool(name, files);
     match input.fields(["command", "cmd", "script", "code"]).into_iter().find_map(Json::text) {
         Some(script) if !exposure.any() => Exposure::of_command(&command_line::parse(name, &script)),

@@ -142,7 +142,8 @@ impl Store {
     }
 
     /// The session's latest events up to the end of this turn, for tracing where a draft's words came from. The calls
-    /// come first and then the messages, each in order. Messages go to a model, so a turned-down turn's are left out.
+    /// come first and then the messages, each in order. Messages go to a model, so those of a turn that was
+    /// turned down are left out, and those of another run's turn that a pause cut short.
     pub fn said_in_session(&self, until: TurnId, limit: u32) -> Result<Vec<LoggedEvent>> {
         let latest = |wanted: &str| {
             let sql = format!(
@@ -151,7 +152,10 @@ impl Store {
             );
             self.rows(&sql, (until, limit), logged_event)
         };
-        let mut events = latest(&format!("kind IN ('prompt', 'answer', 'proposal') AND turn NOT IN ({TURNED_DOWN})"))?;
+        let mut events = latest(&format!(
+            "kind IN ('prompt', 'answer', 'proposal') AND turn NOT IN ({TURNED_DOWN}) AND NOT EXISTS (SELECT 1
+             FROM turns t WHERE t.id = turn AND t.is_cut AND t.run IS NOT (SELECT run FROM turns WHERE id = ?1))"
+        ))?;
         events.extend(latest("kind IN ('tool', 'tool_failure', 'refusal', 'notification')")?);
         events.reverse();
         Ok(events)

@@ -45,8 +45,10 @@ struct NewEvents {
 
 enum TurnOutcome {
     New(NewEvents),
-    /// It is in the log, or never will be.
-    Settled,
+    /// It is in the log.
+    Present,
+    /// It never will be.
+    Barred,
     /// A pause covers it for now.
     Paused,
 }
@@ -123,12 +125,18 @@ impl Job {
         };
         let (mut turns, mut counts, mut is_whole) = (Turns::new(transcript), PastCounts::default(), true);
         let mut clean_sessions = HashSet::from([session.id.clone(), String::new()]);
+        // The ids of the prompts of the turns that were left out. What goes on with one of those would repeat it.
+        let mut withheld_turns: HashSet<Option<String>> = HashSet::new();
         while let Some(start) = turns.next_start() {
+            let is_same_turn = start.prompt_id.is_some() && withheld_turns.contains(&start.prompt_id);
+            let goes_on_with_withheld = is_same_turn || (start.is_continuation && !withheld_turns.is_empty());
             let is_clean = obstacle.is_none()
+                && !goes_on_with_withheld
                 && (clean_sessions.contains(&start.session) || obstacle_by_id(context, &start.session)?.is_none());
             if !is_clean {
                 // What may not come from this session may not come from a copy of it either.
                 self.taken.insert(start.key, NEVER);
+                withheld_turns.insert(start.prompt_id);
                 turns.events().for_each(drop);
                 continue;
             }
@@ -140,8 +148,11 @@ impl Job {
                         return Ok(ControlFlow::Break(()));
                     }
                 }
-                TurnOutcome::Paused => is_whole = false,
-                TurnOutcome::Settled => {}
+                TurnOutcome::Present => {}
+                left_out => {
+                    is_whole &= matches!(left_out, TurnOutcome::Barred);
+                    withheld_turns.insert(start.prompt_id);
+                }
             }
         }
         if let Some(why) = obstacle {
@@ -195,10 +206,10 @@ impl Job {
         }
         if is_barred || withheld.everything {
             self.taken.insert(start.key.clone(), NEVER);
-            return Ok(if is_barred { TurnOutcome::Settled } else { TurnOutcome::Paused });
+            return Ok(if is_barred { TurnOutcome::Barred } else { TurnOutcome::Paused });
         }
         if events.is_empty() {
-            return Ok(TurnOutcome::Settled);
+            return Ok(if skipped == NEVER { TurnOutcome::Barred } else { TurnOutcome::Present });
         }
         self.taken.insert(start.key.clone(), skipped + events.len());
         if withheld != Withheld::default() {

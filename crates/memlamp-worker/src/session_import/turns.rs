@@ -22,6 +22,9 @@ pub(super) struct TurnStart {
     pub at: Millis,
     /// The session that wrote it, which for a copy may not be the transcript's own.
     pub session: String,
+    pub prompt_id: Option<String>,
+    /// The host began it, as with the report of a task that an earlier turn left running.
+    pub is_continuation: bool,
 }
 
 impl Turns {
@@ -31,9 +34,15 @@ impl Turns {
 
     /// The events of the turn before must all have been taken.
     pub fn next_start(&mut self) -> Option<TurnStart> {
-        let TranscriptEvent { id, at, session, body, .. } = self.events.peek()?;
+        let TranscriptEvent { id, at, session, prompt_id, body, .. } = self.events.peek()?;
         let prompt = if let EventBody::Prompt { text, .. } = body { text.as_str() } else { "" };
-        Some(TurnStart { key: text::digest(format!("turn {id} {at} {prompt}")), at: *at, session: session.clone() })
+        Some(TurnStart {
+            key: text::digest(format!("turn {id} {at} {prompt}")),
+            at: *at,
+            session: session.clone(),
+            prompt_id: prompt_id.clone(),
+            is_continuation: matches!(body, EventBody::Prompt { typed: false, .. }),
+        })
     }
 
     /// The events up to the next prompt.
