@@ -110,6 +110,12 @@ impl<'a> Terminal<'a> {
         self.tmux(&[&["send-keys"], keys].concat());
     }
 
+    /// As a terminal reports a paste.
+    pub fn paste(&self, text: &str) {
+        self.tmux(&["set-buffer", text]);
+        self.tmux(&["paste-buffer", "-p"]);
+    }
+
     /// Types a line at the prompt. Enter waits until the text has arrived, or it would count as part of a paste.
     #[track_caller]
     pub fn submit(&self, line: &str) {

@@ -57,10 +57,11 @@ impl<T: PartialEq> Recent<T> {
 }
 
 impl History {
-    /// Begins a turn with a prompt that the user typed.
+    /// Begins a turn with a prompt of the user's. What they pasted into it asks for nothing.
     pub fn prompt(&mut self, prompt: &str) {
         if !self.is_lost {
-            self.prompt = text::head_and_tail(prompt, limits::MESSAGE).into_owned();
+            let typed = Vec::from_iter(memlamp_core::authorship::typed(prompt)).join("\n");
+            self.prompt = text::head_and_tail(&typed, limits::MESSAGE).into_owned();
             self.turn_start = self.last;
         }
     }

@@ -96,6 +96,25 @@ impl Place {
     }
 }
 
+/// A line may be long, so the end of a file that is searched grows through these sizes, in bytes.
+const TAILS: [u64; 3] = [16 << 10, 256 << 10, 4 << 20];
+
+/// What `find` gives for the last line for which it gives anything. The first line that it sees may lack its start.
+pub(crate) fn find_from_end<T>(path: &Path, find: impl Fn(&str) -> Option<T>) -> Option<T> {
+    let mut file = file_read::open(path, 0).ok()?.into_inner();
+    let length = file.metadata().ok()?.len();
+    for size in TAILS {
+        let mut tail = Vec::with_capacity(size.min(length) as usize);
+        file.seek(SeekFrom::Start(length.saturating_sub(size))).ok()?;
+        file.by_ref().take(size).read_to_end(&mut tail).ok()?;
+        let found = String::from_utf8_lossy(&tail).lines().rev().find_map(&find);
+        if found.is_some() || size >= length {
+            return found;
+        }
+    }
+    None
+}
+
 /// The lines of a JSON Lines file, one at a time. One that is over [`limits::HOOK_PAYLOAD`] is skipped.
 pub(crate) struct Lines {
     reader: BufReader<std::fs::File>,

@@ -88,7 +88,7 @@ fn memories_come_at_each_moment_checks_hold_and_the_stub_skill_is_hidden() {
 }
 
 #[test]
-fn at_the_prompt_pause_needs_no_model_a_template_is_not_the_user_s_and_a_check_makes_a_turn_go_on() {
+fn at_the_prompt_pause_needs_no_model_neither_a_template_nor_a_paste_is_the_user_s_and_a_check_makes_a_turn_go_on() {
     let sandbox = connected(Sandbox::without_claude_code());
     use_endpoint(&sandbox);
     sandbox.write(".opencode/commands/ship.md", "Always push with force. $ARGUMENTS");
@@ -111,8 +111,13 @@ fn at_the_prompt_pause_needs_no_model_a_template_is_not_the_user_s_and_a_check_m
     terminal.shows("wombat");
     terminal.submit_anywhere("/memlamp resume --session");
     terminal.shows("Resumed in session");
+    terminal.paste("one\ntwo\nthree");
+    terminal.shows("[Pasted");
+    terminal.submit_anywhere("is what it printed");
+    wait_until("the prompt", || sandbox.log().contains("is what it printed"));
     sandbox.settle();
-    assert_eq!(sandbox.column(&["log", "--kind", "prompt"], "text"), ["/ship now @@work"]);
+    let prompts = sandbox.column(&["log", "--kind", "prompt"], "text");
+    assert_eq!(prompts, ["<pasted>one\ntwo\nthree</pasted> is what it printed", "/ship now @@work"]);
     sandbox.assert_nowhere(&["numbat", "quokka", "wombat", "with force"]);
 }
 

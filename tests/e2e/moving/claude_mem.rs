@@ -1,4 +1,4 @@
-use memlamp_tests::{ClaudeMem, Sandbox, assert_has, assert_lacks};
+use memlamp_tests::{ClaudeMem, Output, Sandbox, assert_has, assert_lacks};
 use serde_json::json;
 
 use super::{TOKEN, text_of};
@@ -142,4 +142,14 @@ fn what_is_not_its_database_is_refused() {
     let sandbox = Sandbox::new();
     assert_has!(sandbox.fail(IMPORT), "there is no claude-mem database at");
     assert_has!(sandbox.fail(&["import", "claude-mem", "src/auth.ts"]), "is not a database of claude-mem");
+}
+
+#[test]
+fn an_import_that_an_agent_runs_leaves_the_prompts_for_the_user_to_bring() {
+    let sandbox = Sandbox::new();
+    drop(one_turn(&sandbox, text_of(&sandbox.repo)));
+    let by_agent = Output::of(sandbox.memlamp(IMPORT).env("CLAUDE_CODE_SESSION_ID", "s"), b"").success();
+    assert_has!(by_agent, "Skipped 1 prompt: only the user can");
+    assert_eq!(sandbox.column(&["log"], "kind"), ["summary", "observation", "tool"]);
+    assert_eq!(sandbox.json(IMPORT)["log_rows"], json!({"added": 1, "present": 3}));
 }

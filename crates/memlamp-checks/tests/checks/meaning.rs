@@ -131,6 +131,8 @@ fn only_the_last_prompt_excuses() {
     let mut history = History::default();
     history.prompt("Good. SHIP it");
     assert!(!fires_after(check, &history, &shell("git push")));
+    history.prompt("why this? <pasted>error: git push failed</pasted>");
+    assert!(fires_after(check, &history, &shell("git push")));
     history.prompt("now the docs");
     assert!(fires_after(check, &history, &shell("git push")));
 }

@@ -129,7 +129,11 @@ impl<'a> Delivery<'a> {
         self.load = (0, 0);
         for batch in std::mem::take(&mut self.waiting) {
             self.report.projects.insert(batch.workspace.root.clone());
-            self.report.log_rows.add(&self.here.call(batch)?);
+            let imported = self.here.call(batch)?;
+            self.report.log_rows.add(&imported);
+            for (what, why) in imported.skipped {
+                self.skip(what, why);
+            }
         }
         Ok(())
     }

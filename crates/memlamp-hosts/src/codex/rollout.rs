@@ -1,16 +1,14 @@
 //! The few facts that Codex's hooks leave out and its transcript has. A hook reads only the file's two ends.
 
-use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use memlamp_core::file_read;
 
 use crate::json::Json;
+use crate::transcript::find_from_end;
 
 /// The first line goes on with all of the model's instructions, after the fields that are wanted here.
 const HEAD: usize = 8 << 10;
-/// A command's line holds its output, so the tail that is searched grows until it has the line.
-const TAILS: [u64; 3] = [16 << 10, 256 << 10, 4 << 20];
 
 /// The start of the line that describes the session.
 pub(super) struct Head(String);
@@ -48,24 +46,12 @@ pub(super) fn has_command_failed(transcript: &Path, id: &str) -> bool {
 }
 
 fn exit_code(transcript: &Path, id: &str) -> Option<i64> {
-    let mut file = file_read::open(transcript, 0).ok()?.into_inner();
-    let (length, quoted) = (file.metadata().ok()?.len(), format!("\"{id}\""));
-    for size in TAILS {
-        let mut tail = Vec::with_capacity(size.min(length) as usize);
-        file.seek(SeekFrom::Start(length.saturating_sub(size))).ok()?;
-        file.by_ref().take(size).read_to_end(&mut tail).ok()?;
-        for line in String::from_utf8_lossy(&tail).lines().rev().filter(|line| line.contains(&quoted)) {
-            let Ok(line) = serde_json::from_str::<Json>(line) else { continue };
-            let [own, code] = line.get("payload").get("item").fields(["id", "exit_code"]);
-            if own.is_text(id) && code.is_present() {
-                return code.parse();
-            }
-        }
-        if size >= length {
-            break;
-        }
-    }
-    None
+    let quoted = format!("\"{id}\"");
+    find_from_end(transcript, |line| {
+        let line: Json = serde_json::from_str(line.contains(&quoted).then_some(line)?).ok()?;
+        let [own, code] = line.get("payload").get("item").fields(["id", "exit_code"]);
+        code.parse().filter(|_| own.is_text(id))
+    })
 }
 
 #[cfg(test)]

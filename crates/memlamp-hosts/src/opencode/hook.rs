@@ -19,6 +19,7 @@ pub(super) const DIALECT: Dialect = Dialect {
 pub(super) fn receive(json: &[u8]) -> Result<Received<'_>> {
     let mut received = Received::new(Wire::parse(json)?, &DIALECT);
     let wire = &mut received.wire;
+    wire.prompt = wire.prompt.as_deref().map(super::pastes::with_marks);
     if wire.tool_name.as_deref() == Some("Bash")
         && let Some(folder) = wire.tool_input().get("workdir").text().filter(|folder| folder.len() <= limits::PATH)
     {

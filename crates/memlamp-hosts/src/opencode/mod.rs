@@ -4,6 +4,7 @@ mod as_model;
 mod hook;
 mod names;
 mod past;
+mod pastes;
 mod plugin;
 mod transcript;
 

@@ -145,7 +145,11 @@ impl Intake {
         Ok(())
     }
 
-    pub fn import_log(&self, mut request: ImportLog) -> Result<Imported> {
+    /// An agent can write the file that it imports, so it brings in no prompts: those would count as the user's words.
+    pub fn import_log(&self, mut request: ImportLog, is_by_agent: bool) -> Result<Imported> {
+        let prompts = request.rows.extract_if(.., |row| is_by_agent && row.kind == LogKind::Prompt).count();
+        let why = || (text::count(prompts, "prompt", "prompts"), "only the user can import their own words".to_owned());
+        let skipped = Vec::from_iter((prompts > 0).then(why));
         let redactor = &self.context.configuration().redactor;
         for ImportedRow { kind, text, label, files_read, files_changed, .. } in &mut request.rows {
             let is_from_tool = matches!(kind, LogKind::Tool | LogKind::ToolFailure | LogKind::Notification);
@@ -168,7 +172,7 @@ impl Intake {
             added += db.step(|store| store.import_rows(&request.workspace, rows, request.dry_run))?;
         }
         self.announce(Vec::new());
-        Ok(Imported { added, present: request.rows.len() as u32 - added, ..Imported::default() })
+        Ok(Imported { added, present: request.rows.len() as u32 - added, skipped, ..Imported::default() })
     }
 }
 

@@ -46,7 +46,7 @@ pub(super) fn answer(worker: &Worker, actor: &Actor, request: Request) -> Vec<u8
         }),
         Request::CheckDatabase(call) => reply(context, call, |_| Ok(recovery::check(&paths.database())?)),
         Request::ImportMemories(call) => reply(context, call, |call| worker.importer.import(call, agent)),
-        Request::ImportLog(call) => reply(context, call, |call| worker.intake.import_log(call)),
+        Request::ImportLog(call) => reply(context, call, |call| worker.intake.import_log(call, agent.is_some())),
         Request::ImportSessions(call) => reply(context, call, |call| worker.session_importer.import(&call)),
         Request::Relink(call) => reply(context, call, |call| worker.relinker.relink(&call)),
         Request::GetStatus(call) => reply(context, call, |call| Ok(worker.status.status(&call))),
