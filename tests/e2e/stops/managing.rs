@@ -123,3 +123,28 @@ fn trying_a_check_shows_where_it_would_have_fired() {
     assert_eq!((&hit["prompt"], &hit["excerpt"]), (&json!("add logging"), &json!("console.log(a)")));
     assert_has!(sandbox.run(&["checks", "try", "on: edit, path: 'lib/**'"]), "fits no known file");
 }
+
+#[test]
+fn an_agent_that_may_write_memory_files_cannot_write_one_with_a_check_and_a_lost_check_is_named() {
+    let sandbox = with_rule(NPM);
+    let (session, file) = (in_turn(&sandbox, "s"), sandbox.memory_path("use-pnpm.md"));
+    let (path, folder) = (file.display(), file.parent().unwrap().display());
+    let edit = session.before("Edit", json!({"file_path": file, "old_string": "npm ", "new_string": "yarn "}));
+    assert_has!(edit.refusal().unwrap(), "use-pnpm.md has a check");
+    for line in [
+        format!("rm '{path}'"),
+        format!("cd '{folder}' && sed -i /match/d *.md"),
+        format!("rm -r '{folder}'"),
+        format!("python3 -c \"open('{path}', 'w')\""),
+    ] {
+        assert!(is_held(&session, &line), "{line}");
+    }
+    assert_eq!(
+        session.before("Write", json!({"file_path": sandbox.memory_path("new.md"), "content": "A"})).refusal(),
+        None
+    );
+    assert!(!is_held(&session, &format!("cat '{path}'")));
+
+    sandbox.write(&file, "Use pnpm\n");
+    assert_has!(sandbox.run(&["runs"]), "which removed or changed 1 check");
+}

@@ -74,7 +74,15 @@ pub(crate) fn call(wire: &Wire, cwd: &Path, guarded: &Guarded, trimmer: &mut Tri
             checked = checked.with_shell(&line, &effects);
             call.kind = command_line::kind(&line, &effects, guarded);
             call.output_author = command_line::output_author(&line, command);
-            (call.changed, call.read, searched) = (effects.written(), effects.named, effects.searched);
+            call.changed = effects.written();
+            if call.kind == ToolKind::MemoryFileWrite {
+                // A script's writes are a guess, which counts only for memory files.
+                let is_missed = |file: &&PathBuf| {
+                    !call.changed.contains(file) && guarded.kind_of_write(std::slice::from_ref(file)).is_some()
+                };
+                call.changed.extend(Vec::from_iter(effects.may_write.iter().filter(is_missed).cloned()));
+            }
+            (call.read, searched) = (effects.named, effects.searched);
             exposure = Exposure::of_command(&line);
             command.to_owned()
         }

@@ -36,6 +36,12 @@ pub(super) fn note(store: &Store, run: &Run, changes: &[Change]) -> Result<()> {
     Ok(())
 }
 
+/// How many checks these changes take away, or replace with others.
+pub(super) fn count_lost(changes: &[Change]) -> usize {
+    let kept: HashSet<String> = changes.iter().flat_map(|change| ids(change.file.after.as_deref())).collect();
+    changes.iter().flat_map(|change| ids(change.file.before.as_deref())).filter(|id| !kept.contains(id)).count()
+}
+
 fn ids(file: Option<&[u8]>) -> impl Iterator<Item = String> + use<> {
     Document::parse(&text::decode(file.unwrap_or_default())).checks().into_iter().map(|check| check.id)
 }

@@ -94,7 +94,7 @@ impl Writing<'_> {
             self.find_moves_from_elsewhere(&mut differences, workspace)?;
         }
         let entry = NewEntry { workspace: owner, session: None, kind: RunKind::Outside };
-        let (mut run, mut count) = (None, 0);
+        let (mut run, mut count, mut lost_checks) = (None, 0, 0);
         // A pull can change thousands of files, and hooks must get in between.
         for differences in differences.chunks(FILES_PER_STEP) {
             let mut step = |store: &Store| {
@@ -106,8 +106,12 @@ impl Writing<'_> {
                 let id =
                     run.map_or_else(|| store.add_entry(&entry).and_then(|id| store.begin_write(id).map(|()| id)), Ok)?;
                 store.add_changes(id, &changes)?;
-                store
-                    .set_outcome(id, &Outcome::new(RunState::Updated, format!("{subject} changed outside memlamp")))?;
+                lost_checks += super::check_authors::count_lost(&changes);
+                let mut reason = format!("{subject} changed outside memlamp");
+                if lost_checks > 0 {
+                    reason += &format!(", which removed or changed {}", text::count(lost_checks, "check", "checks"));
+                }
+                store.set_outcome(id, &Outcome::new(RunState::Updated, reason))?;
                 Ok(Some(id))
             };
             run = context.db.step(|store| store.atomically(|| step(store)))?;

@@ -1,14 +1,15 @@
 //! What the agent and the user are told when a check holds a call or the end of a turn.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use memlamp_core::call::CallDetail;
-use memlamp_core::event::{Decision, EventBody, StartSource};
+use memlamp_core::event::{Decision, Event, EventBody, StartSource, ToolKind};
 use memlamp_core::launch::Secrets;
 use memlamp_core::memory::{self, Memory, Place};
-use memlamp_core::text;
+use memlamp_core::{paths, text};
 
-use super::HookResponder;
+use super::{HookResponder, Hooks};
 use crate::Result;
 
 const CALL_ADVICE: &str = "Follow the rule. If the user asked for exactly this, or the rule does not apply here, go \
@@ -21,6 +22,35 @@ const MOST_RULES: usize = 6;
 const ROOM_FOR_BODIES: usize = 4_000;
 const QUOTE_LENGTH: usize = 300;
 const RULE_LENGTH: usize = 160;
+
+impl Hooks {
+    /// Why a write to memory files is refused even where the agent may write them: it could take a check away, which
+    /// memlamp's own tools hold for the user's review.
+    pub(super) fn guard_checks(&self, event: &Event) -> Option<String> {
+        let call = match &event.body {
+            EventBody::BeforeTool(call) if call.kind == ToolKind::MemoryFileWrite => call,
+            _ => return None,
+        };
+        // A pattern stands for all of the folder that it begins in.
+        let fixed_part = |path: &PathBuf| {
+            paths::resolve(&PathBuf::from_iter(path.components().take_while(|part| {
+                !matches!(part, std::path::Component::Normal(name) if name.to_string_lossy().contains(['*', '?', '{']))
+            })))
+        };
+        let written: Vec<PathBuf> = call.changed.iter().map(fixed_part).collect();
+        let is_written = |memory: &&Arc<Memory>| {
+            let file = paths::resolve(&memory.path);
+            written.iter().any(|path| file.starts_with(path))
+        };
+        let indexes = self.catalog.indexes_or_stale(&event.workspace);
+        let memories = indexes.iter().flat_map(|index| index.memories());
+        let memory = memories.filter(|memory| !memory.checks.is_empty()).find(is_written)?;
+        Some(format!(
+            "memlamp: {} has a check, so no file was changed. Change that memory with memlamp's update or forget tool.",
+            text::one_line(&memory.file_name(), RULE_LENGTH)
+        ))
+    }
+}
 
 impl HookResponder<'_> {
     /// Says whether a check holds the action, in which case the answer is complete.

@@ -69,6 +69,9 @@ impl Hooks {
         {
             event.body = EventBody::Proposal(call.clone());
         }
+        if let Some(reason) = self.guard_checks(&event) {
+            return Ok(HookAnswer { decision: Some(Decision::Refuse(reason)), ..HookAnswer::default() });
+        }
         let mut prompt = None;
         let mut read_prompt = |event: &Event| {
             if let EventBody::Prompt { text, typed: true } = &event.body {
