@@ -100,3 +100,18 @@ fn a_missing_default_model_has_a_stand_in_and_one_that_the_user_chose_is_named()
     assert_eq!(sandbox.wait_for_run("waiting")["obstacle"], "no_model");
     assert_has!(sandbox.status()["problems"][0]["remedy"], "judge.model");
 }
+
+#[test]
+fn a_turn_waits_while_the_user_s_settings_name_another_provider_than_they_did() {
+    let sandbox = Sandbox::with_client();
+    let (session, settings) = (sandbox.session("s"), sandbox.config_dir.join("settings.json"));
+    sandbox.set("budget.daily_calls", "0");
+    session.turn("look at the cart", "Done.");
+    let other = memlamp_tests::MockApi::start();
+    sandbox.write(&settings, json!({"env": {"ANTHROPIC_BASE_URL": other.url()}}).to_string());
+    sandbox.set("budget.daily_calls", "9");
+    memlamp_tests::wait_until("the run to wait", || sandbox.run(&["status"]).contains("another provider since"));
+    sandbox.write(&settings, json!({"env": {"SHOP_BASE_URL": other.url()}}).to_string());
+    sandbox.wait_for_run("skipped");
+    assert_eq!((sandbox.api.ours().len(), other.received().len()), (1, 0));
+}

@@ -12,7 +12,7 @@ force?: boolean, };
 
 export type Approve = { id: number, };
 
-export type BlockKind = "paused" | "logged_out" | "rate_limited" | "usage_limit" | "unavailable" | "hung" | "nonsense" | "over_cap" | "no_client" | "no_secret" | "cannot_write" | "internal" | "refused" | "too_large" | "bad_request" | "no_model" | "needs_session";
+export type BlockKind = "paused" | "logged_out" | "rate_limited" | "usage_limit" | "unavailable" | "hung" | "nonsense" | "over_cap" | "no_client" | "no_secret" | "cannot_write" | "internal" | "refused" | "too_large" | "bad_request" | "no_model" | "needs_session" | "other_provider";
 
 export type Cause = "user" | "quit" | { "client_setting": string } | "environment" | { "setting": string } | "never_record" | "turn" | "unreadable_pauses" | "unreadable_setting";
 

@@ -25,6 +25,9 @@ pub struct Launch {
     /// What else decided which account the session used, in the host's own terms.
     #[serde(default)]
     pub signs: Vec<String>,
+    /// A digest of what the user's settings of the host said about where requests go. A child reads them afresh.
+    #[serde(default)]
+    pub provider_settings: Option<String>,
     /// Why a child of the host would be on another account, if it would.
     #[serde(default)]
     pub needs_session: Option<String>,
@@ -35,7 +38,8 @@ pub struct Launch {
 
 impl Launch {
     pub fn is_same_account(&self, other: &Self) -> bool {
-        (&self.account, &self.signs) == (&other.account, &other.signs)
+        (&self.account, &self.signs, &self.provider_settings)
+            == (&other.account, &other.signs, &other.provider_settings)
     }
 }
 

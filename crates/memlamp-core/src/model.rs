@@ -91,6 +91,8 @@ pub enum BlockKind {
     NoModel,
     /// Only a live session can reach the account that the turn came from.
     NeedsSession,
+    /// The host's settings now name another provider than the one that the turn came from.
+    OtherProvider,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -98,6 +98,11 @@ pub trait Host: Hooks + Past {
         crate::environment::program_of(launch, self.about().program)
     }
 
+    /// What [`Launch::provider_settings`] would be now. A host whose child is given its provider never sets that.
+    fn provider_settings(&self, _launch: &Launch, _workspace: &Workspace) -> String {
+        String::new()
+    }
+
     /// The account that a session in this project would use, from an environment that is no session's. `None` for a
     /// host whose account only a session shows.
     fn launch_without_session(&self, _launch: Launch, _secrets: &Secrets, _workspace: &Workspace) -> Option<Launch> {

@@ -109,6 +109,10 @@ impl Accounts {
             return Route::Nobody(BlockKind::NeedsSession.with(why));
         }
         let host = memlamp_hosts::by_id(&run.host);
+        let is_now = |then: &String| *then == host.provider_settings(&run.launch, &run.workspace);
+        if !run.launch.provider_settings.as_ref().is_none_or(is_now) {
+            return Route::Nobody(BlockKind::OtherProvider.with(""));
+        }
         match (host.program(&run.launch), self.secrets(&run.launch)) {
             (Some(program), Some(secrets)) => Route::Child { program, secrets },
             (None, _) => Route::Nobody(BlockKind::NoClient.with(host.name())),

@@ -32,6 +32,7 @@ pub(crate) fn outcome(Blocked { kind, detail, .. }: &Blocked, state: RunState) -
         BlockKind::BadRequest => "The provider rejected the request",
         BlockKind::NoModel => "The provider has no such model",
         BlockKind::NeedsSession => "Only an open session can reach this turn's account",
+        BlockKind::OtherProvider => "The agent's settings have named another provider since this turn",
     };
     let reason = if detail.is_empty() { summary.to_owned() } else { format!("{summary}: {detail}") };
     Outcome { state, blocked_by: Some(*kind), reason }
@@ -63,6 +64,9 @@ pub(crate) fn remedy(kind: BlockKind, host: &str) -> String {
         }
         BlockKind::NoModel => {
             "Set judge.model and draft.model to models that it has; the work waits and is tried again."
+        }
+        BlockKind::OtherProvider => {
+            "Put the earlier one back in HOST's settings, or drop the work with `memlamp reject RUN`."
         }
         BlockKind::NeedsSession => {
             "Open HOST in that project in the same way, with mods on, or set provider.url; the work waits until then."

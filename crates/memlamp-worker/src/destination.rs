@@ -38,11 +38,11 @@ impl Destinations<'_> {
         let is_wanted = |id: &str| host.is_none_or(|host| memlamp_hosts::by_id(id).id() == host);
         let latest = self.context.db.reader().latest_accounts(workspace)?.into_iter().find(|(id, _)| is_wanted(id));
         let mut candidates = Vec::from_iter(latest.map(|(id, launch)| destination(&id, launch)));
-        for own in self
-            .own
-            .iter()
-            .filter(|own| own.config_dir == paths::resolve(&workspace.config_dir) && is_wanted(&own.host))
-        {
+        let own_accounts = || self.own.iter().filter(|own| is_wanted(&own.host));
+        let is_here = |own: &&OwnAccount| own.config_dir == paths::resolve(&workspace.config_dir);
+        // A host that the user does not have is no account of theirs.
+        let is_had = |own: &&OwnAccount| host.is_some() || own.launch.program.is_some();
+        for own in own_accounts().filter(is_here).filter(is_had) {
             self.accounts.learn_secrets(&own.launch.account, &own.secrets);
             let launch =
                 memlamp_hosts::by_id(&own.host).launch_without_session(own.launch.clone(), &own.secrets, workspace);
@@ -51,8 +51,19 @@ impl Destinations<'_> {
         let settings = self.context.settings(workspace);
         if !settings.provider_url.0.is_empty() && settings.provider_key_variable.is_empty() {
             candidates.push(destination(host.unwrap_or_default(), Launch::default()));
+        } else if !settings.provider_url.0.is_empty() {
+            // The endpoint needs only its key, whichever host's variables that comes with.
+            for own in own_accounts().filter(|own| own.secrets.0.contains_key(&settings.provider_key_variable)) {
+                self.accounts.learn_secrets(&own.launch.account, &own.secrets);
+                candidates.push(destination(&own.host, own.launch.clone()));
+            }
         }
-        let mut why = format!("no account of {} is known yet; start a session there", workspace.config_dir.display());
+        let whose = match host.map(memlamp_hosts::by_id) {
+            Some(host) if memlamp_hosts::is_primary(host) => format!(" of {}", workspace.config_dir.display()),
+            Some(host) => format!(" of {}", host.name()),
+            None => String::new(),
+        };
+        let mut why = format!("no account{whose} is known yet; start a session there");
         for candidate in candidates {
             match self.accounts.unreachable(workspace, &candidate.host, &candidate.launch)? {
                 None => return Ok(Ok(candidate)),

@@ -3,7 +3,9 @@
 use std::fs;
 
 use memlamp_tests::terminal::Terminal;
-use memlamp_tests::{CODEX_KEY, Caller, Reply, Sandbox, assert_has, assert_lacks, signal, wait_until};
+use memlamp_tests::{
+    CODEX_KEY, Caller, OPENCODE_KEY, Output, Reply, Sandbox, assert_has, assert_lacks, signal, wait_until,
+};
 use serde_json::json;
 
 use super::{CORRECTION, INIT, expect_correction, patch, remember_one_of_each};
@@ -184,4 +186,36 @@ fn codex_works_on_with_memlamp_frozen_or_removed() {
     assert_eq!([frozen.result, sandbox.codex("go @@work").result], ["Done."; 2]);
     assert_eq!(fs::read_to_string(sandbox.repo.join("ran")).unwrap(), "done\ndone\n");
     assert_eq!(sandbox.api.from(Caller::Judge).len(), 1);
+}
+
+#[test]
+fn learning_sends_each_prompt_to_its_own_host_and_none_to_another_provider() {
+    let sandbox = Sandbox::without_claude_code().with_codex().with_opencode();
+    sandbox.codex("sign the commit, for the platypus");
+    sandbox.run(INIT);
+    sandbox.trust_codex_hooks();
+    sandbox.run(&["import", "sessions"]);
+    assert_has!(sandbox.run(&["learn", "--dry-run"]), "no account of Codex is known yet");
+    assert_lacks!(sandbox.run(&["tidy"]), "Claude");
+
+    let moved = format!("model_providers.mock.base_url=\"{}/other/v1\"", sandbox.api.url());
+    sandbox.run_client(sandbox.codex_command().args(["-c", &moved]), "sign the commit, for the numbat");
+    sandbox.codex("sign the commit, for the dingo");
+    sandbox.opencode("sign the commit, for the wombat");
+    sandbox.settle();
+    let (file, url) = (sandbox.codex_dir().join("config.toml"), sandbox.api.url());
+    let config = fs::read_to_string(&file).unwrap();
+    sandbox.write(&file, config.replace(&url, &format!("{url}/other")));
+    assert_has!(sandbox.run(&["learn", "--dry-run"]), "another provider since");
+    sandbox.write(&file, config + "\n[model_providers.unused]\nname = \"unused\"\nbase_url = \"http://127.0.0.1:1\"\n");
+
+    let lesson = Reply::write("sign", "feedback", "Sign every commit", "sign the commit");
+    sandbox.api.learner([lesson]);
+    assert_has!(sandbox.run(&["learn", "--yes"]), "Sign every commit");
+    let sent = |key: &str| {
+        let calls = sandbox.api.from(Caller::Learner).into_iter().filter(|call| call.key.ends_with(key));
+        let raw: String = calls.map(|call| call.raw).collect();
+        ["platypus", "dingo", "wombat", "numbat"].map(|animal| raw.contains(animal))
+    };
+    assert_eq!([CODEX_KEY, OPENCODE_KEY].map(sent), [[true, true, false, false], [false, false, true, false]]);
 }

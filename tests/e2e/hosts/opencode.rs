@@ -30,14 +30,18 @@ fn a_correction_is_judged_by_opencode_with_the_project_s_own_key_and_enforced_in
     let key = "made-up-key-of-the-project-0123456789";
     sandbox.write("opencode.json", json!({"provider": {"mock": {"options": {"apiKey": key}}}}).to_string());
     expect_correction(&sandbox);
-    sandbox.api.script("work", [command("cat opencode.json")]);
+    let named = sandbox.home.join("named.txt");
+    sandbox.write(&named, "numbat");
+    sandbox
+        .api
+        .script("work", [command("cat opencode.json"), Reply::text(&format!("See @{} for more.", named.display()))]);
     sandbox.opencode(&format!("{CORRECTION} @@work"));
     assert_eq!(sandbox.wait_for_run("updated")["host"], "opencode");
     for call in sandbox.api.ours() {
         assert_eq!(call.key, format!("Bearer {key}"));
         assert!(call.body["tools"].as_array().is_none_or(Vec::is_empty));
     }
-    sandbox.assert_nowhere(&[key, OPENCODE_KEY]);
+    sandbox.assert_nowhere(&[key, OPENCODE_KEY, "numbat"]);
 
     use_endpoint(&sandbox);
     sandbox.api.script("codex", [Reply::tool("exec_command", json!({"cmd": "npm install --version; touch ran"}))]);

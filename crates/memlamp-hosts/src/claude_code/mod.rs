@@ -175,6 +175,10 @@ impl Host for ClaudeCode {
         Some(Launch { process: None, ..signs::add(launch, secrets, workspace, &workspace.root) })
     }
 
+    fn provider_settings(&self, _: &Launch, workspace: &Workspace) -> String {
+        signs::provider_settings(&workspace.config_dir)
+    }
+
     fn model_command(&self, program: &Path, call: &ModelCall<'_>) -> Result<Command> {
         Ok(as_model::command(program, call))
     }

@@ -83,8 +83,23 @@ pub(super) fn add(mut launch: Launch, secrets: &Secrets, workspace: &Workspace, 
     if let Some(why) = why_not_child {
         launch.account = text::digest(format!("{}{why}{:?}", launch.account, own.helpers));
         launch.needs_session = Some(why.to_owned());
+    } else if !overrides_user_settings(&launch) {
+        launch.provider_settings = Some(provider_settings(&workspace.config_dir));
     }
     launch
+}
+
+/// A digest of the variables in the user's settings that say where requests go.
+pub(super) fn provider_settings(config_dir: &Path) -> String {
+    let bytes = file_read::whole(&client_settings::user_file(config_dir), limits::SETTINGS_FILE).unwrap_or_default();
+    let json = text::decode(&bytes);
+    let chooses_provider = |name: &str| name.contains("_BASE_URL") || name.contains("CLAUDE_CODE_USE_");
+    // Hooks read this file, and most do not need parsing.
+    let settings: Value =
+        if chooses_provider(&json) { serde_json::from_str(&json).unwrap_or_default() } else { Value::Null };
+    let is_chosen = |name: &str| chooses_provider(name) && ACCOUNT_PREFIXES.iter().any(|start| name.starts_with(start));
+    let variables = settings["env"].as_object().into_iter().flatten().filter(|(name, _)| is_chosen(name));
+    text::digest(format!("{:?}", BTreeSet::from_iter(variables.map(|(name, value)| format!("{name}={value}")))))
 }
 
 /// The settings that the session has and a child lacks.

@@ -12,8 +12,8 @@ use memlamp_core::{Error, Result, file_change, text};
 use serde_json::{Value, json};
 
 use super::config::Config;
-use super::launch::{PROVIDER, TRANSCRIPT};
-use super::{CONFIG_VARIABLE, rollout};
+use super::launch::{PROVIDER, TRANSCRIPT, config_dir_of};
+use super::rollout;
 use crate::transcript::Lines;
 use crate::{ModelCall, claude_code};
 
@@ -52,9 +52,7 @@ pub(super) fn command(program: &Path, ModelCall { launch, secrets, question, fol
         command.env_clear().envs(&launch.variables).envs(&secrets.0).env_remove(PROVIDER).env_remove(TRANSCRIPT);
         command
     };
-    let home = launch.variables.get("HOME").or(launch.variables.get("USERPROFILE"));
-    let usual = || home.map_or_else(super::config_dir, |home| Path::new(home).join(".codex"));
-    let config = Config::read(&launch.variables.get(CONFIG_VARIABLE).map_or_else(usual, Into::into))?;
+    let config = Config::read(&config_dir_of(launch))?;
     let provider = provider(launch).ok_or_else(|| Error::Invalid("the session's provider is not known".to_owned()))?;
     let configured = || config.get(&["model"])?.as_str();
     let model = Some(question.model).filter(|model| *model != SESSION_MODEL).or_else(configured);

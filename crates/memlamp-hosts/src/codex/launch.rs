@@ -54,10 +54,35 @@ pub(super) fn with_signs(mut launch: Launch, transcript: Option<PathBuf>) -> Lau
         None => Some("it keeps no transcript that names its provider".to_owned()),
     };
     launch.program = process.and_then(|process| process.program);
-    launch.account = text::digest(format!("{}{provider:?}", launch.account));
+    launch.account = text::digest(format!("{}{provider:?}{:?}", launch.account, launch.no_model));
     launch.variables.extend(provider.map(|provider| (PROVIDER.to_owned(), provider)));
     launch.variables.extend(transcript.map(|path| (TRANSCRIPT.to_owned(), path.to_string_lossy().into_owned())));
+    launch.provider_settings = Some(provider_settings(&launch));
     launch
+}
+
+/// The config folder of the session that `launch` describes.
+pub(super) fn config_dir_of(launch: &Launch) -> PathBuf {
+    let home = launch.variables.get("HOME").or(launch.variables.get("USERPROFILE"));
+    let usual = || home.map_or_else(super::config_dir, |home| Path::new(home).join(".codex"));
+    launch.variables.get(CONFIG_VARIABLE).map_or_else(usual, Into::into)
+}
+
+/// A digest of the addresses in the user's settings, less those in the tables of other providers than the session's.
+pub(super) fn provider_settings(launch: &Launch) -> String {
+    let config = read(&config::file(&config_dir_of(launch)));
+    let provider = launch.variables.get(PROVIDER).map_or("", String::as_str);
+    let (mut addresses, mut is_wanted) = (String::new(), true);
+    for line in config.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
+        if let Some((table, _)) = line.strip_prefix('[').and_then(|header| header.split_once(']')) {
+            let name =
+                table.trim().strip_prefix("model_providers").map(|name| name.trim_matches(['.', '"', '\'', ' ']));
+            is_wanted = name.is_some_and(|name| name.is_empty() || name == provider);
+        } else if is_wanted && line.contains("base_url") {
+            addresses.extend(line.split_whitespace());
+        }
+    }
+    text::digest(addresses)
 }
 
 fn is_codex(program: &Path) -> bool {

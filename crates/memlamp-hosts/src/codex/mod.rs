@@ -151,6 +151,10 @@ impl Host for Codex {
         Ok(Box::new(transcript::Reader::open(file, part).at(file)?))
     }
 
+    fn provider_settings(&self, launch: &Launch, _: &Workspace) -> String {
+        launch::provider_settings(launch)
+    }
+
     fn model_for(&self, wanted: &str, launch: &Launch) -> Option<String> {
         as_model::model_for(wanted, launch)
     }

@@ -71,7 +71,7 @@ pub(super) fn run(job: &Job) -> Result<(), RunError> {
 /// Who is sent this run's request.
 fn recipient(Job { run, settings, .. }: &Job) -> String {
     let (url, launch) = (&settings.provider_url.0, &run.launch);
-    let account = url.is_empty().then_some((&launch.account, &launch.signs));
+    let account = url.is_empty().then_some((&launch.account, &launch.signs, &launch.provider_settings));
     text::digest(format!("{:?}", (&run.host, &run.workspace.config_dir, url, account)))
 }
 
