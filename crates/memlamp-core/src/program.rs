@@ -59,14 +59,18 @@ impl Program {
     }
 }
 
+/// The tray has no console, and on Windows a console program that it starts would open a window.
+pub fn hide_window(#[cfg_attr(unix, allow(unused_variables))] command: &mut Command) {
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
+}
+
 /// What a program prints, if it succeeds. One that hangs is ended.
 pub fn output_of(mut command: Command, input: &str) -> io::Result<String> {
     // Unlike a pipe, a file neither fills up nor stays open in something that the program leaves running.
     let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
     stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind())?;
-    // The tray has no console, and a console program that it starts would open a window.
-    #[cfg(windows)]
-    std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
+    hide_window(&mut command);
     let mut child = command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
     let start = Instant::now();
     let status = loop {

@@ -1,10 +1,10 @@
 //! What a hook's environment tells of how to start the same host as the same account, and where its program is.
 
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use memlamp_core::launch::{Launch, Secrets, Variables};
-use memlamp_core::text;
+use memlamp_core::{paths, text};
 
 /// The variables of one host that a child of it gets, besides those that every host's does.
 pub(crate) struct Passed {
@@ -86,17 +86,60 @@ pub(crate) fn installed_program(name: &str, usual: &[PathBuf]) -> Option<PathBuf
 /// Relative entries are left out, since they would let a repository supply the program.
 fn on_path(name: &str, path: &OsStr) -> Option<PathBuf> {
     let mut found = which::which_in_global(name, Some(path)).ok()?.filter(|program| program.is_absolute());
-    found.find_map(|program| behind_shim(program, name))
+    let is_shim = |found: &Path| cfg!(windows) && !found.extension().is_some_and(|own| own.eq_ignore_ascii_case("exe"));
+    found.find_map(|program| if is_shim(&program) { behind_shim(&program, name) } else { Some(program) })
 }
 
-/// On Windows npm installs a batch file, which cannot pass on an argument with a line break. It names the program.
-fn behind_shim(found: PathBuf, name: &str) -> Option<PathBuf> {
-    if !cfg!(windows) || found.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("exe")) {
-        return Some(found);
+/// On Windows npm installs a batch file, which cannot pass on an argument with a line break. It names the program, or
+/// a script that starts it.
+fn behind_shim(shim: &Path, name: &str) -> Option<PathBuf> {
+    let (batch, folder) = (std::fs::read(shim.with_extension("cmd")).ok()?, shim.parent()?.to_string_lossy());
+    let (batch, file_name) = (text::decode(&batch), format!("{name}.exe"));
+    let named = |ending: &str| {
+        let quoted = batch.split('"').find(|quoted| quoted.to_ascii_lowercase().ends_with(ending))?;
+        let path = quoted
+            .replace('\\', MAIN_SEPARATOR_STR)
+            .replace("%dp0%", &folder)
+            .replace("%~dp0", &format!("{folder}{MAIN_SEPARATOR_STR}"));
+        Some(PathBuf::from(path)).filter(|path| path.is_absolute() && path.is_file()).map(|path| paths::resolve(&path))
+    };
+    named(&file_name).or_else(|| vendored(&named(&format!("{name}.js"))?, &file_name))
+}
+
+/// The script is in a package's `bin`. The program is in `vendor/TARGET/bin` of that package, or of one whose name
+/// adds a platform to its name, which lies inside it or beside it.
+fn vendored(script: &Path, file_name: &str) -> Option<PathBuf> {
+    let package = script.ancestors().nth(2)?;
+    let (scope, prefix) = (package.parent()?, format!("{}-", package.file_name()?.to_str()?));
+    let entries = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten();
+    let near = [package.join("node_modules").join(scope.file_name()?), scope.to_owned()].into_iter().flat_map(entries);
+    let of_platform = near.filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix));
+    let packages = of_platform.map(|entry| entry.path()).chain([package.to_owned()]);
+    let targets = packages.flat_map(|package| entries(package.join("vendor")));
+    targets.map(|target| target.path().join("bin").join(file_name)).find(|program| program.is_file())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn npm_s_batch_file_leads_to_the_program_that_it_names_or_that_its_script_starts() {
+        let vendor = "codex-win32-x64/vendor/x86_64-pc-windows-msvc/bin/codex.exe";
+        for (named, program) in [
+            (r"%dp0%\node_modules\@a\codex\bin\codex.exe", "codex/bin/codex.exe".to_owned()),
+            (r"%dp0%\node_modules\@a\codex\bin\codex.js", format!("codex/node_modules/@a/{vendor}")),
+            (r"%~dp0\node_modules\@a\codex\bin\codex.js", vendor.to_owned()),
+        ] {
+            let folder = tempfile::tempdir().unwrap();
+            let (shim, scope) = (folder.path().join("codex.cmd"), folder.path().join("node_modules/@a"));
+            std::fs::write(&shim, format!("IF EXIST \"%dp0%\\node.exe\" (\r\n)\r\n\"%_prog%\"  \"{named}\" %*\r\n"))
+                .unwrap();
+            for file in ["codex/bin/codex.js", &program] {
+                assert_eq!(behind_shim(&shim, "codex"), None);
+                memlamp_core::file_change::replace(&scope.join(file), b"-").unwrap();
+            }
+            assert_eq!(behind_shim(&shim, "codex"), Some(paths::resolve(&scope.join(program))));
+        }
     }
-    let (script, folder) = (std::fs::read(found.with_extension("cmd")).ok()?, found.parent()?.to_string_lossy());
-    let script = text::decode(&script);
-    let named = script.split('"').find(|quoted| quoted.to_ascii_lowercase().ends_with(&format!("{name}.exe")))?;
-    let program = PathBuf::from(named.replace("%dp0%", &folder).replace("%~dp0", &format!("{folder}\\")));
-    (program.is_absolute() && program.is_file()).then(|| memlamp_core::paths::resolve(&program))
 }

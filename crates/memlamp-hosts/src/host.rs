@@ -57,6 +57,12 @@ pub trait Host: Hooks + Past {
         None
     }
 
+    /// Asks `program` again if its last answer may no longer hold, and keeps the new one for [`Self::plugin_problem`].
+    /// Says whether there is a new one.
+    fn review_plugin(&self, _program: &Path, _config_dir: &Path) -> bool {
+        false
+    }
+
     /// A hook payload that is never logged, and that only the worker answers with `"allow"`.
     fn probe(&self, session: &str, cwd: &Path) -> String {
         crate::hook::probe("PreToolUse", session, cwd)

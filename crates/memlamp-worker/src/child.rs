@@ -3,6 +3,7 @@
 use std::io;
 use std::process::{Command, Stdio};
 
+use memlamp_core::program::hide_window;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 const LONGEST_OUTPUT: u64 = 8 << 20;
@@ -52,13 +53,4 @@ fn spawn_leashed(command: Command) -> io::Result<(tokio::process::Child, win32jo
     let child = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
     job.assign_process(child.raw_handle().ok_or(io::ErrorKind::NotFound)? as isize)?;
     Ok((child, job))
-}
-
-/// On Windows a console program that the worker starts would otherwise open a window.
-pub(crate) fn hide_window(#[cfg_attr(unix, allow(unused_variables))] command: &mut Command) {
-    #[cfg(windows)]
-    std::os::windows::process::CommandExt::creation_flags(
-        command,
-        windows_sys::Win32::System::Threading::CREATE_NO_WINDOW,
-    );
 }

@@ -131,18 +131,66 @@ fn a_session_whose_account_cannot_be_reached_again_saves_through_mcp_unasked_and
     assert!(sandbox.api.ours().is_empty());
 }
 
+fn trust_project(sandbox: &Sandbox) {
+    let config = sandbox.codex_dir().join("config.toml");
+    let trusted = format!("\n[projects.{}]\ntrust_level = \"trusted\"\n", json!(sandbox.repo));
+    sandbox.write(&config, fs::read_to_string(&config).unwrap() + &trusted);
+}
+
+/// Stops the daemon that an interactive Codex leaves running.
+struct Daemon<'a>(&'a Sandbox);
+
+impl Drop for Daemon<'_> {
+    fn drop(&mut self) {
+        Output::of(self.0.command("codex").args(["app-server", "daemon", "stop"]), b"");
+    }
+}
+
+#[test]
+fn under_the_shared_daemon_a_check_makes_a_turn_go_on_codex_judges_and_a_typed_pause_holds() {
+    let sandbox = connected(Sandbox::without_claude_code());
+    trust_project(&sandbox);
+    let config = sandbox.codex_dir().join("config.toml");
+    let settings = fs::read_to_string(&config).unwrap() + "\n[features]\ndaemon_updates = false\n";
+    sandbox.write(&config, format!("sandbox_mode = \"danger-full-access\"\n{settings}"));
+    sandbox.run(&["remember", "Run the tests last", "--check", "on: finish, path: 'src/**', unless_ran: make test"]);
+    sandbox.api.script("work", [apply(patch("src/new.ts", "x")), Reply::text("Finished."), Reply::text("Tested.")]);
+    sandbox.api.script("secret", [command("echo quokka"), Reply::text("wombat")]);
+    let _daemon = Daemon(&sandbox);
+    let terminal = Terminal::of(&sandbox, &["codex"], "Ask Codex");
+    terminal.submit_anywhere("add the file @@work ");
+    terminal.shows("Tested.");
+    assert!(sandbox.codex_dir().join("app-server-daemon/daemon.pid").exists());
+    assert!(sandbox.api.from(Caller::Session).iter().any(|request| request.raw.contains("before you finish")));
+    wait_until("the turn to end", || sandbox.log().contains("Tested."));
+    sandbox.settle();
+    assert_eq!(sandbox.api.from(Caller::Judge)[0].key, format!("Bearer {CODEX_KEY}"));
+
+    terminal.submit_anywhere("memlamp pause --session");
+    terminal.shows("Recording is paused in session");
+    terminal.submit_anywhere("about the numbat @@secret ");
+    terminal.shows("wombat");
+    sandbox.settle();
+    assert_eq!(sandbox.column(&["log", "--kind", "prompt"], "text"), ["add the file @@work"]);
+    sandbox.assert_nowhere(&["numbat", "quokka", "wombat"]);
+}
+
 #[test]
 fn at_the_prompt_the_user_trusts_the_hooks_and_a_session_s_pause_outlasts_a_clear() {
     let sandbox = Sandbox::without_claude_code().with_codex();
     sandbox.run(INIT);
-    let config = sandbox.codex_dir().join("config.toml");
-    let trusted = format!("\n[projects.{}]\ntrust_level = \"trusted\"\n", json!(sandbox.repo));
-    sandbox.write(&config, fs::read_to_string(&config).unwrap() + &trusted);
+    trust_project(&sandbox);
     sandbox.start_worker();
     assert_eq!(sandbox.status()["lamp"], "warning");
     sandbox.api.script("one", [Reply::text("wombat")]).script("two", [Reply::text("quokka")]);
     let terminal = Terminal::of(&sandbox, &["codex", "--no-daemon"], "Trust all and continue");
-    terminal.press(&["2", "Enter"]);
+    // Codex drops the keys that come as the question appears.
+    wait_until("the answer to be chosen", || {
+        terminal.press(&["Down"]);
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        terminal.screen().contains("› 2. Trust all")
+    });
+    terminal.press(&["Enter"]);
     wait_until("the lamp to turn green", || sandbox.status()["lamp"] == "recording");
     terminal.loses("Trust all and continue");
     terminal.submit_anywhere("memlamp pause --session");

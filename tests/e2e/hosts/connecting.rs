@@ -84,8 +84,13 @@ fn the_lamp_is_amber_until_codex_s_hooks_are_trusted_and_neither_a_move_nor_a_re
     assert!(!sandbox.config_dir.join("skills").exists());
 
     let config = sandbox.codex_dir().join("config.toml");
-    sandbox.write(&config, fs::read_to_string(&config).unwrap().replace("\"sha256:", "\"sha256:0"));
+    let trusted = fs::read_to_string(&config).unwrap();
+    sandbox.start_worker();
+    sandbox.write(&config, trusted.replace("\"sha256:", "\"sha256:0"));
     assert_has!(Output::of(&mut sandbox.memlamp(&["doctor"]), b"").out, "until you trust it");
+    wait_until("the lamp to show stale trust", || sandbox.status()["lamp"] == "warning");
+    sandbox.write(&config, trusted);
+    assert_eq!(sandbox.status()["lamp"], "recording");
     sandbox.write(&config, fs::read_to_string(&config).unwrap() + "\n[features]\nhooks = false\n");
     assert_has!(sandbox.run(&["hosts"]), "features.hooks is false");
 }

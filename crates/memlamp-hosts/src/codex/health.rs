@@ -1,11 +1,13 @@
 //! Whether Codex will run our hooks.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use memlamp_core::text;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::config::{self, Config};
@@ -31,13 +33,67 @@ fn hook_keys() -> Vec<String> {
     hooks["hooks"].as_object().into_iter().flat_map(|events| events.keys()).map(key).collect()
 }
 
+/// What Codex last said of the user's trust. It is kept beside the plugin, and is no part of it.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Verdict {
+    /// A digest of the trust and of the plugin that it was about.
+    subject: String,
+    /// A digest of the path, the size and the time of the program that gave it.
+    program: String,
+    is_stale: bool,
+}
+
+impl Verdict {
+    fn file(config_dir: &Path) -> PathBuf {
+        plugin::folder(config_dir).join("trust.json")
+    }
+
+    fn read(config_dir: &Path) -> Self {
+        serde_json::from_slice(&std::fs::read(Self::file(config_dir)).unwrap_or_default()).unwrap_or_default()
+    }
+
+    fn subject(config: &Config, config_dir: &Path) -> String {
+        let hashes = |key: &String| {
+            ["trusted_hash", "trusted_content_hash"].map(|name| config.get(&["hooks", "state", key, name])?.as_str())
+        };
+        let hashes = Vec::from_iter(hook_keys().iter().map(hashes));
+        text::digest(format!("{hashes:?}{:?}", plugin::cached_files(config_dir)))
+    }
+}
+
 /// As far as its files can tell.
 pub(super) fn problem(config_dir: &Path) -> Option<PluginProblem> {
-    let problem = |message: String, remedy: &str| Some(PluginProblem { message, remedy: remedy.to_owned() });
     let config = match Config::read(config_dir) {
         Ok(config) => config,
-        Err(error) => return problem(error.to_string(), "Correct that file."),
+        Err(error) => {
+            return Some(PluginProblem { message: error.to_string(), remedy: "Correct that file.".to_owned() });
+        }
     };
+    problem_in(&config, config_dir).or_else(|| {
+        let verdict = Verdict::read(config_dir);
+        (verdict.is_stale && verdict.subject == Verdict::subject(&config, config_dir)).then(untrusted)
+    })
+}
+
+/// Asks Codex whether the trust holds, once for each change to the trust, the plugin or Codex. Says whether it asked.
+pub(super) fn review(program: &Path, config_dir: &Path) -> bool {
+    let Some(config) = Config::read(config_dir).ok().filter(|config| problem_in(config, config_dir).is_none()) else {
+        return false;
+    };
+    let stamp = program.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok()));
+    let (subject, stamp) = (Verdict::subject(&config, config_dir), text::digest(format!("{program:?}{stamp:?}")));
+    let last = Verdict::read(config_dir);
+    if (&last.subject, &last.program) == (&subject, &stamp) {
+        return false;
+    }
+    let verdict = Verdict { subject, program: stamp, is_stale: ask(program, config_dir) == Some(untrusted()) };
+    // This makes no folder, so nothing is left of a plugin that was removed meanwhile.
+    std::fs::write(Verdict::file(config_dir), serde_json::to_vec(&verdict).unwrap_or_default()).is_ok()
+}
+
+fn problem_in(config: &Config, config_dir: &Path) -> Option<PluginProblem> {
+    let problem = |message: String, remedy: &str| Some(PluginProblem { message, remedy: remedy.to_owned() });
     if !plugin::is_installed(config_dir) || config.get(&["plugins", ID]).is_none() {
         return Some(PluginProblem::missing(config_dir, "Run `memlamp init`, or `memlamp hosts off codex`."));
     }
@@ -71,6 +127,7 @@ pub(super) fn ask(program: &Path, config_dir: &Path) -> Option<PluginProblem> {
 fn list_hooks(program: &Path, config_dir: &Path) -> Option<Value> {
     let mut command = Command::new(program);
     command.arg("app-server").env(super::CONFIG_VARIABLE, config_dir);
+    memlamp_core::program::hide_window(&mut command);
     let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
     let (mut stdin, stdout) = server.stdin.take().zip(server.stdout.take())?;
     let client = json!({"name": "memlamp", "version": env!("CARGO_PKG_VERSION")});

@@ -129,6 +129,10 @@ impl Host for Codex {
         health::ask(&self.installed_program()?, config_dir)
     }
 
+    fn review_plugin(&self, program: &Path, config_dir: &Path) -> bool {
+        health::review(program, config_dir)
+    }
+
     fn probe(&self, session: &str, cwd: &Path) -> String {
         crate::hook::probe("PermissionRequest", session, cwd)
     }

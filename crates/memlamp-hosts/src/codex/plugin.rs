@@ -98,6 +98,11 @@ pub(super) fn is_installed(config_dir: &Path) -> bool {
     FILES.iter().all(|(name, _)| config_dir.join(CACHED_COPY).join(name).exists())
 }
 
+/// The bytes that Codex runs, and that the user's trust is about.
+pub(super) fn cached_files(config_dir: &Path) -> [Option<String>; 3] {
+    FILES.map(|(name, _)| fs::read(config_dir.join(CACHED_COPY).join(name)).ok().map(text::digest))
+}
+
 pub(super) fn state(config_dir: &Path, program: &Path) -> PluginState {
     // `codex plugin remove` deletes the cached copy alone.
     if !config_dir.join(CACHE).join("memlamp").exists() {

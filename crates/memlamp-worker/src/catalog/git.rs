@@ -67,6 +67,6 @@ fn fields(worktree: &Path, arguments: &[&str]) -> Vec<String> {
 fn git(worktree: &Path, arguments: &[&str]) -> Option<Output> {
     let mut command = Command::new("git");
     command.arg("-C").arg(worktree).args(arguments).env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
-    crate::child::hide_window(&mut command);
+    memlamp_core::program::hide_window(&mut command);
     tokio::task::block_in_place(|| command.stdin(Stdio::null()).stderr(Stdio::null()).output().ok())
 }

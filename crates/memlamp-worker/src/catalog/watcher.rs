@@ -157,11 +157,13 @@ impl Watcher {
             } else if parent == paths.data() && !paths.runtime().exists() {
                 // The data folder is being deleted, and the socket with it.
                 self.context.end(Ending::Exit(Exit::Stopped));
-            } else if parent == paths.data()
-                || path.file_name() == paths.settings().file_name()
+            } else if parent == paths.data() {
+                wakeups.tick();
+            } else if path.file_name() == paths.settings().file_name()
                 || memlamp_hosts::ALL.iter().any(|host| host.is_settings_path(path))
             {
                 wakeups.tick();
+                wakeups.chore(|due| due.plugins = true);
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Work that no request waits for. It runs on threads of its own, which sleep until there is some.
 
 mod log_index;
+mod plugins;
 mod preparer;
 mod upkeep;
 
@@ -118,6 +119,9 @@ impl Chores {
         let context = &self.context;
         if due.uses {
             context.log_on_error(Task::RecordUses, || self.catalog.record_uses());
+        }
+        if due.plugins {
+            self.review_plugins();
         }
         if due.spool {
             self.intake.drain_spool();

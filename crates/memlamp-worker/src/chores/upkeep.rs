@@ -27,6 +27,8 @@ impl Chores {
         self.remove_old_markers(now);
         context.log_on_error(Task::TidyPauses, || Ok(PauseFile::tidy(&context.paths, &configuration.file, now)?));
         context.wakeups.tick();
+        // A host may have been updated.
+        context.wakeups.chore(|due| due.plugins = true);
         if configuration.file.problems.iter().any(|problem| problem.endangers_log) {
             return Ok(());
         }

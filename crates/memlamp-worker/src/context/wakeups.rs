@@ -31,6 +31,7 @@ pub(crate) struct Due {
     pub log: bool,
     pub spool: bool,
     pub folders: bool,
+    pub plugins: bool,
     pub upkeep: bool,
     pub uses: bool,
 }
