@@ -38,7 +38,7 @@ ShowUninstDetails show
   Pop $0
 !macroend
 
-; An open Claude Code session keeps memlamp.exe running as its MCP server. Such a file cannot be deleted or
+; An open session keeps memlamp.exe running as its MCP server. Such a file cannot be deleted or
 ; overwritten, but it can be renamed.
 !macro Clear FILE
   Delete "$INSTDIR\${FILE}"
@@ -96,7 +96,7 @@ Section
     !insertmacro Memlamp "init --no-model"
   ${EndIf}
   ${If} $0 != 0
-    Abort "The programs are installed, but Claude Code is not connected. Run memlamp doctor."
+    Abort "The programs are installed, but no coding agent is connected. Run memlamp doctor."
   ${EndIf}
   Exec '"$INSTDIR\memlamp-tray.exe"'
 SectionEnd
@@ -105,7 +105,7 @@ Section Uninstall
   ${If} ${FileExists} "$INSTDIR\memlamp.exe"
     !insertmacro Memlamp uninstall
     ${If} $0 != 0
-      Abort "Nothing more was removed, since Claude Code's hooks may still need the program."
+      Abort "Nothing more was removed, since a coding agent's hooks may still need the program."
     ${EndIf}
     !insertmacro ChangePath remove
   ${EndIf}

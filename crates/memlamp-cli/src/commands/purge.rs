@@ -48,7 +48,7 @@ pub fn run(here: &Here, arguments: &Purge) -> Result<String> {
         anstream::eprintln!("This erases{} {}\nIt cannot be undone.", printable(&place), describe(&plan));
         here.confirm("Purge?", "nothing was purged")?;
     }
-    let transcript = "Claude Code's own transcripts are not memlamp's to erase, and still hold the text.";
+    let transcript = "A coding agent's own transcripts are not memlamp's to erase, and still hold the text.";
     here.show(&here.call(request)?, |purged| match *purged == Purged::default() {
         true => "There was nothing to purge.".to_owned(),
         false => format!("Erased {}\n{transcript}", describe(purged)),

@@ -69,7 +69,7 @@ pub fn run(here: &Here, &Uninstall { purge }: &Uninstall) -> Result<String> {
     let global = paths.global_memories();
     let has_global = global.read_dir().is_ok_and(|mut files| files.next().is_some());
     lines.extend(
-        has_global.then(|| format!("Global ones stay in {}, which Claude Code does not read.", global.display())),
+        has_global.then(|| format!("Global ones stay in {}, which no coding agent reads by itself.", global.display())),
     );
     lines.push(match purge {
         true => "Erased the log, the history, the settings and the embedding model.".to_owned(),

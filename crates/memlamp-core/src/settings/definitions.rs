@@ -56,7 +56,7 @@ settings! {
     "recording.opted_in" => opted_in: Folders = Folders::default();
     /// The folders that are never recorded, with all below them. Recall goes on there.
     "recording.never" => never_recorded: Folders = Folders::default();
-    /// What happens in sessions that nobody attends (claude -p).
+    /// What happens in sessions that nobody attends (claude -p, codex exec, opencode run).
     "recording.unattended" per_project => unattended: Unattended = Unattended::Record;
 
     /// Regular expressions whose matches are redacted, besides the built-in secrets, such as 'ACME-\d{6}'. In
@@ -98,11 +98,11 @@ settings! {
     /// Seconds after which a model call counts as hung.
     "runs.timeout_seconds" => timeout_seconds: u32 = 120u32, rules::at_least_one;
 
-    /// An OpenAI-compatible endpoint, such as http://127.0.0.1:11434/v1, to use instead of your claude. Set
-    /// judge.model and draft.model to its models.
+    /// An OpenAI-compatible endpoint, such as http://127.0.0.1:11434/v1, to use instead of your coding agent.
+    /// Set judge.model and draft.model to its models.
     "provider.url" per_project => provider_url: Url = Url::default();
-    /// The name of the environment variable that holds that endpoint's key, in the shell where you start Claude Code.
-    /// Never the key itself.
+    /// The name of the environment variable that holds that endpoint's key, in the shell where you start your coding
+    /// agent. Never the key itself.
     "provider.key_variable" per_project => provider_key_variable: String = "", rules::variable_name;
 
     /// Model calls stop for the day at this cost, in US dollars at list prices.
@@ -129,7 +129,7 @@ settings! {
     "recall.prompts" per_project => recall_prompts: bool = true;
     /// Bring back the memory or past fix that matches a failed command.
     "recall.errors" per_project => recall_errors: bool = true;
-    /// Show one line in Claude Code that says what was recalled.
+    /// Show one line in the session that says what was recalled.
     "recall.announce" per_project => announce: bool = true;
     /// Seconds without use after which the embedding model, and a project's indexes, are released from memory.
     "recall.model_idle_seconds" => model_idle_seconds: u32 = 900u32;

@@ -131,7 +131,7 @@ fn index_faults(folder: &Folder) -> impl Iterator<Item = Check> {
         Check::warning("index", finding, format!("Remove those lines from {file}."))
     });
     let too_long = (!index::fits(&text))
-        .then(|| Check::warning("index", "it is longer than Claude Code loads", format!("Shorten {file}.")));
+        .then(|| Check::warning("index", "it is longer than a session is given", format!("Shorten {file}.")));
     dead.into_iter().chain(too_long)
 }
 
