@@ -47,7 +47,13 @@ impl Exposure {
     pub fn of_command(line: &Line) -> Self {
         let mut findings = Findings::default();
         findings.read(line, 0);
-        let files = SecretFiles::named_in(line.source());
+        let unquoted = without_inner_quotes(line.source());
+        let mut files = SecretFiles::named_in(line.source());
+        if let Some(spelled) =
+            unquoted.as_deref().map(SecretFiles::named_in).filter(|own| own.mentions > files.mentions)
+        {
+            files = spelled;
+        }
         let is_only_used = files.mentions == files.sent + if findings.runs_checks { files.loaded } else { 0 };
         let may_write = findings.writes || WRITING.iter().any(|sign| line.source().contains(sign));
         let input_stand_in = if files.mentions > files.sent + files.loaded && may_write {
@@ -57,6 +63,17 @@ impl Exposure {
         };
         Self { input_stand_in, hides_output: findings.shows_secrets || !is_only_used }
     }
+}
+
+/// The line without its quotes and escapes, if one stands inside a word as in `.e"nv"`. The shell joins the parts.
+fn without_inner_quotes(line: &str) -> Option<String> {
+    let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"._".contains(byte);
+    let is_quote = |byte: &u8| b"\"'\\".contains(byte);
+    let is_inner =
+        |bytes: &[u8]| in_name(&bytes[0]) && is_quote(&bytes[1]) && (in_name(&bytes[2]) || is_quote(&bytes[2]));
+    // In a pattern, `\.` is a dot and no part of a file's name.
+    let unquoted = || line.split("\\.").map(|part| part.replace(['"', '\'', '\\'], "")).collect::<Vec<_>>().join("\\.");
+    line.as_bytes().windows(3).any(is_inner).then(unquoted)
 }
 
 fn stand_in(words: &[&str]) -> String {

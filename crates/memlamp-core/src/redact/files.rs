@@ -31,6 +31,7 @@ pub(super) fn is_secret_in_any_text(path: &str) -> bool {
         || (is_data() && (is_named_for_a_secret(stem) || is_among(folder, "secrets .secrets")))
         || name.eq_ignore_ascii_case("kubeconfig")
         || name == "_netrc"
+        || (is_among(name, ".e .en") && path.ends_with(['*', '?']))
         || (name == "environ" && (path.contains("proc/") || path == "/environ"))
         || (!folder.is_empty() && is_in_secret_folder(path, folder, name));
     is_secret

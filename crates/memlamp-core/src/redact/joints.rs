@@ -21,6 +21,9 @@ pub(super) enum Joint {
 /// What joins `name` to a value, and the text from that value on.
 pub(super) fn joint<'a>(scan: &Scan<'a>, name: Name<'a>) -> Option<(Joint, &'a str)> {
     let after = scan.after(name.text);
+    if let Some(value) = php_value(after) {
+        return Some((Joint::Assignment, value));
+    }
     let closed = after.strip_prefix("&quot;").unwrap_or(after);
     let closed = &closed[closed.bytes().take(4).take_while(|byte| b"\\\"'`*[])".contains(byte)).count()..];
     let rest = skip_blanks(closed);
@@ -74,6 +77,27 @@ pub(super) fn joint<'a>(scan: &Scan<'a>, name: Name<'a>) -> Option<(Joint, &'a s
     }
     let is_sql = name.text == "PASSWORD" || (name.label == Label::Password && scan.regime == Regime::ToolText);
     rest.starts_with(['"', '\'']).then_some((if is_sql { Joint::Assignment } else { Joint::Argument }, rest))
+}
+
+/// The value after a name that `var_dump` or `serialize` printed, or `print_r` for a field that is not public.
+fn php_value(after: &str) -> Option<&str> {
+    if let Some(sized) = after.strip_prefix("\";s:") {
+        return sized.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(':');
+    }
+    if !after.starts_with(['"', ':']) {
+        return None;
+    }
+    let (visibility, _) = window(after).split_once(']')?;
+    let value = after[visibility.len() + 1..].trim_start_matches(' ').strip_prefix("=>")?;
+    let is_hidden = visibility.ends_with(":protected") || visibility.ends_with(":private");
+    after_php_type(value).filter(|_| is_hidden || visibility == "\"").or(is_hidden.then(|| skip_blanks(value)))
+}
+
+/// What follows `string(9) `, which may stand on the next line.
+pub(super) fn after_php_type(text: &str) -> Option<&str> {
+    let sized =
+        skip_blanks(text.strip_prefix("\r\n").or(text.strip_prefix('\n')).unwrap_or(text)).strip_prefix("string(")?;
+    sized.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(") ")
 }
 
 /// The content of the XML element whose name is between `before` and `after`. `Vec<Token>` has none.

@@ -4,7 +4,7 @@ use super::Scan;
 
 /// Every name that [`label`] knows holds one of these, so a search for them finds all such names in one pass.
 pub(super) const STEMS: &str = "(?i)pass|pw|psk|pin|secret|token|key|cred|auth|bearer|jwt|cookie|mnemonic|phrase|salt\
-    |pepper|otp|hmac|sig|sess|sid|licen[cs]e|securestring|pat\\b|pat_";
+    |pepper|otp|hmac|sig|sess|sid|licen[cs]e|securestring|code|pat\\b|pat_";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Label {
@@ -27,16 +27,13 @@ pub(super) struct Name<'a> {
 
 impl<'a> Name<'a> {
     pub fn new(scan: &Scan, text: &'a str) -> Option<Self> {
-        let label = label(text)?;
-        // "API key" is one name.
-        let previous =
-            scan.before(text).strip_suffix(' ').and_then(|before| before.rsplit([' ', '\n', '*', '"']).next());
-        match previous {
-            Some(previous) if text.eq_ignore_ascii_case("key") => {
-                Some(Self { text, label: label_of_word(text, previous)? })
-            }
-            _ => Some(Self { text, label }),
-        }
+        // "API key" and "access code" are one name each.
+        let before = is_among(text, "key code codes").then(|| scan.before(text).strip_suffix(' ')).flatten();
+        let label = match before.and_then(|before| before.rsplit([' ', '\n', '*', '"']).next()) {
+            Some(previous) => label_of_word(text, previous),
+            None => label(text),
+        };
+        Some(Self { text, label: label? })
     }
 }
 
@@ -89,6 +86,9 @@ pub(super) fn label(name: &str) -> Option<Label> {
     if name.len() > LONGEST_NAME || ends_in_version {
         return None;
     }
+    if is_session_header(name) {
+        return Some(Label::Token);
+    }
     let (mut found, mut previous) = (None, "");
     for word in words(name) {
         found = match (label_of_word(word, previous), found) {
@@ -106,6 +106,13 @@ pub(super) fn label(name: &str) -> Option<Label> {
     found
 }
 
+/// Whoever sends the value of `X-Session` or `Mcp-Session-Id` is that session. A field called `session_id` only names one.
+fn is_session_header(name: &str) -> bool {
+    let Some((first, _)) = name.split_once('-') else { return false };
+    let mut last = name.rsplit('-').skip_while(|word| word.eq_ignore_ascii_case("id"));
+    is_among(first, "x mcp") && last.next().is_some_and(|word| is_among(word, "session sessionid sid"))
+}
+
 fn label_of_word(word: &str, previous: &str) -> Option<Label> {
     let mut buffer = [0; 32];
     let lowercase = buffer.get_mut(..word.len())?;
@@ -118,6 +125,10 @@ fn label_of_word(word: &str, previous: &str) -> Option<Label> {
             return None;
         }
         b"pass" | b"pw" | b"pwd" | b"psk" | b"mnemonic" | b"passwords" | b"passwort" | b"passcode" => Label::Password,
+        b"code" | b"codes" if is_among(previous, "access verification activation unlock pairing otp") => {
+            Label::Password
+        }
+        b"code" | b"codes" if is_among(previous, "recovery backup") => Label::Token,
         b"phrase" if is_among(previous, "seed recovery pass secret") => Label::Password,
         b"key" | b"keys" if is_among(previous, PUBLIC_KEYS) => return None,
         b"key" | b"keys" if is_among(previous, SECRET_KEYS) => Label::Token,

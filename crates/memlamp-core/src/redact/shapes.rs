@@ -42,6 +42,9 @@ const PATTERNS: &[(&str, [&str; 3])] = &[
     (r#"(?:oracle:\w+:|sqlplus +)\w+/([^\s@"']+)"#, ["sqlplus app/", "aB3d", "@db"]),
     (r#"(?i)\b(?:identified (?:with \w+ )?(?:by|as)|set password[^=\n]{0,40}=) +\\?["']([^"'\r\n]+)"#, ["CREATE USER a IDENTIFIED BY '", "aB3d", "';"]),
     (r"\bmachine \S+\s+login \S+\s+password (\S+)", ["machine a.test login b password ", "aB3d", ""]),
+    // A report that names a secret in two words, as `netsh` does.
+    (r"\b(?:Key|Secret|Password) (?:Content|Material)[ .]*: +(\S[^\r\n]*)", ["Key Content     : ", "aB3d", ""]),
+    (r"<keyMaterial>([^<]+)", ["<keyMaterial>", "aB3d", "</keyMaterial>"]),
     // A line of a cookie jar.
     (r"\t(?:TRUE|FALSE)\t\d+\t\S+\t(\S+)", ["a.test\tTRUE\t/\tFALSE\t0\ts\t", "aB3d", ""]),
     // The hash of a password.

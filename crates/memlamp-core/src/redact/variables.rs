@@ -2,6 +2,7 @@
 
 use super::Scan;
 use super::assignments::up_to_quote;
+use super::joints::after_php_type;
 use super::names::{self, Label, is_among, is_harmless_variable};
 use super::values::{is_address, is_code, is_path, is_placeholder, looks_secret, window};
 
@@ -84,7 +85,11 @@ fn variable_at<'a>(scan: &Scan<'a>, joint: usize) -> Option<Variable<'a>> {
     let is_shell = scan.text.as_bytes()[joint] == b'=' && closed.len() == before.len() && !after.starts_with('>');
     let rest =
         if is_shell { after } else { after.strip_prefix('>').unwrap_or(after).strip_prefix(' ').unwrap_or(after) };
-    let rest = if is_shell { rest } else { rest.trim_start_matches(' ') };
+    let rest = if is_shell {
+        rest
+    } else {
+        after.strip_prefix('>').and_then(after_php_type).unwrap_or(rest.trim_start_matches(' '))
+    };
     if rest.starts_with(['=', ':']) || start.ends_with("${") || is_among(name, STATUSES) {
         return None;
     }
