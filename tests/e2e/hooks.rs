@@ -210,3 +210,19 @@ fn a_repository_cannot_choose_a_folder_outside_it_or_claim_another_project() {
     sandbox.write(archive.join("fake/gitdir"), archive.join(".git").to_str().unwrap());
     assert_eq!(sandbox.json_in(&archive, &["list"]), json!([]));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_worker_that_does_not_answer_is_not_taken_for_the_end_of_a_problem() {
+    let sandbox = Sandbox::new();
+    let (worker, session) = (sandbox.start_worker(), sandbox.session("s"));
+    let settings = memlamp_core::paths::Paths::under(sandbox.data.clone()).settings();
+    sandbox.write(&settings, "writer = \"nobody\"\n");
+    memlamp_tests::wait_until("the warning", || session.prompt("go on").message().contains("config.toml"));
+    memlamp_tests::signal(worker, "STOP");
+    let unanswered = session.prompt("go on");
+    memlamp_tests::signal(worker, "CONT");
+    assert_eq!(unanswered.message(), "");
+    sandbox.write(&settings, "");
+    memlamp_tests::wait_until("the news", || session.prompt("go on").message().contains("Recording again"));
+}

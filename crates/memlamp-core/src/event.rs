@@ -189,6 +189,12 @@ impl EventBody {
     }
 }
 
+impl HookAnswer {
+    pub fn refusal(reason: impl Into<String>) -> Self {
+        Self { decision: Some(Decision::Refuse(reason.into())), ..Self::default() }
+    }
+}
+
 impl Event {
     /// Takes what checks see out of a tool's event.
     pub fn take_detail(&mut self) -> CallDetail {

@@ -12,7 +12,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use memlamp_core::actor::Action;
-use memlamp_core::event::{Decision, Event, EventBody, HookAnswer, ToolKind};
+use memlamp_core::event::{Event, EventBody, HookAnswer, ToolCall, ToolKind};
 use memlamp_core::memory::Place;
 use memlamp_core::paths::{self, Paths};
 use memlamp_core::pause::{Cause, Pause, Ruling};
@@ -103,6 +103,12 @@ fn output(paths: &Paths, host: Option<&OsStr>) -> Result<Option<String>> {
 
 fn answer(call: &Call, parsed: ParsedHook) -> Result<HookAnswer> {
     let Call { paths, host, payload, session, settings, workspace, .. } = *call;
+    // This comes first, so that it holds even where the session's marker cannot be written.
+    if let EventBody::BeforeTool(ToolCall { kind: ToolKind::UserOnly(action), .. }) = &parsed.body
+        && let Some(answer) = only_for_user(*action)
+    {
+        return Ok(answer);
+    }
     let state = PauseState::decide(call, &parsed)?;
     let ParsedHook { body, wholly_private, work, .. } = parsed;
     let is_start = matches!(body, EventBody::SessionStart(_));
@@ -134,11 +140,10 @@ fn answer(call: &Call, parsed: ParsedHook) -> Result<HookAnswer> {
     if state.turn.cuts_turn {
         sender.send(Event { id: format!("{}-cut", event.id), launch: None, body: EventBody::TurnCut, ..event.clone() });
     }
-    let mut answer = match refusal(&event, &state.ruling) {
-        Some(reason) => HookAnswer { decision: Some(Decision::Refuse(reason)), ..HookAnswer::default() },
-        None => sender.send(event),
-    };
-    if is_start || is_typed {
+    let answer = refusal(&event, &state.ruling).or_else(|| sender.send(event));
+    let is_in_doubt = answer.is_none() && state.may_have_problem();
+    let mut answer = answer.unwrap_or_default();
+    if (is_start || is_typed) && !is_in_doubt {
         state.tell(call, is_start, &mut answer);
     }
     answer.messages.extend(wholly_private.then(|| "This turn is private, and is not recorded.".to_owned()));
@@ -146,18 +151,19 @@ fn answer(call: &Call, parsed: ParsedHook) -> Result<HookAnswer> {
 }
 
 /// The tool calls that are refused with or without a worker. After Quit, memory files are the agent's to write.
-fn refusal(event: &Event, ruling: &Ruling) -> Option<String> {
+fn refusal(event: &Event, ruling: &Ruling) -> Option<HookAnswer> {
     let EventBody::BeforeTool(call) = &event.body else { return None };
     let changes_switch = |pause: &Pause| {
         matches!(&pause.cause, Cause::ClientSetting(switch)
             if call.changed.iter().any(|file| paths::resolve(file) == paths::resolve(switch)))
     };
-    let kind = if ruling.pauses.iter().any(changes_switch) { ToolKind::UserOnly(Action::EndPause) } else { call.kind };
-    match kind {
-        ToolKind::UserOnly(action) => Some(format!("memlamp: {}", action.refusal()?)),
-        ToolKind::MemoryFileWrite | ToolKind::OwnWrite if event.withheld.everything && ruling.quit().is_none() => {
-            Some(pause::NOT_SAVED.to_owned())
-        }
-        _ => None,
+    if ruling.pauses.iter().any(changes_switch) {
+        return only_for_user(Action::EndPause);
     }
+    let is_save = matches!(call.kind, ToolKind::MemoryFileWrite | ToolKind::OwnWrite);
+    (is_save && event.withheld.everything && ruling.quit().is_none()).then(|| HookAnswer::refusal(pause::NOT_SAVED))
+}
+
+fn only_for_user(action: Action) -> Option<HookAnswer> {
+    Some(HookAnswer::refusal(format!("memlamp: {}", action.refusal()?)))
 }

@@ -11,6 +11,9 @@ use memlamp_hosts::ParsedHook;
 
 use crate::Call;
 
+/// Begins the digest of a state that is no pause.
+const PROBLEM_MARK: &str = "problem ";
+
 /// How one event stands with the pauses.
 pub struct PauseState {
     pub turn: TurnDecision,
@@ -64,12 +67,18 @@ impl PauseState {
         Ok(state)
     }
 
+    /// Whether the session was last told of a problem, which only the worker can say is over, and no pause hides it.
+    pub fn may_have_problem(&self) -> bool {
+        self.told.starts_with(PROBLEM_MARK) && self.ruling.widest().is_none()
+    }
+
     /// A session hears of any state but green at its start, and of a change at its next prompt. Only the user is told
     /// what to do about it.
     pub fn tell(&self, call: &Call, is_start: bool, answer: &mut HookAnswer) {
         let pause = self.ruling.widest().map(|pause| Warning { message: pause.describe(), remedy: pause.remedy() });
+        let mark = if pause.is_some() { "" } else { PROBLEM_MARK };
         let state = pause.or(answer.problem.take());
-        let digest = state.as_ref().map(|state| text::digest(&state.message)).unwrap_or_default();
+        let digest = state.as_ref().map(|state| [mark, &text::digest(&state.message)].concat()).unwrap_or_default();
         let has_changed = digest != self.told;
         let green = || Warning { message: "Recording again".to_owned(), remedy: String::new() };
         let news = if is_start { state } else { has_changed.then(|| state.unwrap_or_else(green)) };

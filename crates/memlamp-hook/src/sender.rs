@@ -19,13 +19,14 @@ pub struct EventSender<'a> {
 }
 
 impl EventSender<'_> {
-    pub fn send(&self, mut event: Event) -> HookAnswer {
+    /// `None` if nobody has said how things stand.
+    pub fn send(&self, mut event: Event) -> Option<HookAnswer> {
         if (event.is_kept() || may_be_answered(&event.body) || (self.has_checks_on && concerns_checks(&event.body)))
             && !self.is_quit
             && !spool::worker_is_away(self.paths)
             && let Some(answer) = self.ask_worker(&event)
         {
-            return answer;
+            return Some(answer);
         }
         if event.body.empties_context() && !self.is_quit {
             let _ = paths::open_private(&self.paths.missed_start(&event.session));
@@ -35,10 +36,10 @@ impl EventSender<'_> {
             if let Err(error) = spool::append(self.paths, &event) {
                 crate::note_error(self.paths, &error.to_string());
                 let problem = Warning { message: format!("Nothing can be recorded: {error}"), remedy: String::new() };
-                return HookAnswer { problem: Some(problem), ..HookAnswer::default() };
+                return Some(HookAnswer { problem: Some(problem), ..HookAnswer::default() });
             }
         }
-        HookAnswer::default()
+        None
     }
 
     fn ask_worker(&self, event: &Event) -> Option<HookAnswer> {
