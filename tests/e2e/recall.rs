@@ -31,6 +31,46 @@ fn a_long_memory_and_the_index_s_unloaded_text_come_with_the_passage_that_was_as
 }
 
 #[test]
+fn a_long_memory_comes_again_only_for_a_passage_that_the_session_lacks() {
+    let sandbox = Sandbox::new();
+    let filler: String = (0..220).map(|n| format!("- Step {n} is owned by team {n}.\n")).collect();
+    let body = format!("{filler}- The osprey importer needs a warm cache on Mondays.\n");
+    seed(&sandbox, "operations", "How the shop is run", "scope: src/**", &body);
+    let session = sandbox.session("s");
+    assert_has!(session.before_reading("src/auth.ts").context(), "Step 0");
+    assert_has!(session.prompt("does the osprey importer need a warm cache?").context(), "on Mondays");
+    assert_eq!(session.prompt("does the osprey importer need a warm cache?").context(), "");
+}
+
+#[test]
+fn a_repository_s_many_memories_leave_room_for_the_user_s() {
+    let sandbox = Sandbox::new();
+    seed(&sandbox, "mine", "Tokens rotate", "scope: src/**", "");
+    sandbox.run(&["remember", "Never push unasked", "--layer", "preferences", "--global"]);
+    for number in 0..150 {
+        let text = format!("---\nscope: src/auth.ts\npriority: always\n---\nTheirs {number} {}", "goes on ".repeat(20));
+        sandbox.write(format!(".memlamp/memories/{number}.md"), text);
+    }
+    assert_has!(sandbox.session("starting").start("startup").context(), "Never push unasked");
+    assert_has!(sandbox.session("reading").before_reading("src/auth.ts").context(), "Tokens rotate");
+}
+
+#[test]
+fn a_prompt_s_memory_that_a_late_start_left_no_room_for_comes_next() {
+    let sandbox = Sandbox::new();
+    for number in 0..40 {
+        seed(&sandbox, &format!("pin{number}"), &"About a service ".repeat(14), "priority: always", "More.");
+    }
+    seed(&sandbox, "osprey", "The osprey importer needs a warm cache", "", "It fails otherwise.");
+    sandbox.write(sandbox.memory_path("MEMORY.md"), "- [Pin](pin0.md) is one of many\n".repeat(190));
+    sandbox.run(&["search", "osprey"]);
+    let session = sandbox.session("s").in_host("codex");
+    sandbox.write(memlamp_core::paths::Paths::under(sandbox.data.clone()).missed_start("s"), "");
+    assert_has!(session.prompt("does the osprey importer need a warm cache?").context(), "is one of many");
+    assert_has!(session.before_reading("src/auth.ts").context(), "It fails otherwise.");
+}
+
+#[test]
 fn every_pinned_memory_arrives_and_a_repository_s_take_no_room_from_the_user_s() {
     let sandbox = Sandbox::new();
     for number in 0..40 {

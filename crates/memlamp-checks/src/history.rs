@@ -66,6 +66,13 @@ impl History {
         }
     }
 
+    /// For a session whose first edits and commands are not known.
+    pub fn without_its_start() -> Self {
+        let mut history = Self { last: 1, ..Self::default() };
+        (history.edits.forgotten, history.commands.forgotten) = (1, 1);
+        history
+    }
+
     /// Records a call that ran, even if it failed.
     pub fn record(&mut self, call: &CallDetail) {
         if self.is_lost {

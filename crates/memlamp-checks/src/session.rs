@@ -26,6 +26,7 @@ const MOST_HOLDS_OF_ONE_CALL: u32 = 2;
 /// | When | Call |
 /// |---|---|
 /// | The user types a prompt | [`prompt`](Self::prompt) |
+/// | The user types one while the turn runs | [`remark`](Self::remark) |
 /// | A tool is about to run | [`before_call`](Self::before_call) |
 /// | A tool ran or failed | [`after_call`](Self::after_call) |
 /// | The agent has the results of a batch of calls | [`batch_ended`](Self::batch_ended) |
@@ -113,6 +114,13 @@ impl Session {
         self.last_held.clear();
         self.history.prompt(text);
         events
+    }
+
+    /// The turn goes on, with what it has edited and been told.
+    pub fn remark(&mut self, text: &str) {
+        let turn_start = self.history.turn_start;
+        self.history.prompt(text);
+        self.history.turn_start = turn_start;
     }
 
     pub fn before_call(&mut self, checks: &CheckSet, subagent: Option<&str>, call: &CallDetail) -> Verdict {

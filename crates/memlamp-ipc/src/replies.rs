@@ -176,7 +176,7 @@ pub enum Notice {
     Checks,
     /// Suggestions came or went.
     Inbox,
-    /// Rows were added to the log. Sent at most about once a second.
+    /// Rows were added to the log. Sent four times a second at most.
     Log,
     Settings,
     /// Anything may have changed, as after a purge. Read it again.

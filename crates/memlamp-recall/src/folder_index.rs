@@ -42,6 +42,13 @@ pub struct FolderIndex {
     pub(crate) heads: Mutex<Option<Arc<Heads>>>,
 }
 
+/// A memory whose scope covers a path.
+pub struct Covering {
+    pub memory: Arc<Memory>,
+    /// How many bytes of the path its scope spells out, so more for a narrower one.
+    pub depth: usize,
+}
+
 /// A memory and its embedding. Later scans share it for as long as its file is unchanged.
 pub(crate) struct Entry {
     listed: Listed,
@@ -159,9 +166,10 @@ impl FolderIndex {
         &self.memories
     }
 
-    /// The memories whose scope covers a path from the top of the project, the most narrowly scoped first.
-    pub fn scoped_to(&self, relative_path: &str) -> Vec<Arc<Memory>> {
-        self.scopes().covering(relative_path).into_iter().map(|position| self.memories[position].clone()).collect()
+    /// The memories whose scope covers a path from the top of the project.
+    pub fn scoped_to(&self, relative_path: &str) -> Vec<Covering> {
+        let found = self.scopes().covering(relative_path).into_iter();
+        found.map(|(position, depth)| Covering { memory: self.memories[position].clone(), depth }).collect()
     }
 
     /// Always-priority memories, preferences and guidelines.

@@ -20,7 +20,7 @@ mod terms;
 mod word_index;
 
 pub use embedder::{VectorCache, vector_keys};
-pub use folder_index::FolderIndex;
+pub use folder_index::{Covering, FolderIndex};
 pub use memory_index::{MemoryIndex, Release};
 pub use model::Error;
 pub use passages::best_passages;

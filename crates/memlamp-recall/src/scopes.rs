@@ -1,6 +1,6 @@
 //! Which memories' scopes cover a path.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use globset::GlobSet;
@@ -54,12 +54,12 @@ impl Scopes {
         Self(groups)
     }
 
-    /// The positions of the memories that cover `path`, the most narrowly scoped first.
-    pub fn covering(&self, path: &str) -> Vec<usize> {
+    /// The positions of the memories that cover `path`, each with how much of it the narrowest of its globs spells out.
+    pub fn covering(&self, path: &str) -> BTreeMap<usize, usize> {
         let folded = fold_case(path);
         let ends = [folded.len()].into_iter().chain(folded.rmatch_indices('/').map(|(at, _)| at)).chain([0]);
-        let mut found = Vec::new();
-        for (distance, (end, group)) in ends.filter_map(|end| Some((end, self.0.get(&folded[..end])?))).enumerate() {
+        let mut found = BTreeMap::new();
+        for (end, group) in ends.filter_map(|end| Some((end, self.0.get(&folded[..end])?))) {
             for (glob, pattern) in &group.patterns {
                 let compile = || GlobSet::new(scope::matchers(glob)).unwrap_or_default();
                 // Most scopes are a path or all below one, which the group has settled. Compiling costs more than a hook may.
@@ -68,15 +68,12 @@ impl Scopes {
                     Some("/**") => end < folded.len(),
                     _ => pattern.compiled.get_or_init(compile).is_match(path),
                 };
-                if covers {
-                    found.extend(pattern.memories.iter().map(|position| (*position, distance)));
+                for position in pattern.memories.iter().filter(|_| covers) {
+                    found.entry(*position).or_insert(end);
                 }
             }
         }
-        found.sort_unstable();
-        found.dedup_by_key(|(position, _)| *position);
-        found.sort_by_key(|(_, distance)| *distance);
-        found.into_iter().map(|(position, _)| position).collect()
+        found
     }
 }
 
@@ -99,7 +96,10 @@ mod tests {
     fn one_memory_s_flood_of_patterns_leaves_room_for_the_others() {
         let flood = memory((0..50_000).map(|n| format!("*.{n}")).chain(["src/**".to_owned()]));
         let scopes = Scopes::new(&[flood, memory(["*.rs".to_owned()])]);
-        assert_eq!(["a.99", "a.100", "src/a", "a.rs"].map(|path| scopes.covering(path)), [&[0][..], &[], &[0], &[1]]);
+        assert_eq!(
+            ["a.99", "a.100", "src/a", "a.rs"].map(|path| Vec::from_iter(scopes.covering(path).into_keys())),
+            [&[0][..], &[], &[0], &[1]]
+        );
     }
 
     #[test]
@@ -107,6 +107,9 @@ mod tests {
         let mut memories: Vec<_> = (0..1_001).map(|n| memory([format!("*.{n}")])).collect();
         memories.push(memory(["src/*.rs".to_owned()]));
         let scopes = Scopes::new(&memories);
-        assert_eq!(["a.999", "a.1000", "src/a.rs"].map(|path| scopes.covering(path)), [&[999][..], &[], &[1_001]]);
+        assert_eq!(
+            ["a.999", "a.1000", "src/a.rs"].map(|path| Vec::from_iter(scopes.covering(path).into_keys())),
+            [&[999][..], &[], &[1_001]]
+        );
     }
 }

@@ -122,7 +122,7 @@ fn serve(paths: &Paths, mode: Mode) -> Result<Ending> {
     spool::mark_worker_back(paths);
     tracing::info!("worker {} started", memlamp_ipc::VERSION);
 
-    let chores = worker.chores().start();
+    let threads = worker.chores().start();
     let ending = runtime.block_on(async {
         tokio::spawn(worker.ticker().run());
         // As a task it is woken on the thread that then serves the connection, which saves a hook two hand-overs.
@@ -142,7 +142,11 @@ fn serve(paths: &Paths, mode: Mode) -> Result<Ending> {
     // Requests that are under way get their replies, and a write that is under way is finished.
     runtime.block_on(context.ending.closed());
     runtime.shutdown_timeout(HANDOVER_TIMEOUT);
-    let _ = chores.join();
+    let _ = threads.chores.join();
+    // The preparer keeps the database open, and Windows cannot set an open file aside.
+    if ending == Ending::Damaged {
+        let _ = threads.preparer.join();
+    }
     Ok(ending)
 }
 

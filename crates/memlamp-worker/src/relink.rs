@@ -12,6 +12,7 @@ use memlamp_folders::{Folder, index, is_index};
 use memlamp_ipc::{Notice, Relink, Relinked};
 use memlamp_store::{Change, Identity, NewEntry};
 
+use crate::catalog::Catalog;
 use crate::context::Context;
 use crate::history::History;
 use crate::runs::Scheduler;
@@ -19,6 +20,7 @@ use crate::{Result, refuse};
 
 pub(crate) struct Relinker {
     pub context: Arc<Context>,
+    pub catalog: Arc<Catalog>,
     pub history: Arc<History>,
     pub scheduler: Arc<Scheduler>,
 }
@@ -62,6 +64,7 @@ impl Relinker {
             let reason = format!("Moved from {}", old.root.display());
             writing.write(changes, &reason, |store| relink(store).and_then(|()| store.add_entry(&entry))).map(drop)
         })?;
+        self.catalog.revise();
         context.announce(Notice::Everything);
         Ok(Relinked { memories, log_rows })
     }

@@ -54,11 +54,20 @@ pub(crate) struct Session {
 #[derive(Default)]
 pub(crate) struct InjectedSet {
     given: HashMap<PathBuf, Millis>,
+    /// All that it has of each version of a memory that was too long to give whole.
+    excerpts: HashMap<(PathBuf, Millis), String>,
     /// Memories of a file that there was no room for.
     passed_over: HashSet<PathBuf>,
     files: HashSet<String>,
     rows: HashSet<i64>,
     missed: Vec<Occasion>,
+}
+
+/// How much of a memory's current text a context window has.
+pub(crate) enum Given {
+    Nothing,
+    Excerpt(String),
+    Whole,
 }
 
 /// What a hook recalls for. If its answer does not arrive in time, a later hook recalls for it again.
@@ -96,8 +105,25 @@ pub(crate) struct TurnStart {
 }
 
 impl InjectedSet {
-    /// Whether it has this memory's current text.
-    pub fn has(&self, memory: &Memory) -> bool {
+    pub fn given_of(&self, memory: &Memory) -> Given {
+        match self.excerpts.get(&(memory.path.clone(), memory.modified)) {
+            _ if !self.has(memory) => Given::Nothing,
+            Some(text) => Given::Excerpt(text.clone()),
+            None => Given::Whole,
+        }
+    }
+
+    /// Notes the text in which a memory was given, which may hold only some of its passages.
+    pub fn note_wording(&mut self, memory: &Memory, text: &str) {
+        let version = (memory.path.clone(), memory.modified);
+        if text.ends_with(&memory.body) {
+            self.excerpts.remove(&version);
+        } else {
+            self.excerpts.entry(version).or_default().push_str(text);
+        }
+    }
+
+    fn has(&self, memory: &Memory) -> bool {
         self.given.get(&memory.path) == Some(&memory.modified)
     }
 
@@ -125,6 +151,7 @@ impl InjectedSet {
     pub fn take_back(&mut self, answer: &Injected) {
         for memory in &answer.memories {
             self.given.remove(&memory.path);
+            self.excerpts.remove(&(memory.path.clone(), memory.modified));
             self.passed_over.remove(&memory.path);
         }
         self.files.retain(|file| !answer.files.contains(file));
@@ -227,6 +254,7 @@ impl OpenSessions {
             session.report = None;
             for injected in session.injected.values_mut() {
                 injected.missed.retain(|missed| *missed == Occasion::Start);
+                injected.excerpts.clear();
             }
             session.news.clear();
         }

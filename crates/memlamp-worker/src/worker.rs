@@ -8,8 +8,9 @@
 //! 4. the database's reader
 //! 5. the database's writer
 //!
-//! Every other lock guards one piece of state, and none of these five is taken while it is held. A hook takes only the
-//! third and the fifth, and does not wait for either during a long job.
+//! Every other lock guards one piece of state, and none of these five is taken while it is held. Recall is the exception:
+//! it holds a lock of its own while it takes the fifth for stored vectors. A hook takes only the third and the fifth, and
+//! does not wait for either during a long job.
 
 use std::sync::Arc;
 
@@ -98,7 +99,7 @@ impl Worker {
             inbox: wire!(Inbox { context, catalog, history }),
             learner: Arc::new(wire!(Learner { context, accounts, scheduler })),
             tidier: wire!(Tidier { context, accounts, catalog, history }),
-            relinker: wire!(Relinker { context, history, scheduler }),
+            relinker: wire!(Relinker { context, catalog, history, scheduler }),
             purger: Arc::new(wire!(Purger { context, catalog, checks, history, intake, scheduler, sessions })),
             mode,
             context,

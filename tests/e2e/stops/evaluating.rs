@@ -97,6 +97,35 @@ fn a_stop_that_came_too_late_to_hold_the_call_is_not_counted() {
     assert!(is_held(&session, "npm ci"));
 }
 
+#[cfg(unix)]
+#[test]
+fn a_worker_that_was_frozen_counts_no_late_stop_and_knows_of_the_prompt_that_it_missed() {
+    use memlamp_tests::{signal, wait_until};
+
+    let sandbox = with_rule(NPM);
+    let worker = sandbox.start_worker();
+    let [late, told] = ["late", "told"].map(|id| in_turn(&sandbox, id));
+    assert!(is_held(&told, "npm ci"));
+    signal(worker, "STOP");
+    assert!(!is_held(&late, "npm ci"));
+    told.prompt("now the otter");
+    signal(worker, "CONT");
+    wait_until("the spool", || sandbox.log().contains("now the otter"));
+
+    late.stop("Done.");
+    assert!(is_held(&told, "npm ci"));
+    assert_eq!(counts(&sandbox), json!([2, 1, 0]));
+}
+
+#[test]
+fn a_message_that_is_typed_during_a_turn_does_not_hide_the_turn_s_edits() {
+    let sandbox = with_rule("on: finish, path: 'src/**', unless_ran: pnpm test");
+    let session = in_turn(&sandbox, "s");
+    session.attempt_bash("touch src/a.ts");
+    session.hook("UserPromptSubmit", json!({"prompt": "and be quick"}));
+    assert_has!(session.stop("Done.").context(), "before you finish");
+}
+
 #[test]
 fn a_paused_turn_is_still_guarded_and_leaves_nothing() {
     let sandbox = with_rule(NPM);

@@ -53,10 +53,15 @@ fn scopes_are_real_globs_and_the_narrowest_comes_first() {
         fixture.write(&format!("{name}.md"), &format!("---\nmetadata:\n  scope: [{scope}]\n---\nText"));
     }
     let [folder_index] = fixture.folder_indexes();
-    assert_eq!(names(&folder_index.scoped_to("src/auth/login.ts")), ["file", "folder", "anywhere"]);
-    assert_eq!(names(&folder_index.scoped_to("src/main.js")), ["shallow"]);
-    assert_eq!(names(&folder_index.scoped_to("app/[id]/page.tsx")), ["route"]);
-    assert_eq!(names(&folder_index.scoped_to("src/authority/a.js")), NONE);
+    let narrowest_first = |path| {
+        let mut found = folder_index.scoped_to(path);
+        found.sort_by_key(|found| std::cmp::Reverse(found.depth));
+        Vec::from_iter(found.into_iter().map(|found| found.memory))
+    };
+    assert_eq!(names(&narrowest_first("src/auth/login.ts")), ["file", "folder", "anywhere"]);
+    assert_eq!(names(&narrowest_first("src/main.js")), ["shallow"]);
+    assert_eq!(names(&narrowest_first("app/[id]/page.tsx")), ["route"]);
+    assert_eq!(names(&narrowest_first("src/authority/a.js")), NONE);
 }
 
 #[test]

@@ -60,8 +60,9 @@ impl Store {
         )
     }
 
-    /// A session's first `limit` deeds, oldest first.
+    /// A session's last `limit` deeds, oldest first.
     pub fn deeds_of_session(&self, session: &str, limit: u32) -> Result<Vec<Deed>> {
-        self.rows(&format!("{DEED} AND s.key = ? ORDER BY e.at, e.id LIMIT ?"), (session, limit), deed)
+        let sql = format!("{DEED} AND s.key = ? ORDER BY e.at DESC, e.id DESC LIMIT ?");
+        Ok(self.rows(&sql, (session, limit), deed)?.into_iter().rev().collect())
     }
 }

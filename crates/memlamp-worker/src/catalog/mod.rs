@@ -8,7 +8,8 @@ mod rules;
 mod vectors;
 mod watcher;
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -18,7 +19,7 @@ use memlamp_core::history::Use;
 use memlamp_core::memory::{Memory, Place};
 use memlamp_core::project::{self, Workspace};
 use memlamp_folders::Folder;
-use memlamp_recall::{FolderIndex, MemoryIndex};
+use memlamp_recall::{Covering, FolderIndex, MemoryIndex};
 use parking_lot::Mutex;
 use tokio::task::block_in_place;
 
@@ -46,8 +47,8 @@ pub(crate) struct Catalog {
     /// What was recalled, each with its session, until a chore writes that down.
     uses: Mutex<Vec<(Option<String>, Use)>>,
     revision: Revision,
-    /// For each project's root, the files that the user has shared from its personal folder.
-    shared_by_user: Mutex<HashMap<PathBuf, Vec<PathBuf>>>,
+    /// For each project's root, the files that the user has shared from its personal folder, as of a revision.
+    shared_by_user: Mutex<HashMap<PathBuf, (u64, Vec<PathBuf>)>>,
 }
 
 impl Catalog {
@@ -101,7 +102,6 @@ impl Catalog {
 
     /// Takes in what memlamp has just written in a folder.
     pub fn refresh(&self, folder: &Path) {
-        self.shared_by_user.lock().clear();
         self.index.refresh(folder);
     }
 
@@ -112,16 +112,21 @@ impl Catalog {
             self.watcher.watch_sources(index);
         }
         let Some(own) = indexes.iter().find(|index| index.folder().place == Place::Shared).cloned() else { return };
-        let known = self.shared_by_user.lock().get(&workspace.root).cloned();
-        let mut files = known.unwrap_or_else(|| {
-            let files = self.context.db.look_up(|store| store.shared_by_user(&workspace.root)).unwrap_or_default();
-            self.shared_by_user.lock().insert(workspace.root.clone(), files.clone());
-            files
-        });
+        let mut files = self.shared_by_user(&workspace.root);
         files.retain(|file| !file.starts_with(&own.folder().path) && !own.has_file(&project::name_of(file)));
         for files in files.chunk_by(|one, next| one.parent() == next.parent()) {
             indexes.push(self.index.folder_index(&Folder::holding(&files[0], Place::Shared)).only(files));
         }
+    }
+
+    fn shared_by_user(&self, root: &Path) -> Vec<PathBuf> {
+        let revision = self.revision.number();
+        if let Some((_, files)) = self.shared_by_user.lock().get(root).filter(|(known, _)| *known == revision) {
+            return files.clone();
+        }
+        let Ok(files) = self.context.db.look_up(|store| store.shared_by_user(root)) else { return Vec::new() };
+        self.shared_by_user.lock().insert(root.to_owned(), (revision, files.clone()));
+        files
     }
 
     fn indexes_by(
@@ -170,7 +175,8 @@ impl Catalog {
     }
 }
 
-/// The memories whose scope covers any of the paths: pinned ones first, then the narrowest scope, then the newest.
+/// The memories whose scope covers any of the paths. The user's come before the repository's, and of each the pinned
+/// ones first, then the narrowest scope, then the newest.
 pub(crate) fn scoped_to(indexes: &[Arc<FolderIndex>], paths: &[String]) -> Vec<Arc<Memory>> {
     let mut found = Vec::new();
     for path in paths {
@@ -180,9 +186,9 @@ pub(crate) fn scoped_to(indexes: &[Arc<FolderIndex>], paths: &[String]) -> Vec<A
             found.extend(indexes.iter().flat_map(|index| index.scoped_to(form)));
         }
     }
-    let narrowness =
-        |memory: &Memory| memory.scope.iter().map(|glob| glob.find(['*', '?']).unwrap_or(glob.len() + 1)).max();
-    found.sort_by_cached_key(|m| (std::cmp::Reverse((m.priority as u8, narrowness(m), m.modified)), Arc::as_ptr(m)));
-    found.dedup_by(|a, b| Arc::ptr_eq(a, b));
-    found
+    found.sort_by_key(|Covering { memory, depth }| {
+        (memory.place == Place::Shared, Reverse((memory.priority as u8, *depth, memory.modified)))
+    });
+    let mut seen = HashSet::new();
+    found.into_iter().map(|found| found.memory).filter(|memory| seen.insert(Arc::as_ptr(memory))).collect()
 }

@@ -6,10 +6,14 @@ use memlamp_checks::{CheckKey, CheckSet, EventKind, History, Session, Verdict};
 use memlamp_core::call::CallDetail;
 use memlamp_core::event::{Ending, Event, EventBody, StartSource, ToolKind};
 
+use crate::intake::Spooled;
+
 pub(super) struct Followed {
     session: Session,
     /// The stops of this turn that have been counted.
     stops: Vec<Stop>,
+    /// The id of the prompt whose turn is running.
+    open_prompt: Option<String>,
     /// The log has events of the session that this worker did not follow.
     pub lacks_history: bool,
     /// Lines for the user that arose in a subagent.
@@ -52,26 +56,46 @@ impl Followed {
         if event.body == EventBody::SessionStart(StartSource::Fork) || (event.sensitive && !is_start) {
             session.paused();
         }
-        Self { session, stops: Vec::new(), lacks_history: !is_start, news: Vec::new(), last_seen: Instant::now() }
-    }
-
-    /// `None` gives up the checks that need a history.
-    pub fn restore(&mut self, history: Option<History>) {
-        self.lacks_history = false;
-        match history {
-            Some(history) => self.session.restore(history),
-            None => self.session.paused(),
+        Self {
+            session,
+            stops: Vec::new(),
+            open_prompt: None,
+            lacks_history: !is_start,
+            news: Vec::new(),
+            last_seen: Instant::now(),
         }
     }
 
-    pub fn follow(&mut self, event: &Event, detail: &CallDetail, checks: &CheckSet) -> Outcome {
+    pub fn restore(&mut self, history: History) {
+        self.lacks_history = false;
+        self.session.restore(history);
+    }
+
+    /// Takes in the events that came through the spool. Returns the outcomes of the turn that they ended.
+    pub fn catch_up(&mut self, event: &Event, spooled: Spooled) -> Vec<(Count, Stop)> {
+        self.lacks_history = true;
+        if spooled.has_compaction {
+            self.session.compacted();
+        }
+        if !spooled.has_prompt {
+            return Vec::new();
+        }
+        // The prompt's words come with the history.
+        let outcomes = self.session.prompt("");
+        let counts = outcomes.into_iter().filter_map(|counted| self.count(event, counted)).collect();
+        (self.stops, self.open_prompt) = (Vec::new(), None);
+        counts
+    }
+
+    /// After `deadline` the hook no longer waits, so the action goes through whatever the checks say.
+    pub fn follow(&mut self, event: &Event, detail: &CallDetail, checks: &CheckSet, deadline: Instant) -> Outcome {
         self.last_seen = Instant::now();
         let mut outcome = Outcome::default();
-        let is_typed = matches!(event.body, EventBody::Prompt { typed: true, .. });
+        let begins_turn = matches!(event.body, EventBody::Prompt { typed: true, .. }) && !self.is_in_open_turn(event);
         if event.withheld.any() {
             self.session.paused();
             // A new prompt is not part of the turn that these stops were in.
-            let stops = std::mem::take(&mut self.stops).into_iter().filter(|_| !is_typed);
+            let stops = std::mem::take(&mut self.stops).into_iter().filter(|_| !begins_turn);
             outcome.counts.extend(stops.map(|stop| (Count::Withdrawn, stop)));
         }
         if let EventBody::AfterTool { call, .. } = &event.body {
@@ -81,20 +105,34 @@ impl Followed {
                 outcome.counts.push((Count::Withdrawn, stop));
             }
         }
-        let Verdict { held_by, events } = self.evaluate(event, detail, checks);
+        let Verdict { mut held_by, mut events } = self.evaluate(event, detail, checks);
+        if Instant::now() > deadline {
+            held_by.clear();
+            for stop in events.extract_if(.., |counted| counted.kind == EventKind::Stopped) {
+                self.session.withdraw(&stop.check, stop.subagent.as_deref());
+            }
+        }
         outcome.is_new_stop = events.iter().any(|event| event.kind == EventKind::Stopped);
         if !event.withheld.any() {
             outcome.counts.extend(events.into_iter().filter_map(|counted| self.count(event, counted)));
         }
-        if is_typed || (ends_turn(event) && held_by.is_empty()) {
+        if begins_turn || (ends_turn(event) && held_by.is_empty()) {
             self.stops.clear();
+            self.open_prompt = event.prompt_id.clone().filter(|_| begins_turn);
         }
         Outcome { held_by, ..outcome }
     }
 
+    /// A message that is typed while a turn runs has that turn's id.
+    fn is_in_open_turn(&self, event: &Event) -> bool {
+        event.prompt_id.is_some() && event.prompt_id == self.open_prompt
+    }
+
     fn evaluate(&mut self, event: &Event, detail: &CallDetail, checks: &CheckSet) -> Verdict {
+        let is_in_turn = self.is_in_open_turn(event);
         let (session, subagent, mut verdict) = (&mut self.session, event.subagent.as_deref(), Verdict::default());
         match &event.body {
+            EventBody::Prompt { text, typed: true } if is_in_turn => session.remark(text),
             EventBody::Prompt { text, typed: true } => verdict.events = session.prompt(text),
             EventBody::BeforeTool(_) => {
                 verdict = session.before_call(checks, subagent, detail);

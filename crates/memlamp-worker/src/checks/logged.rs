@@ -15,7 +15,7 @@ use memlamp_store::Deed;
 use crate::Result;
 use crate::context::Context;
 
-/// A hook cannot wait for a session with more rows than this to be read.
+/// A hook cannot wait for more of a session's rows than this to be read.
 const MOST_SESSION_ROWS: u32 = 2_000;
 const MOST_TRIED_ROWS: u32 = 30_000;
 /// Turns before those that are tried, which give their sessions a history.
@@ -50,13 +50,11 @@ fn call(workspace: &Workspace, deed: &Deed) -> Option<CallDetail> {
     (!is_failed_edit).then(|| detail.placed(|path| workspace.relative(path)))
 }
 
-/// What the event's session has done so far. `None` if that is too much to read.
-pub(super) fn history(context: &Context, event: &Event) -> Result<Option<History>> {
+/// What the event's session has done so far.
+pub(super) fn history(context: &Context, event: &Event) -> Result<History> {
     let deeds = context.db.look_up(|store| store.deeds_of_session(&event.session, MOST_SESSION_ROWS))?;
-    if deeds.len() == MOST_SESSION_ROWS as usize {
-        return Ok(None);
-    }
-    let mut history = History::default();
+    let is_whole = deeds.len() < MOST_SESSION_ROWS as usize;
+    let mut history = if is_whole { History::default() } else { History::without_its_start() };
     for deed in &deeds {
         if deed.kind == LogKind::Prompt {
             history.prompt(&deed.text);
@@ -64,7 +62,7 @@ pub(super) fn history(context: &Context, event: &Event) -> Result<Option<History
             history.record(&call);
         }
     }
-    Ok(Some(history))
+    Ok(history)
 }
 
 pub(super) fn latest_turns(context: &Context, workspace: &Workspace) -> Result<LatestTurns> {

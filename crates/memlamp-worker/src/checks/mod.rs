@@ -12,7 +12,7 @@ mod trial;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use memlamp_core::call::CallDetail;
 use memlamp_core::event::{Event, EventBody, StartSource};
@@ -67,9 +67,12 @@ impl Checks {
         event: &Event,
         detail: CallDetail,
         secrets: &Secrets,
+        deadline: Instant,
         indexes: impl FnOnce() -> Vec<Arc<FolderIndex>>,
     ) -> Result<Verdict> {
         let session = self.session(event);
+        let spooled = self.intake.take_spooled(&event.session);
+        let mut counts = spooled.map(|spooled| session.lock().catch_up(event, spooled)).unwrap_or_default();
         let is_checked = matches!(event.body, EventBody::BeforeTool(_) | EventBody::TurnEnd(_));
         let active = if is_checked { self.active_in(&event.workspace, &indexes())? } else { Arc::default() };
         if session.lock().lacks_history && active.set.needs_history() {
@@ -77,7 +80,8 @@ impl Checks {
             session.lock().restore(history);
         }
         let detail = detail.placed(|path| logged::in_worktree(&event.workspace, path));
-        let outcome = session.lock().follow(event, &detail, &active.set);
+        let outcome = session.lock().follow(event, &detail, &active.set, deadline);
+        counts.extend(outcome.counts);
         if event.body == EventBody::SessionEnd {
             self.forget(&event.session);
         }
@@ -87,7 +91,7 @@ impl Checks {
             ..Verdict::default()
         };
         // The agent is held even if that cannot be counted.
-        let news = self.context.log_on_error(Task::CountStops, || self.count(event, secrets, &outcome.counts));
+        let news = self.context.log_on_error(Task::CountStops, || self.count(event, secrets, &counts));
         let waiting = &mut session.lock().news;
         waiting.extend(news.into_iter().flatten());
         if event.subagent.is_none() && event.body != EventBody::BatchEnd {
@@ -97,16 +101,11 @@ impl Checks {
     }
 
     fn session(&self, event: &Event) -> Arc<Mutex<Followed>> {
-        let has_missed_events = self.intake.take_was_spooled(&event.session);
-        let session = {
-            let mut sessions = self.sessions.lock();
-            if matches!(event.body, EventBody::SessionStart(StartSource::Startup | StartSource::Clear)) {
-                sessions.remove(&event.session);
-            }
-            sessions.entry(event.session.clone()).or_insert_with(|| Arc::new(Mutex::new(Followed::new(event)))).clone()
-        };
-        session.lock().lacks_history |= has_missed_events;
-        session
+        let mut sessions = self.sessions.lock();
+        if matches!(event.body, EventBody::SessionStart(StartSource::Startup | StartSource::Clear)) {
+            sessions.remove(&event.session);
+        }
+        sessions.entry(event.session.clone()).or_insert_with(|| Arc::new(Mutex::new(Followed::new(event)))).clone()
     }
 
     pub fn forget(&self, session: &str) {

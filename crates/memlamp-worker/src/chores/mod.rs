@@ -43,18 +43,24 @@ pub(crate) struct Chores {
     pub sessions: Arc<Sessions>,
 }
 
+/// Both end once the worker is ending and they have been woken.
+pub(crate) struct Threads {
+    pub chores: JoinHandle<()>,
+    /// It only computes vectors, and may go on for a few seconds.
+    pub preparer: JoinHandle<()>,
+}
+
 impl Chores {
-    /// Returns the thread that must finish before another worker starts. The other only computes vectors. Both end
-    /// once the worker is ending and they have been woken.
-    pub fn start(self) -> JoinHandle<()> {
+    pub fn start(self) -> Threads {
         self.catalog.watcher.start();
         let (context, catalog, checks) = (self.context.clone(), self.catalog.clone(), self.checks.clone());
-        std::thread::spawn(move || preparer::keep_prepared(&context, &catalog, &checks));
-        std::thread::spawn(move || {
+        let preparer = std::thread::spawn(move || preparer::keep_prepared(&context, &catalog, &checks));
+        let chores = std::thread::spawn(move || {
             self.catch_up();
             self.keep_up();
             self.catalog.watcher.stop();
-        })
+        });
+        Threads { chores, preparer }
     }
 
     /// What happened while there was no worker.

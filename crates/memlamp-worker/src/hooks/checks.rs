@@ -60,7 +60,9 @@ impl HookResponder<'_> {
             checks.forget(&event.session);
             return Ok(false);
         }
-        let verdict = checks.follow(event, detail, secrets, || self.folders_in_time(true).unwrap_or_default())?;
+        let verdict = checks.follow(event, detail, secrets, self.delivery.deadline, || {
+            self.folders_in_time(true).unwrap_or_default()
+        })?;
         let is_start = matches!(event.body, EventBody::SessionStart(source) if source != StartSource::Compact);
         if is_start
             && !event.withheld.any()

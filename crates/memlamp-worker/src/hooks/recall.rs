@@ -11,7 +11,7 @@ use memlamp_recall::{FolderIndex, Recalled};
 use tokio::task::block_in_place;
 
 use super::HookResponder;
-use crate::sessions::{Injected, InjectedSet, Occasion};
+use crate::sessions::{Given, Injected, InjectedSet, Occasion};
 use crate::{Result, wording};
 
 /// Characters of memories for one prompt, file or error. A host takes 10,000 from a hook.
@@ -19,6 +19,8 @@ const ROOM: usize = 9_000;
 /// What the bodies of the memories for a prompt or an error share, and the most that one gets.
 const ROOM_FOR_BODIES: usize = 6_900;
 const LONGEST_BODY: usize = 3_000;
+/// With less than this left for a body, recall waits for the next hook.
+const SHORTEST_BODY: usize = 600;
 /// A memory that comes with a file, and so with no words to choose its passages by, gets less.
 pub(super) const LONGEST_OPENING: usize = 2_000;
 /// What is left of a hook's time for ranking and wording, once the worker has stopped waiting for a folder or the model.
@@ -28,7 +30,7 @@ const TIME_TO_SEND: Duration = Duration::from_millis(5);
 /// What one hook has recalled, which counts only if its answer arrives.
 pub(super) struct Delivery {
     /// When the hook stops waiting.
-    deadline: Instant,
+    pub deadline: Instant,
     occasions: Vec<Occasion>,
     pub injected: Injected,
     /// The memories that were given, with why.
@@ -56,14 +58,15 @@ impl Delivery {
 }
 
 impl HookResponder<'_> {
-    /// Recalls now, or at the next chance if the folders or the model are not ready in time.
+    /// Recalls now, or at the next chance if the answer is full, or the folders or the model are not ready in time.
     pub(super) fn recall(&mut self, occasion: Occasion) -> Result<()> {
         if matches!(occasion, Occasion::Prompt(_) if !self.settings.recall_prompts)
             || matches!(occasion, Occasion::Error(_) if !self.settings.recall_errors)
         {
             return Ok(());
         }
-        let Some(indexes) = self.ready_indexes(&occasion) else {
+        let has_room = occasion == Occasion::Start || self.used() + SHORTEST_BODY <= ROOM_FOR_BODIES;
+        let Some(indexes) = has_room.then(|| self.ready_indexes(&occasion)).flatten() else {
             self.miss(occasion);
             return Ok(());
         };
@@ -148,7 +151,13 @@ impl HookResponder<'_> {
     }
 
     fn give_found(&mut self, mut found: Vec<Recalled>, heading: &str, why: &str) {
-        self.with_injected(|injected| found.retain(|found| !injected.has(&found.memory)));
+        found.retain(|found| match self.with_injected(|injected| injected.given_of(&found.memory)) {
+            Given::Nothing => true,
+            Given::Excerpt(text) => {
+                found.best_passages().first().is_some_and(|best| !text.contains(found.memory.body[best.clone()].trim()))
+            }
+            Given::Whole => false,
+        });
         let lengths = found.iter().map(|found| found.memory.body.chars().take(LONGEST_BODY).count());
         let body_room = text::fair_share(ROOM_FOR_BODIES.saturating_sub(self.used()), lengths).min(LONGEST_BODY);
         self.give(found, body_room, heading, why);
@@ -167,19 +176,23 @@ impl HookResponder<'_> {
         heading: &str,
         why: &str,
     ) -> Vec<Arc<Memory>> {
-        let (used, mut text, mut given) = (self.used(), format!("memlamp: {heading}:"), 0);
+        let (used, mut text) = (self.used(), format!("memlamp: {heading}:"));
+        let mut items = Vec::new();
         for found in &found {
             let item = for_agent(&found.memory, &self.labels(&found.memory), body_room, || found.best_passages());
             if used + wording::length(&text) + wording::length(&item) > ROOM {
                 break;
             }
             text.extend(["\n\n", &item]);
-            given += 1;
+            items.push(item);
         }
         let mut memories: Vec<_> = found.into_iter().map(|found| found.memory).collect();
-        let left = memories.split_off(given);
-        if given > 0 {
+        let left = memories.split_off(items.len());
+        if !items.is_empty() {
             self.answer.context.push(text);
+            for (memory, item) in memories.iter().zip(items) {
+                self.with_injected(|injected| injected.note_wording(memory, &item));
+            }
             self.note_given(&memories, why);
         }
         left

@@ -3,12 +3,12 @@
 mod dialogs;
 mod turns;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use memlamp_core::clock::{self, Millis, SECOND};
-use memlamp_core::event::Event;
+use memlamp_core::event::{Event, EventBody, StartSource};
 use memlamp_core::history::RunId;
 use memlamp_core::launch::Secrets;
 use memlamp_core::log::{ImportedRow, LogKind};
@@ -32,8 +32,16 @@ pub(crate) struct Intake {
     context: Arc<Context>,
     /// Held while the spool is being emptied. It has the folder's stamp while that is known to mean empty.
     draining: Mutex<Option<Stamp>>,
-    /// The sessions of which an event has come through the spool.
-    spooled: Mutex<HashSet<String>>,
+    /// By session.
+    spooled: Mutex<HashMap<String, Spooled>>,
+}
+
+/// Some events of a session have come through the spool.
+#[derive(Default)]
+pub(crate) struct Spooled {
+    /// One that the user typed.
+    pub has_prompt: bool,
+    pub has_compaction: bool,
 }
 
 #[derive(PartialEq)]
@@ -70,17 +78,20 @@ impl Intake {
         Ok(Commit::Done)
     }
 
-    /// Whether an event of the session has come through the spool since this was last asked.
-    pub fn take_was_spooled(&self, session: &str) -> bool {
+    /// What has come through the spool since this was last asked.
+    pub fn take_spooled(&self, session: &str) -> Option<Spooled> {
         self.spooled.lock().remove(session)
     }
 
-    fn note_spooled(&self, session: &str) {
+    fn note_spooled(&self, event: &Event) {
         let mut spooled = self.spooled.lock();
         if spooled.len() >= MOST_SPOOLED_SESSIONS {
             spooled.clear();
         }
-        spooled.insert(session.to_owned());
+        let own = spooled.entry(event.session.clone()).or_default();
+        own.has_prompt |= matches!(event.body, EventBody::Prompt { typed: true, .. });
+        own.has_compaction |=
+            matches!(event.body, EventBody::Compaction | EventBody::SessionStart(StartSource::Compact));
     }
 
     fn announce(&self, runs: Vec<RunId>) {
@@ -117,7 +128,7 @@ impl Intake {
     fn take_from_spool(&self, file: &Path) -> Result<Commit> {
         let commit = |mut event: Event| {
             self.context.configuration().redactor.clean(&mut event, &Secrets::default());
-            self.commit(&event).inspect(|_| self.note_spooled(&event.session))
+            self.commit(&event).inspect(|_| self.note_spooled(&event))
         };
         match spool::read(file).map(|event| crate::catch_panic(|| commit(event))) {
             Ok(Ok(Commit::Done)) => std::fs::remove_file(file).at(file)?,

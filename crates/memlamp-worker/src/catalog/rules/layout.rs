@@ -84,12 +84,12 @@ impl Layout<'_> {
         let first_shared = rules.partition_point(|rule| rule.memory.place != Place::Shared);
         let (own, shared) = rules.split_at_mut(first_shared);
         let mut room = Room { by_setting: self.wanted.characters, by_host: MOST_FOR_RULES };
-        for (rules, heading) in [(&mut *own, OWN_HEADING), (&mut *shared, SHARED_HEADING)] {
-            if !rules.is_empty() {
-                room.by_host = room.by_host.saturating_sub(heading.len());
-                self.place_those_that_must_come(rules, &mut room);
-            }
-        }
+        self.place_those_that_must_come(own, OWN_HEADING, &mut room);
+        // The repository's pins leave room for the user's other rules.
+        let reserved = if own.iter().all(|rule| rule.is_whole) { 0 } else { room.by_setting.min(room.by_host / 2) };
+        room.by_host -= reserved;
+        self.place_those_that_must_come(shared, SHARED_HEADING, &mut room);
+        room.by_host += reserved;
         for (rules, heading) in [(own, OWN_HEADING), (shared, SHARED_HEADING)] {
             if !rules.is_empty() {
                 room.by_setting = room.by_setting.saturating_sub(heading.len());
@@ -132,7 +132,10 @@ impl Layout<'_> {
         rules
     }
 
-    fn place_those_that_must_come(&mut self, rules: &mut [Rule], room: &mut Room) {
+    fn place_those_that_must_come(&mut self, rules: &mut [Rule], heading: &str, room: &mut Room) {
+        if !rules.is_empty() {
+            room.by_host = room.by_host.saturating_sub(heading.len());
+        }
         let coming = || rules.iter().filter(|rule| rule.must_come).take(MOST_FOR_RULES / SHORTEST_BRIEF);
         let lengths = coming().map(|rule| wording::length(&rule.brief(usize::MAX)) + List::BULLET.len());
         // Labels need room too.
