@@ -211,6 +211,36 @@ fn each_start_has_the_rules_as_they_now_stand() {
 }
 
 #[test]
+fn a_pin_by_hand_its_undoing_and_a_move_leave_a_stale_label_too() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["remember", "Saved", "--why", "see src/auth.ts"]);
+    sandbox.write(sandbox.memory_path("typed.md"), "---\nname: typed\n---\nSee src/auth.ts\n");
+    sandbox.run(&["runs"]);
+    let is_stale = |name: &str| sandbox.json(&["show", name])["labels"] == json!(["src/auth.ts has changed since"]);
+    wait_for("the labels", || {
+        sandbox.write("src/auth.ts", "export const ttl = 30;\n");
+        (is_stale("saved") && is_stale("typed")).then_some(())
+    });
+    for name in ["saved", "typed"] {
+        let file = format!("{name}.md");
+        sandbox.run(&["update", name, "--tags", "auth"]);
+        sandbox.run(&["undo"]);
+        assert!(is_stale(name), "{name}");
+        sandbox.run(&["worker", "stop"]);
+        sandbox.write(
+            sandbox.memory_path(&file),
+            sandbox.memory(&file).unwrap().replacen("\n", "\npriority: always\n", 1),
+        );
+        assert!(is_stale(name), "{name}");
+        wait_for("the edit's entry", || (sandbox.json(&["runs"])[0]["source"] == "outside").then_some(()));
+        assert!(is_stale(name), "{name}");
+    }
+    sandbox.run(&["update", "typed", "--shared", "It is 30, in src/auth.ts"]);
+    sandbox.run(&["share", "saved"]);
+    assert_eq!((is_stale("saved"), is_stale("typed")), (true, false));
+}
+
+#[test]
 fn a_saved_rule_reaches_the_real_client_wherever_it_keeps_its_own_memory() {
     let sandbox = Sandbox::with_client();
     sandbox.run(&["remember", "Pushes wait for the otter check", "--layer", "guidelines"]);

@@ -206,9 +206,7 @@ pub struct Origin {
     pub commit: Option<String>,
     /// The project's files that the memory names, each with a digest of what it held.
     pub files: Vec<(String, String)>,
-    /// When the text was written, if this change left it as it was.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub written: Option<Millis>,
+
     /// If it came from an export, when it was last changed on that machine.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exported_version: Option<Millis>,

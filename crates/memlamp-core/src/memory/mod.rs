@@ -180,6 +180,11 @@ impl Memory {
         self.path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(INDEX_NAME))
     }
 
+    /// Whether this later version says nothing anew, as after a pin, a new tag or a move.
+    pub fn has_same_text_as(&self, earlier: &Self) -> bool {
+        self.body == earlier.body && self.repeated == earlier.repeated
+    }
+
     /// Whether it steers the agent, by its layer, its type, its priority or a check.
     pub fn is_rule(&self) -> bool {
         self.layer.is_rule()

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
+use memlamp_core::clock::Millis;
 use memlamp_core::history::MemoryId;
 use memlamp_core::memory::Place;
 use memlamp_core::{project, text};
 use rusqlite::Params;
 
+use super::same_text::FileTimes;
 use crate::database::{Columns, path_text};
 use crate::{Change, Identity, Result, Store};
 
@@ -20,6 +22,10 @@ pub struct KnownMemory {
     /// What the file system knows the file by.
     pub file_id: Option<String>,
     pub link: Option<PathBuf>,
+    /// The file's own time.
+    pub modified: Option<Millis>,
+    /// When its text was written, if the file has since been changed in other ways.
+    pub written: Option<Millis>,
 }
 
 pub(super) fn key(file: &Path) -> (String, String) {
@@ -29,8 +35,8 @@ pub(super) fn key(file: &Path) -> (String, String) {
 impl Store {
     fn select_memories(&self, condition: &str, params: impl Params) -> Result<Vec<KnownMemory>> {
         let sql = format!(
-            "SELECT m.id, folder, name, place, bytes, file_id, link FROM memories m JOIN contents c ON c.id = m.content
-             WHERE {condition}"
+            "SELECT m.id, folder, name, place, bytes, file_id, link, modified, written
+             FROM memories m JOIN contents c ON c.id = m.content WHERE {condition}"
         );
         self.rows(&sql, params, |row| {
             Ok(KnownMemory {
@@ -40,6 +46,8 @@ impl Store {
                 bytes: row.get(4)?,
                 file_id: row.get(5)?,
                 link: row.optional_path(6)?,
+                modified: row.get(7)?,
+                written: row.get(8)?,
             })
         })
     }
@@ -96,6 +104,7 @@ impl Store {
             at_path.extend(path.map(|path| (path.clone(), id)));
             change.identity = Identity::Known(id);
         }
+        let times = changes.iter_mut().map(|change| self.carry_over(change)).collect::<Result<Vec<_>>>()?;
         let mut left_paths = HashMap::new();
         for change in changes.iter().filter(|change| change.file.after.is_none()) {
             self.execute("DELETE FROM memories WHERE folder = ? AND name = ?", key(&change.file.path))?;
@@ -109,12 +118,22 @@ impl Store {
                 self.move_uses(moved_from, &change.file.path)?;
             }
         }
-        for change in changes.iter() {
+        for (change, FileTimes { modified, written }) in changes.iter().zip(times) {
             let (Some(after), (folder, name)) = (&change.file.after, key(&change.file.path)) else { continue };
             let link = change.link.as_deref().map(path_text);
             self.execute(
-                "INSERT OR REPLACE INTO memories (id, folder, name, place, content, link) VALUES (?, ?, ?, ?, ?, ?)",
-                (change.memory(), folder, name, change.place.to_string(), self.content_id(after)?, link),
+                "INSERT OR REPLACE INTO memories (id, folder, name, place, content, link, modified, written)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (
+                    change.memory(),
+                    folder,
+                    name,
+                    change.place.to_string(),
+                    self.content_id(after)?,
+                    link,
+                    modified,
+                    written,
+                ),
             )?;
         }
         Ok(())

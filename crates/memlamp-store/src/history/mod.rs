@@ -8,6 +8,7 @@ mod journal;
 mod listing;
 mod memories;
 mod queue;
+mod same_text;
 mod size;
 
 pub use changes::{Change, Identity, StoredChange, Write};

@@ -78,6 +78,8 @@ CREATE TABLE memories (
     stamp TEXT NOT NULL DEFAULT '', -- empty makes the next look compare the bytes
     file_id TEXT, -- what the file system knows it by, under any name
     link TEXT, -- its target, if it is a symlink
+    modified INTEGER, -- the file's own time
+    written INTEGER, -- when its text was written, if the file has since been changed in other ways
     UNIQUE (folder, name)
 ) STRICT;
 CREATE INDEX memories_by_content ON memories (content);

@@ -134,8 +134,8 @@ fn merge_memories(store: &Store) -> Result<()> {
          INSERT OR IGNORE INTO older.first_paths SELECT folder || '{separator}' || name, id FROM main.memories;
          UPDATE older.changes SET memory = coalesce((SELECT f.memory FROM older.memories m
             JOIN older.first_paths f ON f.path = m.folder || '{separator}' || m.name WHERE m.id = changes.memory), memory + {offset});
-         INSERT OR IGNORE INTO main.memories SELECT id + {offset}, folder, name, place, content, stamp, file_id, link
-            FROM older.memories WHERE folder NOT IN (SELECT folder FROM main.seen_folders);"
+         INSERT OR IGNORE INTO main.memories SELECT id + {offset}, folder, name, place, content, stamp, file_id, link,
+             modified, written FROM older.memories WHERE folder NOT IN (SELECT folder FROM main.seen_folders);"
     ))
 }
 

@@ -113,13 +113,22 @@ impl Labeller {
         *self.known.lock() = HashMap::new();
     }
 
-    /// The origin for a change that leaves the memory's text alone, such as a pin, and so says nothing of its truth.
-    pub fn unchanged_origin(&self, memory: &Memory) -> Origin {
-        let origin = self.latest_origin(memory);
-        Origin { quote: None, agent: None, written: origin.written.or(Some(memory.modified)), ..origin }
+    /// When the memory's text was written, which is before its file's time if only a pin or the like has changed since.
+    pub fn written(&self, memory: &Memory) -> Millis {
+        let Ok(Some(known)) = self.context.db.look_up(|store| store.memory_at(&memory.path)) else {
+            return memory.modified;
+        };
+        let last_seen = Memory::parse(&memory.path, memory.place, memory.modified, &known.bytes);
+        let written = if last_seen == *memory {
+            known.written
+        } else {
+            // The history has not taken this edit in yet.
+            known.written.or(known.modified).filter(|_| memory.has_same_text_as(&last_seen))
+        };
+        written.unwrap_or(memory.modified).min(memory.modified)
     }
 
-    /// An edit from outside has no origin, and makes the one before it obsolete.
+    /// A new text from outside has no origin, and makes the one before it obsolete.
     fn latest_origin(&self, memory: &Memory) -> Origin {
         let origins = self.context.db.look_up(|store| store.origins(&memory.path)).unwrap_or_default();
         origins.into_iter().next().unwrap_or_default()
@@ -152,9 +161,10 @@ impl Labeller {
         // A shared memory travels with its branch, and a preference belongs to none.
         let has_branch = memory.place == Place::Personal && memory.layer != Layer::Preferences;
         origin.branch.take_if(|branch| !has_branch || TRUNKS.contains(&branch.as_str()));
+        let named: Vec<_> = named_files(text).map(|(name, in_backticks)| (name.to_owned(), in_backticks)).collect();
         Grounds {
-            named: named_files(text).map(|(name, in_backticks)| (name.to_owned(), in_backticks)).collect(),
-            written: origin.written.unwrap_or(memory.modified),
+            written: if named.is_empty() { memory.modified } else { self.written(memory) },
+            named,
             is_shared: memory.place == Place::Shared,
             origin,
         }

@@ -7,7 +7,7 @@ use memlamp_core::file_change::{self, FileChange, TEMPORARY_PREFIX};
 use memlamp_core::history::{Run, RunId, RunState};
 use memlamp_core::memory::{INDEX_NAME, Memory, Place};
 use memlamp_core::{paths, project, text};
-use memlamp_folders::{Folder, apply_with_link, is_index, link_target};
+use memlamp_folders::{Folder, Stamp, apply_with_link, is_index, link_target};
 use memlamp_ipc::Notice;
 use memlamp_store::{Change, NewEntry, Outcome, Store};
 
@@ -85,9 +85,12 @@ impl Writing<'_> {
         for folder in &written {
             file_change::sync_folder(folder);
         }
+        let time = |file: &FileChange| Some((file.path.clone(), Stamp::of(&file.path.metadata().ok()?).modified));
+        let times: Vec<_> = changes.iter().filter_map(|change| time(&change.file)).collect();
         let store = self.context.db.writer();
         Ok(store.atomically(|| {
             store.track(changes)?;
+            times.iter().try_for_each(|(file, at)| store.set_modified(file, *at))?;
             store.close_journal()?;
             record(&store, changes)
         })?)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use memlamp_core::file_change::FileChange;
 use memlamp_core::history::{ChangedFile, Origin, Run, RunKind, RunState};
-use memlamp_core::memory::{Document, Memory, MemoryName, Place};
+use memlamp_core::memory::{Document, MemoryName, Place};
 use memlamp_core::suggestion::{FileEdit, Quotation, SuggestedFile, Suggestion, SuggestionId, SuggestionKind};
 use memlamp_core::{limits, project, text};
 use memlamp_folders::rebase::rebase;
@@ -190,17 +190,11 @@ impl Inbox {
         quote: Option<String>,
     ) -> Result<Change> {
         let (context, workspace) = (&self.context, &stored.workspace);
-        let parse = |bytes: &Option<Vec<u8>>| Some(Memory::parse(&file.path, edit.place, 0, bytes.as_ref()?));
-        let origin = match (parse(&file.before), parse(&file.after)) {
+        let origin = match &file.after {
             // A quotation marks a change to the index's own text, as opposed to its pointers.
             _ if is_index(&file.path) => Origin { quote: Some(String::new()), ..Origin::default() },
-            (Some(old), Some(new)) if old.body == new.body => {
-                let modified = file.path.metadata().and_then(|file| file.modified());
-                let modified = modified.map_or(0, memlamp_core::clock::from_system);
-                self.catalog.labeller.unchanged_origin(&Memory { modified, ..old })
-            }
-            (_, Some(new)) => catalog::origin(workspace, &new.body, quote),
-            (_, None) => Origin::default(),
+            Some(after) => catalog::origin(workspace, Document::parse(&text::decode(after)).body(), quote),
+            None => Origin::default(),
         };
         if let (None, Some(after)) = (&file.before, &file.after)
             && file.path.symlink_metadata().is_ok()

@@ -32,9 +32,7 @@ pub(crate) fn unclaimed_files(context: &Context, catalog: &Catalog, workspace: &
             let Some(name) = folder.name_of(&known.path) else { continue };
             let Ok(Some(bytes)) = folder.bytes(&name) else { continue };
             let Ok(text) = text::decode_whole(&known.path, &bytes) else { continue };
-            // A pin or a new tag does not make what a memory says any later.
-            let said = catalog.labeller.unchanged_origin(known).written.unwrap_or(known.modified);
-            let memory = Memory::parse(&known.path, known.place, said, &bytes);
+            let memory = Memory::parse(&known.path, known.place, catalog.labeller.written(known), &bytes);
             files.push(MemoryText { memory, name, text: text.into_owned() });
         }
     }

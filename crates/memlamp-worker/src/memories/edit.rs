@@ -93,9 +93,6 @@ impl Editor {
         if let Some(of_old_file) = changes.last_mut() {
             of_old_file.file.before = before;
         }
-        if request.fields.text.is_none() && request.fields.why.is_none() {
-            changes[0].origin = self.catalog.labeller.unchanged_origin(&memory);
-        }
         let force = request.force;
         self.save(&writing, Edit { workspace: &workspace, kind: RunKind::Update, agent, changes, force })
     }
@@ -134,7 +131,6 @@ impl Editor {
         let name = new_name(&self.context.settings(workspace), workspace, &folder, &wanted, &mut document)?;
         let mut addition = change(workspace, &folder, name.as_str(), &document)?;
         addition.identity = Identity::MovedFrom(memory.path.clone());
-        addition.origin = self.catalog.labeller.unchanged_origin(memory);
         addition.origin.quote =
             self.context.db.writer().origins(&memory.path)?.into_iter().find_map(|origin| origin.quote);
         let deletion = Folder::holding(&memory.path, memory.place).change(&memory.file_name(), None)?;

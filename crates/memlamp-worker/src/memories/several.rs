@@ -46,10 +46,7 @@ impl Editor {
                 }
                 file.after = Some(after.into_bytes());
             }
-            changes.push(Change {
-                origin: self.catalog.labeller.unchanged_origin(&memory),
-                ..Change::new(file, memory.place)
-            });
+            changes.push(Change::new(file, memory.place));
             if !workspaces.contains(&workspace) {
                 folders.extend(Folder::all(&workspace, &context.paths));
                 workspaces.push(workspace);
