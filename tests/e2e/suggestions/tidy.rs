@@ -175,3 +175,34 @@ fn a_purge_reaches_suggestions_that_wait_or_were_dismissed() {
         assert!(inbox(&sandbox).is_empty());
     }
 }
+
+#[test]
+fn a_purge_brings_back_what_a_suggestion_deleted_even_if_that_was_undone_and_written_again() {
+    let sandbox = Sandbox::new();
+    old_memory(&sandbox, "own.md", 9, "Always squash commits when merging.\n");
+    let rule = "Never squash commits when merging";
+    sandbox.api.judge([Reply::update(rule)]).drafter([Reply::write("quokka", "feedback", rule, rule)]);
+    sandbox.session("private").turn(rule, "Noted.");
+    sandbox.wait_for_run("updated");
+    sandbox.run(&["tidy", "--no-model"]);
+    let run = sandbox.json(&["accept", "--all"])[0]["id"].to_string();
+    sandbox.run(&["undo", &run]);
+    sandbox.run(&["approve", &run]);
+    assert_eq!(sandbox.memory("own.md"), None);
+
+    sandbox.run(&["purge", "--session", "private", "--yes"]);
+    assert_eq!(sandbox.column(&["list"], "name"), ["own"]);
+}
+
+#[test]
+fn a_memory_that_was_overruled_can_be_had_back_after_the_other_is_forgotten() {
+    let sandbox = Sandbox::new();
+    old_memory(&sandbox, "squash.md", 7, "Always squash commits when merging.\n");
+    old_memory(&sandbox, "no-squash.md", 3, "Never squash commits when merging.\n");
+    sandbox.run(&["tidy", "--no-model"]);
+    let run = sandbox.json(&["accept", "--all"])[0]["id"].to_string();
+    sandbox.run(&["forget", "no-squash"]);
+    sandbox.run(&["undo", &run]);
+    assert_eq!(sandbox.column(&["list"], "name"), ["squash"]);
+    assert_has!(sandbox.fail(&["approve", &run]), "conflicts with later changes to no-squash.md");
+}

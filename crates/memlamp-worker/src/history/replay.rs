@@ -8,7 +8,7 @@ use memlamp_core::memory::Place;
 use memlamp_core::project;
 use memlamp_folders::rebase::rebase;
 use memlamp_folders::{Folder, is_index};
-use memlamp_store::{Change, Identity, Store, StoredChange};
+use memlamp_store::{Change, Identity, KnownMemory, Store, StoredChange};
 
 use super::{Writing, personal_folders, with_index};
 use crate::{Result, refuse};
@@ -56,6 +56,11 @@ impl<'a> Transition<'a> {
         self.to?.change.file.after.as_deref()
     }
 
+    /// Whether the entry left the memory as it was, as a suggestion does with one that it only relies on.
+    fn changes_nothing(&self) -> bool {
+        self.from.is_some_and(|from| from.change.file.before == from.change.file.after)
+    }
+
     /// The change on its later side, or else on its earlier one.
     pub fn last(&self) -> Option<&'a StoredChange> {
         self.to.or(self.from)
@@ -64,6 +69,7 @@ impl<'a> Transition<'a> {
 
 enum Replayed {
     Changes { changes: Vec<Change>, has_moved: bool },
+    ReliedOn(Box<Change>),
     Conflict,
 }
 
@@ -82,12 +88,19 @@ impl Writing<'_> {
         let (mut changes, mut conflicts, mut has_moved) = (Vec::new(), Vec::new(), false);
         let (indexes, memories): (Vec<_>, Vec<_>) =
             stored.into_iter().partition(|stored| is_index(&stored.change.file.path));
+        let mut relied_on = Vec::new();
         for transition in Transition::all(&memories) {
-            match replay_one(&reader, &transition, direction)? {
+            let replayed = match (transition.changes_nothing(), direction) {
+                (false, _) => replay_one(&reader, &transition, direction)?,
+                (true, Direction::Undo) => continue,
+                (true, _) => rely_again(&reader, &transition)?,
+            };
+            match replayed {
                 Replayed::Changes { changes: own, has_moved: own_has_moved } => {
                     changes.extend(own);
                     has_moved |= own_has_moved;
                 }
+                Replayed::ReliedOn(change) => relied_on.push(*change),
                 Replayed::Conflict => {
                     conflicts.extend(transition.last().map(|last| project::name_of(&last.change.file.path)))
                 }
@@ -113,12 +126,27 @@ impl Writing<'_> {
                 conflicts.join(", ")
             ));
         }
-        if derives_index { with_index(changes, &personal_folders(&reader)?) } else { Ok(changes) }
+        if derives_index {
+            changes = with_index(changes, &personal_folders(&reader)?)?;
+        }
+        if !changes.is_empty() {
+            changes.extend(relied_on);
+        }
+        Ok(changes)
     }
 }
 
 fn bytes_at(path: &std::path::Path, place: Place) -> Result<Option<Vec<u8>>> {
     Ok(Folder::holding(path, place).bytes(&project::name_of(path))?)
+}
+
+/// A purge must see what each write of a suggestion relied on, so the memory is recorded again as it now is.
+fn rely_again(store: &Store, transition: &Transition) -> Result<Replayed> {
+    let known = transition.memory.map(|memory| store.memory(memory)).transpose()?.flatten();
+    let Some(KnownMemory { id, path, place, .. }) = known else { return Ok(Replayed::Conflict) };
+    let Some(bytes) = bytes_at(&path, place)? else { return Ok(Replayed::Conflict) };
+    let file = FileChange { path, before: Some(bytes.clone()), after: Some(bytes) };
+    Ok(Replayed::ReliedOn(Box::new(Change { identity: Identity::Known(id), ..Change::new(file, place) })))
 }
 
 fn replay_one(store: &Store, transition: &Transition, direction: Direction) -> Result<Replayed> {
