@@ -16,12 +16,13 @@ mod vectors;
 
 pub use checks::{CheckMark, HeededStop, StopCounts, StopKey};
 pub use database::Store;
-pub use history::ImportedVersion;
 pub use history::{Change, Finding, Identity, KnownMemory, NewEntry, Outcome, PendingRun, Retry, StoredChange, Write};
+pub use history::{ImportedVersion, Merged};
 pub use log::{Deed, LatestTurn, RunMaterial, Session, SessionId, TurnId, UnreadTurn};
 pub use log::{PastPart, ProjectMoves, transcript_key};
 pub use purge::{PurgeFilter, PurgePlan};
 pub use suggestions::{StoredSuggestion, SuggestionState, UnreadSession};
+pub use uses::MemoryUses;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -3,11 +3,22 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use memlamp_core::clock::Millis;
 use memlamp_core::history::{Use, UseCount};
 
-use crate::database::{Columns, path_text};
-use crate::{Result, Store};
+use crate::database::{Columns, Read, path_text, to_json};
+use crate::{Merged, Result, Store};
+
+#[derive(Debug, Clone)]
+pub struct MemoryUses {
+    pub times: u32,
+    /// The commonest first.
+    pub reasons: Vec<UseCount>,
+    pub last: Option<Use>,
+}
+
+fn one_use(row: &rusqlite::Row) -> Read<Use> {
+    Ok(Use { path: row.path(0)?, at: row.get(1)?, why: row.get(2)? })
+}
 
 impl Store {
     /// `session` is `None` for an MCP client that has no hooks.
@@ -15,33 +26,40 @@ impl Store {
         self.execute("INSERT INTO uses VALUES (?, ?, ?, ?, 1)", (path_text(path), session, at, why)).map(drop)
     }
 
-    /// When a memory was last recalled, and why.
-    pub fn last_use(&self, memory: &Path) -> Result<Option<(Millis, String)>> {
-        let sql = "SELECT at, why FROM uses WHERE path = ? ORDER BY at DESC, rowid DESC LIMIT 1";
-        self.row(sql, [path_text(memory)], |row| row.try_into())
-    }
-
-    /// How often each memory was recalled, if it ever was.
+    /// How often each memory was recalled, if it ever was. The uses of those that were merged into it count too.
     pub fn times_used(&self) -> Result<HashMap<PathBuf, u32>> {
         let sql = "SELECT path, sum(times) FROM uses GROUP BY path";
-        Ok(self.rows(sql, [], |row| Ok((row.path(0)?, row.get(1)?)))?.into_iter().collect())
+        let mut times: HashMap<PathBuf, u32> =
+            self.rows(sql, [], |row| Ok((row.path(0)?, row.get(1)?)))?.into_iter().collect();
+        for Merged { last_path, into, .. } in self.merged_memories()? {
+            if let Some(earlier) = last_path.and_then(|path| times.remove(&path)) {
+                *times.entry(into).or_default() += earlier;
+            }
+        }
+        Ok(times)
     }
 
-    pub fn times_used_of(&self, memory: &Path) -> Result<u32> {
-        self.value("SELECT coalesce(sum(times), 0) FROM uses WHERE path = ?", [path_text(memory)])
-    }
-
-    /// Why a memory was recalled, the commonest reason first.
-    pub fn reasons_for_use(&self, memory: &Path, limit: u32) -> Result<Vec<UseCount>> {
-        let sql = "SELECT why, sum(times) FROM uses WHERE path = ? AND why != '' GROUP BY why
-            ORDER BY 2 DESC, max(at) DESC LIMIT ?";
-        self.rows(sql, (path_text(memory), limit), |row| Ok(UseCount { why: row.get(0)?, times: row.get(1)? }))
+    /// The same for one memory, with up to `reasons` of its reasons.
+    pub fn uses_of(&self, memory: &Path, reasons: u32) -> Result<MemoryUses> {
+        let merged = self.merged_memories()?.into_iter().filter(|merged| merged.into == memory);
+        let paths = merged.filter_map(|merged| merged.last_path).chain([memory.to_owned()]);
+        let paths = to_json(&Vec::from_iter(paths.map(|path| path_text(&path))));
+        let own = "FROM uses WHERE path IN (SELECT value FROM json_each(?))";
+        let by_reason =
+            format!("SELECT why, sum(times) {own} AND why != '' GROUP BY why ORDER BY 2 DESC, max(at) DESC LIMIT ?");
+        let latest = format!("SELECT path, at, why {own} ORDER BY at DESC, rowid DESC LIMIT 1");
+        Ok(MemoryUses {
+            times: self.value(&format!("SELECT coalesce(sum(times), 0) {own}"), [&paths])?,
+            reasons: self
+                .rows(&by_reason, (&paths, reasons), |row| Ok(UseCount { why: row.get(0)?, times: row.get(1)? }))?,
+            last: self.row(&latest, [&paths], one_use)?,
+        })
     }
 
     /// What a session was given, in order.
     pub fn uses_in(&self, session: &str) -> Result<Vec<Use>> {
         let sql = "SELECT path, at, why FROM uses WHERE session = ? ORDER BY at, rowid";
-        self.rows(sql, [session], |row| Ok(Use { path: row.path(0)?, at: row.get(1)?, why: row.get(2)? }))
+        self.rows(sql, [session], one_use)
     }
 
     /// A memory keeps its uses when it moves. With no `from` it is a new one, and inherits none from its path.

@@ -32,11 +32,17 @@ impl Review {
         Ok(RunPage { runs: reader.runs(query, &memories)?, totals: reader.run_totals(query, &memories)? })
     }
 
-    /// The memory that has this name now, or else those that had it before they were deleted.
+    /// The memory that has this name now and those that were merged into it, or else those that had the name before they
+    /// were deleted.
     fn identities(&self, wanted: &MemoryRef) -> Result<Vec<MemoryId>> {
         match self.finder.find(wanted) {
-            // One that has never been seen has no changes, and no memory has the identity 0.
-            Ok((_, memory)) => Ok(vec![self.context.db.reader().memory_at(&memory.path)?.map_or(0, |known| known.id)]),
+            Ok((_, memory)) => {
+                let reader = self.context.db.reader();
+                // One that has never been seen has no changes, and no memory has the identity 0.
+                let own = reader.memory_at(&memory.path)?.map_or(0, |known| known.id);
+                let merged = reader.merged_memories()?.into_iter().filter(|merged| merged.into == memory.path);
+                Ok(merged.map(|merged| merged.memory).chain([own]).collect())
+            }
             Err(error) => Some(self.context.db.reader().memories_once_named(&wanted.name)?)
                 .filter(|all| !all.is_empty())
                 .ok_or(error),

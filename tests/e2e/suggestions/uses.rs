@@ -59,3 +59,22 @@ fn memories_are_filtered_and_then_changed_together_in_one_entry() {
     sandbox.run(&["undo"]);
     assert_eq!(sandbox.column(&["list"], "name").len(), 4);
 }
+
+#[test]
+fn a_merged_memory_has_the_uses_and_the_history_of_both_until_the_merge_is_undone() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["remember", "Run the linter before committing", "--scope", "src/**"]);
+    sandbox.session("one").before_reading("src/auth.ts");
+    let kept = sandbox.json(&["remember", "Run the linter before you commit"])["name"].clone();
+    let kept = kept.as_str().unwrap();
+    sandbox.run(&["tidy", "--no-model"]);
+    sandbox.run(&["accept", "--all"]);
+    assert_eq!(sandbox.column(&["list"], "name"), [kept]);
+    assert_eq!(sandbox.json(&["list", "--never-used"]), json!([]));
+    assert_has!(sandbox.run(&["show", kept]), "1 time because its scope covers src/auth.ts");
+    assert_eq!(sandbox.column(&["runs", "--memory", kept], "source"), ["suggestion", "remember", "remember"]);
+
+    sandbox.run(&["undo"]);
+    assert_eq!(sandbox.column(&["list", "--never-used"], "name"), [kept]);
+    assert_eq!(sandbox.column(&["runs", "--memory", kept], "source"), ["suggestion", "remember"]);
+}

@@ -13,6 +13,7 @@ use memlamp_core::{limits, text};
 use memlamp_folders::Folder;
 use memlamp_ipc::{ListMemories, MemoryDetail, MemoryRef, MemoryView, Recall};
 use memlamp_recall::FolderIndex;
+use memlamp_store::MemoryUses;
 
 use crate::catalog::{Catalog, scoped_to};
 use crate::context::Context;
@@ -181,12 +182,11 @@ impl Finder {
     pub fn show(&self, wanted: &MemoryRef) -> Result<MemoryDetail> {
         let (workspace, memory) = self.find(wanted)?;
         self.catalog.record_uses()?;
-        let times_used = self.context.db.reader().times_used_of(&memory.path)?;
-        let uses = self.context.db.reader().reasons_for_use(&memory.path, REASONS_SHOWN)?;
-        let (origins, last_use) =
-            self.context.db.step(|store| Ok((store.origins(&memory.path)?, store.last_use(&memory.path)?)))?;
-        let (last_used, why) = last_use.unzip();
+        let MemoryUses { times: times_used, reasons: uses, last } =
+            self.context.db.reader().uses_of(&memory.path, REASONS_SHOWN)?;
+        let (last_used, why) = last.map(|last| (last.at, last.why)).unzip();
         let last_used_why = why.filter(|why| !why.is_empty());
+        let origins = self.context.db.step(|store| store.origins(&memory.path))?;
         let quote = origins.into_iter().find_map(|origin| origin.quote);
         // The digest must be of the very text that is shown, so both come from one read.
         let folder = Folder::holding(&memory.path, memory.place);
@@ -232,7 +232,7 @@ impl Finder {
             self.catalog.note_use(&found, agent.session.as_deref(), "the agent called recall");
         }
         let view = |memory: &Arc<Memory>| {
-            let times_used = self.context.db.look_up(|store| store.times_used_of(&memory.path))?;
+            let times_used = self.context.db.look_up(|store| store.uses_of(&memory.path, 0))?.times;
             Ok(MemoryView { times_used, ..self.view(all.workspace_of(memory), memory, true) })
         };
         found.iter().map(view).collect()
