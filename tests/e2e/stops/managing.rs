@@ -148,3 +148,27 @@ fn an_agent_that_may_write_memory_files_cannot_write_one_with_a_check_and_a_lost
     sandbox.write(&file, "Use pnpm\n");
     assert_has!(sandbox.run(&["runs"]), "which removed or changed 1 check");
 }
+
+#[test]
+fn a_check_goes_on_firing_when_the_user_s_copy_of_its_memory_gives_way_to_the_repository_s() {
+    let sandbox = Sandbox::new();
+    let text = rule_file("The team installs packages with pnpm", NPM);
+    sandbox.write(sandbox.memory_path("mine.md"), &text);
+    sandbox.write(".memlamp/memories/team.md", &text);
+    sandbox.run(&["tidy", "--no-model"]);
+    sandbox.run(&["accept", "--all"]);
+    assert_eq!(sandbox.column(&["checks"], "memory"), ["team"]);
+    assert!(is_held(&in_turn(&sandbox, "after"), "npm ci"));
+}
+
+#[test]
+fn a_memory_that_becomes_global_keeps_its_name_and_its_check_s_author() {
+    let sandbox = Sandbox::new();
+    let check = json!({"on": "command", "match": "npm "});
+    Mcp::start(&sandbox).call("remember", json!({"text": "Use pnpm", "checks": [check]}));
+    let text = sandbox.memory("use-pnpm.md").unwrap().replace("name: use-pnpm", "name: Package manager");
+    sandbox.write(sandbox.memory_path("use-pnpm.md"), text);
+    sandbox.run(&["update", "use-pnpm", "--global"]);
+    assert_eq!(sandbox.column(&["checks"], "memory"), ["Package manager"]);
+    assert_eq!(sandbox.column(&["checks"], "author"), ["model"]);
+}

@@ -123,12 +123,13 @@ impl Editor {
             let worktree = workspace.worktree.display();
             return refuse(format!("{worktree} is gone; if it has moved, `memlamp relink` follows it"));
         }
-        if document.text("name").is_none() {
-            document.set_text("name", Some(&memory.name));
-        }
         let folder = Folder::of(to, workspace, &self.context.paths);
         let wanted = MemoryName::new(&memory.file_name()).unwrap_or_else(|_| MemoryName::from_text(&memory.name, None));
         let name = new_name(&self.context.settings(workspace), workspace, &folder, &wanted, &mut document)?;
+        // A name that only repeats the file's follows the file. Any other is the author's text.
+        if document.text("name").is_none() || memory.name != wanted.stem() {
+            document.set_text("name", Some(&memory.name));
+        }
         let mut addition = change(workspace, &folder, name.as_str(), &document)?;
         addition.identity = Identity::MovedFrom(memory.path.clone());
         addition.origin.quote =
