@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use memlamp_core::memory::likeness::{Likeness, WordSet};
-use memlamp_core::memory::{Document, Place, Priority};
+use memlamp_core::memory::{self, Document, Place, Priority};
 use memlamp_core::suggestion::{SuggestedChange, SuggestionKind};
 use memlamp_core::{limits, words};
 
@@ -12,7 +12,7 @@ use super::{MemoryText, add_checks, add_tags};
 /// A model's text must have this share of a line's words to stand for it.
 const SHARE_KEPT: f64 = 0.7;
 /// Words that a sentence says the same without.
-const EMPTY_WORDS: [&str; 6] = ["a", "always", "an", "please", "the", "you"];
+const EMPTY_WORDS: [&str; 7] = ["a", "always", "an", "and", "please", "the", "you"];
 const ENDINGS: [&str; 6] = ["s", "es", "ed", "ing", "ted", "ting"];
 
 /// A model's words for the merged memory.
@@ -85,15 +85,13 @@ fn take_fields(document: &mut Document, kept: &MemoryText, other: &MemoryText, i
     has_all_checks
 }
 
-/// The kept memory's text, and then each paragraph of the others whose words it does not have in the same order.
+/// The kept memory's text, and then each paragraph of the others whose words it does not have in a row.
 fn with_new_paragraphs(kept: &MemoryText, others: &[&MemoryText]) -> String {
     let mut body = kept.memory.body.clone();
     let mut known: Vec<_> =
         paragraphs(&body).iter().chain([&kept.memory.description]).map(|text| Wording::of(text)).collect();
     for other in others {
-        // A description that was cut from the text says nothing more.
-        let description = Some(other.memory.description.clone()).filter(|text| !text.ends_with('…'));
-        for paragraph in paragraphs(&other.memory.body).into_iter().chain(description) {
+        for paragraph in all_it_says(other) {
             let wording = Wording::of(&paragraph);
             if !known.iter().any(|known| wording.is_part_of(known)) {
                 body.extend(["\n\n", &paragraph]);
@@ -102,6 +100,14 @@ fn with_new_paragraphs(kept: &MemoryText, others: &[&MemoryText]) -> String {
         }
     }
     body
+}
+
+/// Its paragraphs, and its description unless that was cut from them.
+fn all_it_says(MemoryText { memory, .. }: &MemoryText) -> Vec<String> {
+    let mut all = paragraphs(&memory.body);
+    let is_cut_from_text = memory.description.ends_with('…') || memory.description == memory::describe(&memory.body);
+    all.extend((!is_cut_from_text).then(|| memory.description.clone()));
+    all
 }
 
 /// A block of code is one paragraph, whatever blank lines it has.
@@ -129,9 +135,10 @@ impl Wording {
         Self { words, set: WordSet::of(text) }
     }
 
+    /// A word in between can make it another fact: "tabs in Go" is not in "tabs in C, spaces in Go".
     fn is_part_of(&self, other: &Self) -> bool {
-        let mut theirs = other.words.iter();
-        self.words.iter().all(|word| theirs.any(|their| is_same_word(their, word))) && !self.set.opposes(&other.set)
+        let is_same = |theirs: &[String]| theirs.iter().zip(&self.words).all(|(their, own)| is_same_word(their, own));
+        self.words.is_empty() || (other.words.windows(self.words.len()).any(is_same) && !self.set.opposes(&other.set))
     }
 }
 
@@ -143,17 +150,20 @@ fn is_same_word(one: &str, other: &str) -> bool {
     one == other || is_inflected(one, other) || is_inflected(other, one)
 }
 
-/// A model's text, and then each line of the memories that it left out or lost a name or a number of.
+/// A model's text, and then each line of the memories that it left out, reversed, or lost a name or a number of.
 fn with_lost_lines(mut text: String, description: &str, files: &[&MemoryText]) -> String {
     let all = format!("{description}\n{text}");
     let (wording, lowercase) = (WordSet::of_whole(&all), all.to_lowercase());
+    let sentences: Vec<WordSet> = all.lines().flat_map(|line| line.split(". ")).map(WordSet::of).collect();
     let (mut lost, mut seen) = (Vec::new(), HashSet::new());
-    for paragraph in files.iter().flat_map(|file| paragraphs(&file.memory.body)) {
+    for paragraph in files.iter().flat_map(|file| all_it_says(file)) {
         let is_code = paragraph.contains("```");
         for line in if is_code { vec![paragraph.as_str()] } else { paragraph.lines().collect() } {
             let has_names = names(line).all(|name| lowercase.contains(&name.to_lowercase()));
-            if !(has_names && WordSet::of_whole(line).share_in(&wording) >= SHARE_KEPT) && seen.insert(line.to_owned())
-            {
+            let own = WordSet::of_whole(line);
+            let closest = sentences.iter().max_by(|one, other| own.share_in(one).total_cmp(&own.share_in(other)));
+            let is_reversed = closest.is_some_and(|sentence| own.opposes(sentence));
+            if (is_reversed || !has_names || own.share_in(&wording) < SHARE_KEPT) && seen.insert(line.to_owned()) {
                 lost.push(line.to_owned());
             }
         }

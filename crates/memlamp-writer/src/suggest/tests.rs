@@ -84,6 +84,21 @@ fn what_a_model_leaves_out_of_a_merge_is_put_back() {
 }
 
 #[test]
+fn a_merge_loses_no_description_no_negation_and_no_fact_whose_words_are_only_scattered_over_the_rest() {
+    let all = personal(&[
+        "---\ndescription: Mondays are for the audit\n---\nNever deploy from laptops.",
+        "Deploy with care.",
+    ]);
+    let text = "Deploy from laptops with care.";
+    let merged = result(&tidied(&all, json!({"merge": [{"ids": [1, 2], "text": text}]}))[0]);
+    assert_eq!(merged.body, format!("{text}\n\nNever deploy from laptops.\nMondays are for the audit"));
+
+    let all = personal(&["Indent with tabs in Go.", "Indent with tabs in C, spaces in Go."]);
+    let merged = result(&tidied(&all, json!({"merge": [{"ids": [1, 2]}]}))[0]);
+    assert!(merged.body.ends_with("\n\nIndent with tabs in Go."), "{}", merged.body);
+}
+
+#[test]
 fn the_later_word_wins_whichever_order_they_are_named_in() {
     let opposite = &obvious_changes(&personal(&["Use npm, never pnpm", "Use pnpm, never npm"]))[0];
     assert_eq!((opposite.kind, opposite.files[0].name.as_str()), (SuggestionKind::Settle, "1.md"));
