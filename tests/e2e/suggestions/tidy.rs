@@ -206,3 +206,24 @@ fn a_memory_that_was_overruled_can_be_had_back_after_the_other_is_forgotten() {
     assert_eq!(sandbox.column(&["list"], "name"), ["squash"]);
     assert_has!(sandbox.fail(&["approve", &run]), "conflicts with later changes to no-squash.md");
 }
+
+#[test]
+fn a_rule_about_what_git_ignores_is_not_dropped_for_being_absent() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".gitignore", "dist/\n*.local.json\n");
+    old_memory(&sandbox, "dist.md", 5, "---\nscope: [dist/**]\n---\nNever edit generated files.\n");
+    old_memory(&sandbox, "local.md", 5, "Ports are set in `config/app.local.json`.\n");
+    old_memory(&sandbox, "legacy.md", 5, "`src/legacy.ts` is slow.\n");
+    sandbox.run(&["tidy", "--no-model"]);
+    assert_eq!(sandbox.column(&["inbox"], "title"), ["Forget legacy.md"]);
+}
+
+#[test]
+fn every_project_is_tidied_even_one_that_only_the_host_has_seen() {
+    let sandbox = Sandbox::new();
+    let blog = sandbox.home.join("blog");
+    sandbox.create_repo(&blog);
+    sandbox.write(sandbox.memory_dir_of(&blog).join("legacy.md"), "`src/legacy.ts` is slow.\n");
+    sandbox.run(&["tidy", "--all", "--no-model"]);
+    assert_eq!(sandbox.column(&["inbox"], "title"), ["Forget legacy.md"]);
+}

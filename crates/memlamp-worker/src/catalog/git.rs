@@ -57,6 +57,12 @@ pub(crate) fn project_files(worktree: &Path) -> Vec<String> {
     fields(worktree, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
 }
 
+/// Whether git ignores a file or a folder at this path, which need not exist.
+pub(crate) fn is_ignored(worktree: &Path, path: &str) -> bool {
+    git(worktree, &["check-ignore", "--no-index", "--", path, &format!("{path}/")])
+        .is_some_and(|output| output.status.success())
+}
+
 /// What a command with `-z` prints. The repository's own configuration gets to start no program.
 fn fields(worktree: &Path, arguments: &[&str]) -> Vec<String> {
     let output = git(worktree, &[&["-c", "core.fsmonitor=false"], arguments].concat()).map(|output| output.stdout);

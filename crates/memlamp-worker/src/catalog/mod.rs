@@ -26,7 +26,7 @@ use tokio::task::block_in_place;
 use self::discovery::Discovery;
 pub use self::discovery::found_roots;
 pub(crate) use self::discovery::past_folders;
-pub(crate) use self::git::{Rename, project_files, renames, user_name};
+pub(crate) use self::git::{Rename, is_ignored, project_files, renames, user_name};
 pub(crate) use self::labels::{Labeller, origin};
 use self::revision::Revision;
 pub(crate) use self::revision::Source;

@@ -29,6 +29,9 @@ pub(super) fn suggest(labeller: &Labeller, workspace: &Workspace, files: &[Memor
                 named.gone.push(start.to_owned());
             }
         }
+        // What a build makes, or each person for themselves, is missing from a fresh checkout without being gone.
+        named.has_others |=
+            named.gone.extract_if(.., |path| catalog::is_ignored(&workspace.worktree, path)).count() > 0;
         let moved: Vec<(&str, String)> =
             named.gone.iter().filter_map(|old| Some((&**old, moves.follow(old)?))).collect();
         let repaired = moved.iter().fold(file.text.clone(), |text, (old, new)| replace_path(&text, old, new));

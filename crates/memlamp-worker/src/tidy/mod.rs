@@ -37,7 +37,7 @@ impl Tidier {
     pub fn tidy(&self, request: &Tidy) -> Result<Tidying> {
         let workspaces = match &request.workspace {
             Some(workspace) => vec![workspace.clone()],
-            None => self.context.db.reader().workspaces()?.into_iter().map(|(workspace, _)| workspace).collect(),
+            None => self.catalog.discovery.workspaces()?.into_iter().map(|(workspace, _)| workspace).collect(),
         };
         let mut tidying = Tidying::default();
         for workspace in &workspaces {
