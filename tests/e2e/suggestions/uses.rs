@@ -78,3 +78,19 @@ fn a_merged_memory_has_the_uses_and_the_history_of_both_until_the_merge_is_undon
     assert_eq!(sandbox.column(&["list", "--never-used"], "name"), [kept]);
     assert_eq!(sandbox.column(&["runs", "--memory", kept], "source"), ["suggestion", "remember"]);
 }
+
+#[test]
+fn the_user_is_told_where_the_index_still_names_a_memory_that_went_with_others_or_by_a_suggestion() {
+    let sandbox = Sandbox::new();
+    for (name, text) in
+        [("a.md", "Deploy on Tuesdays.\n"), ("b.md", "Taxes round down.\n"), ("c.md", "`src/legacy.ts` is slow.\n")]
+    {
+        old_memory(&sandbox, name, 1, text);
+    }
+    sandbox.write(sandbox.memory_path("MEMORY.md"), "- [A](a.md) — deploys\nRead b.md and c.md first.\n");
+    let forgotten = sandbox.run(&["forget", "a", "b"]);
+    assert_has!(forgotten, format!("Line 1 of {} still speaks of b.md", sandbox.memory_path("MEMORY.md").display()));
+    assert_lacks!(forgotten, "speaks of a.md");
+    sandbox.run(&["tidy", "--no-model"]);
+    assert_has!(sandbox.run(&["accept", "--all"]), "still speaks of c.md");
+}

@@ -19,7 +19,7 @@ pub(crate) use self::offer::{offer, unclaimed_files};
 use crate::catalog::{self, Catalog};
 use crate::context::Context;
 use crate::history::{self, History};
-use crate::memories::new_name;
+use crate::memories::{new_name, with_remains};
 use crate::{Error, Result, refuse};
 
 /// A counter that is 1 once the user has had memlamp learn.
@@ -145,7 +145,8 @@ impl Inbox {
         // A purge must see which memories the suggestion relied on, so those are recorded although they stay as they are.
         let relied_on: Vec<_> =
             changes.iter().filter(|change| change.file.before == change.file.after).cloned().collect();
-        let mut changes = history::with_index(changes, &Folder::all(&stored.workspace, &context.paths))?;
+        let folders = Folder::all(&stored.workspace, &context.paths);
+        let mut changes = history::with_index(changes, &folders)?;
         if changes.is_empty() {
             return refuse("that would change nothing; dismiss the suggestion instead");
         }
@@ -155,7 +156,8 @@ impl Inbox {
         let reason = if is_learned { format!("Learned: {}", history::describe(&changes)) } else { stored.change.title };
         let entry = NewEntry { workspace: Some(&stored.workspace), session: None, kind: RunKind::Suggestion };
         writing.take_in_before(entry.workspace, &changes)?;
-        let run = writing.write(changes, &context.redact(&reason), |store| {
+        let reason = context.redact(&with_remains(reason, &folders, &changes));
+        let run = writing.write(changes, &reason, |store| {
             let run = store.add_entry(&entry)?;
             store.decide_suggestion(stored.id, Some(run)).map(|()| run)
         })?;

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use memlamp_core::history::{RunKind, RunState};
-use memlamp_core::memory::{Document, INDEX_NAME, Layer, Memory, MemoryName, Place, scope};
+use memlamp_core::memory::{Document, Layer, Memory, MemoryName, Place, scope};
 use memlamp_core::project::Workspace;
 use memlamp_core::{clock, text};
-use memlamp_folders::{Folder, index};
+use memlamp_folders::Folder;
 use memlamp_ipc::{Forget, MemoryRef, Remember, Saved, Share, UpdateMemory};
 use memlamp_store::{Change, Identity, NewEntry};
 use memlamp_writer::AgentEdit;
 
 use super::fields::FieldWriter;
+use super::remains::remains_in_index;
 use super::{Finder, new_name, someone_else_s};
 use crate::catalog::{self, Catalog};
 use crate::context::Context;
@@ -140,12 +141,7 @@ impl Editor {
 
     fn find_to_change(&self, wanted: &MemoryRef) -> Result<(Workspace, Arc<Memory>, Folder)> {
         let (workspace, memory) = self.finder.find(wanted)?;
-        if memory.is_index() {
-            return refuse(format!(
-                "memlamp does not change your own text in the index; edit {}",
-                memory.path.display()
-            ));
-        }
+        ensure_not_index(&memory)?;
         let folder = Folder::holding(&memory.path, memory.place);
         Ok((workspace, memory, folder))
     }
@@ -168,6 +164,7 @@ impl Editor {
         let entry = NewEntry { workspace: Some(edit.workspace), session, kind: edit.kind };
         let folders = Folder::all(edit.workspace, &self.context.paths);
         let changes = history::with_index(edit.changes, &folders)?;
+        let remains = remains_in_index(&folders, &changes).map(|remains| remains + ".");
         let run = match concern {
             _ if changes.is_empty() => None,
             Some(concern) => {
@@ -186,8 +183,7 @@ impl Editor {
         if let Some(session) = session {
             self.sessions.lock().agent_saved(session, &memory);
         }
-        let is_forgotten = edit.kind == RunKind::Forget && !memory.path.exists();
-        let remains = if is_forgotten { remains_in_index(&folders, &memory) } else { None };
+        let remains = remains.filter(|_| edit.kind == RunKind::Forget && !memory.path.exists());
         let is_new = edit.kind == RunKind::Remember;
         let near_duplicates = if is_new { self.finder.near_duplicates_of(edit.workspace, &memory) } else { Vec::new() };
         Ok(Saved { memory, run, remains, near_duplicates })
@@ -244,11 +240,11 @@ fn change(workspace: &Workspace, folder: &Folder, name: &str, document: &Documen
     Ok(Change { origin: catalog::origin(workspace, document.body(), None), ..Change::new(file, folder.place) })
 }
 
-/// A sentence of the user's own that names the memory is theirs to change.
-fn remains_in_index(folders: &[Folder], memory: &Memory) -> Option<String> {
-    let folder = Folder::among(folders, &memory.path, memory.place);
-    let line = index::mention(&folder.index_text(), &folder.name_of(&memory.path)?)?;
-    Some(format!("Line {line} of {} still speaks of it.", folder.path_of(INDEX_NAME).display()))
+pub(super) fn ensure_not_index(memory: &Memory) -> Result<()> {
+    if memory.is_index() {
+        return refuse(format!("memlamp does not change your own text in the index; edit {}", memory.path.display()));
+    }
+    Ok(())
 }
 
 fn past_tense(kind: RunKind) -> &'static str {

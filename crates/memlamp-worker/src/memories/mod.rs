@@ -6,9 +6,11 @@ mod fields;
 mod find;
 mod import;
 mod naming;
+mod remains;
 mod several;
 
 pub(crate) use self::edit::Editor;
 pub(crate) use self::find::Finder;
 pub(crate) use self::import::Importer;
 pub(crate) use self::naming::{new_name, someone_else_s};
+pub(crate) use self::remains::with_remains;

@@ -9,8 +9,9 @@ use memlamp_folders::Folder;
 use memlamp_ipc::{ChangeMemories, MemoryFields};
 use memlamp_store::{Change, NewEntry};
 
-use super::Editor;
+use super::edit::ensure_not_index;
 use super::fields::FieldWriter;
+use super::{Editor, with_remains};
 use crate::history::{self, IfPaused};
 use crate::{Error, Result, refuse};
 
@@ -25,12 +26,7 @@ impl Editor {
         }
         let (mut changes, mut folders, mut workspaces, mut seen) = (Vec::new(), Vec::new(), Vec::new(), HashSet::new());
         for (workspace, memory) in self.finder.find_all(request.workspace.as_ref(), &request.names)? {
-            if memory.is_index() {
-                return refuse(format!(
-                    "memlamp does not change your own text in the index; edit {}",
-                    memory.path.display()
-                ));
-            }
+            ensure_not_index(&memory)?;
             if !seen.insert(memory.path.clone()) {
                 continue;
             }
@@ -62,6 +58,7 @@ impl Editor {
         let (kind, verb) =
             if request.fields.is_some() { (RunKind::Update, "Updated") } else { (RunKind::Forget, "Forgot") };
         let entry = NewEntry { workspace: Some(first), session: None, kind };
-        writing.write_entry(&entry, changes, &format!("{verb} {count}")).map(Some)
+        let reason = with_remains(format!("{verb} {count}"), &folders, &changes);
+        writing.write_entry(&entry, changes, &reason).map(Some)
     }
 }
