@@ -184,11 +184,14 @@ impl Store {
             // The host's transcript still holds the text, so these sessions must never be forked.
             let sessions = [to_json(&plan.sessions)];
             self.execute("UPDATE sessions SET sensitive = 1 WHERE key IN (SELECT value FROM json_each(?))", sessions)?;
-            self.batch(
-                "DELETE FROM runs WHERE kind != 'turn' AND id NOT IN (SELECT run FROM changes)
-                    AND state NOT IN ('queued', 'waiting');
-                 DELETE FROM agent_writes WHERE path NOT IN (SELECT path FROM changes);",
-            )?;
+            // A run that made suggestions never had changes. It holds no text, unless a provider's error quotes some.
+let filter = plan.filter.conditions();
+let sql = format!(
+"DELETE FROM runs WHERE kind != 'turn' AND id NOT IN (SELECT run FROM changes)
+                 AND state NOT IN ('queued', 'waiting') AND (kind NOT IN ('learn', 'tidy') OR blocked_by IS NOT NULL OR {})",
+filter.sql());
+self.execute(&sql, filter.params())?;
+self.batch("DELETE FROM agent_writes WHERE path NOT IN (SELECT path FROM changes)")?;
             self.delete_orphans()?;
             self.delete_unused_contents()?;
             self.batch(

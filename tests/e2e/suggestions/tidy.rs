@@ -227,3 +227,16 @@ fn every_project_is_tidied_even_one_that_only_the_host_has_seen() {
     sandbox.run(&["tidy", "--all", "--no-model"]);
     assert_eq!(sandbox.column(&["inbox"], "title"), ["Forget legacy.md"]);
 }
+
+#[test]
+fn a_purge_leaves_the_record_of_what_tidying_cost_outside_its_stretch() {
+    let sandbox = Sandbox::new();
+    sandbox.session("private").turn("Look around", "Done.");
+    old_memory(&sandbox, "a.md", 9, "Deploy on Tuesdays.\n");
+    sandbox.api.tidier([Reply::json(json!({"merge": []}))]);
+    sandbox.run(&["tidy"]);
+    sandbox.run(&["purge", "--session", "private", "--yes"]);
+    assert!(sandbox.column(&["runs"], "source").contains(&"tidy".to_owned()));
+    sandbox.run(&["purge", "--project", "--yes"]);
+    assert!(!sandbox.column(&["runs"], "source").contains(&"tidy".to_owned()));
+}
