@@ -118,3 +118,15 @@ fn suggestions_come_back_with_a_database_that_was_set_aside() {
     std::fs::rename(sandbox.home.join("older.db"), sandbox.data.join("db/damaged-1.db")).unwrap();
     assert_eq!(sandbox.column(&["inbox"], "kind"), ["merge", "drop"]);
 }
+
+#[test]
+fn the_number_of_an_entry_that_was_lost_to_damage_goes_to_no_other() {
+    let sandbox = with_duplicates();
+    let lost = sandbox.json(&["accept", "--all"])[0]["id"].as_i64().unwrap();
+    sandbox.run(&["worker", "stop"]);
+    let database = sandbox.data.join("db/memlamp.db");
+    rusqlite::Connection::open(&database).unwrap().execute("DELETE FROM runs WHERE id = ?", [lost]).unwrap();
+    memlamp_store::recovery::set_aside(&database).unwrap();
+    // A purge of what the suggestion rested on would otherwise take this one back.
+    assert!(sandbox.json(&["remember", "Deploy on Tuesdays"])["run"]["id"].as_i64().unwrap() > lost);
+}

@@ -73,6 +73,21 @@ const KEYED: [Keyed; 4] = [
     },
 ];
 
+/// The tables whose rows need no id of their own. Where both databases have a key, the newer row stays.
+const UNORDERED: [&str; 11] = [
+    "agent_writes",
+    "check_marks",
+    "counters",
+    "evidence",
+    "imported_parts",
+    "learned_rows",
+    "project_moves",
+    "purged_sessions",
+    "seen_folders",
+    "stops",
+    "uses",
+];
+
 /// `older` is a scratch copy in the current format, and is changed. `finish` is part of the same commit.
 pub(super) fn put_before(store: &Store, older: &Path, finish: impl FnOnce() -> Result<()>) -> Result<()> {
     store.execute("ATTACH ? AS older", [path_text(older)])?;
@@ -82,18 +97,13 @@ pub(super) fn put_before(store: &Store, older: &Path, finish: impl FnOnce() -> R
         // Release 0.1.0 named a note after its run's number, which each database counted from 1.
         store.batch("UPDATE older.events SET uid = uid || '-' || at WHERE uid GLOB 'note-*'")?;
         ORDERED.iter().try_for_each(|ordered| make_room(store, ordered))?;
-        let unordered = ["agent_writes", "seen_folders", "uses", "stops", "check_marks", "evidence", "learned_rows"];
-        for table in ORDERED.map(|ordered| ordered.table).into_iter().chain(unordered) {
+        for table in ORDERED.map(|ordered| ordered.table).into_iter().chain(UNORDERED) {
             store.batch(&format!("INSERT OR IGNORE INTO main.{table} SELECT * FROM older.{table}"))?;
         }
         store.batch(
             "INSERT INTO main.spend SELECT * FROM older.spend WHERE true ON CONFLICT DO UPDATE SET
                 calls = calls + excluded.calls, input_tokens = input_tokens + excluded.input_tokens,
-                output_tokens = output_tokens + excluded.output_tokens, cost = cost + excluded.cost;
-             INSERT OR IGNORE INTO main.imported_parts SELECT * FROM older.imported_parts;
-             INSERT OR IGNORE INTO main.purged_sessions SELECT * FROM older.purged_sessions;
-             INSERT OR IGNORE INTO main.project_moves SELECT * FROM older.project_moves;
-             INSERT OR IGNORE INTO main.counters SELECT * FROM older.counters;",
+                output_tokens = output_tokens + excluded.output_tokens, cost = cost + excluded.cost",
         )?;
         store.rebuild_file_index()?;
         store.reset_word_index()?;
@@ -140,7 +150,14 @@ fn merge_memories(store: &Store) -> Result<()> {
 }
 
 fn make_room(store: &Store, Ordered { table, id, references }: &Ordered) -> Result<()> {
-    let offset: i64 = store.value(&format!("SELECT coalesce(max({id}), 0) FROM older.{table}"), [])?;
+    // The id of a row that was lost must not be given out again, or what refers to it would refer to a stranger.
+    let mut offset = 0;
+    for (table, column) in references.iter().chain([&(*table, *id)]) {
+        offset = offset.max(store.value::<i64>(&format!("SELECT coalesce(max({column}), 0) FROM older.{table}"), [])?);
+    }
+    if store.execute("UPDATE main.sqlite_sequence SET seq = seq + ? WHERE name = ?", (offset, table))? == 0 {
+        store.execute("INSERT INTO main.sqlite_sequence VALUES (?, ?)", (table, offset))?;
+    }
     store.batch(&format!("UPDATE main.{table} SET {id} = -{id} - {offset}; UPDATE main.{table} SET {id} = -{id};"))?;
     for (table, column) in *references {
         // By way of negative ids, since the column may be a key.
@@ -149,4 +166,24 @@ fn make_room(store: &Store, Ordered { table, id, references }: &Ordered) -> Resu
         ))?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::salvage::DERIVED;
+    use super::*;
+
+    #[test]
+    fn every_table_is_brought_back_unless_it_is_derived() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&folder.path().join("memlamp.db")).unwrap();
+        let sql = "SELECT name FROM sqlite_schema WHERE type = 'table'";
+        let mut tables: Vec<String> = store.rows(sql, [], |row| row.get(0)).unwrap();
+        let merged =
+            [&ORDERED.map(|own| own.table)[..], &KEYED.map(|own| own.table), &UNORDERED, &["memories", "spend"]]
+                .concat();
+        tables
+            .retain(|table| !merged.contains(&table.as_str()) && !DERIVED.iter().any(|start| table.starts_with(start)));
+        assert_eq!(tables, [""; 0]);
+    }
 }

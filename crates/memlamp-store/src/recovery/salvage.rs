@@ -9,7 +9,7 @@ use crate::migrations::MIGRATIONS;
 use crate::{Error, Result, Store};
 
 /// Tables whose rows are made from others, or mean nothing later. Each is the start of their names.
-const DERIVED: [&str; 5] = ["sqlite_", "event_words", "event_files", "vectors", "journal"];
+pub(super) const DERIVED: [&str; 5] = ["sqlite_", "event_words", "event_files", "vectors", "journal"];
 /// How often in a row it looks in vain for a row beyond some damage.
 const MOST_MISSES: i64 = 1_000;
 
