@@ -36,6 +36,9 @@ pub struct Project<Log = Vec<Row>> {
 pub struct Row {
     pub at: Millis,
     pub session: String,
+    /// Empty if it is not known.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub host: String,
     pub kind: LogKind,
     pub label: Option<String>,
     pub text: String,
@@ -58,8 +61,8 @@ pub fn each_logged_row(here: &Here, workspace: &Workspace, mut each: impl FnMut(
         let page = here.call(query.clone())?;
         let Some(oldest) = page.last() else { return Ok(()) };
         query.before = Some(oldest.id);
-        for LogRow { at, session, kind, label, text, files_read, files_changed, .. } in page {
-            each(Row { at, session, kind, label, text, files_read, files_changed });
+        for LogRow { at, session, host, kind, label, text, files_read, files_changed, .. } in page {
+            each(Row { at, session, host, kind, label, text, files_read, files_changed });
         }
     }
 }

@@ -89,6 +89,9 @@ pub struct ImportedRow {
     pub label: Option<String>,
     pub text: String,
     pub session: String,
+    /// The id of the session's host, or empty.
+    #[serde(default)]
+    pub host: String,
     pub files_read: Vec<String>,
     pub files_changed: Vec<String>,
 }

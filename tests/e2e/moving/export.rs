@@ -35,7 +35,9 @@ fn memory_files(sandbox: &Sandbox) -> Vec<(PathBuf, Vec<u8>)> {
 }
 
 fn rows(sandbox: &Sandbox) -> Vec<Vec<String>> {
-    ["at", "kind", "label", "text", "session", "files_read"].map(|field| sandbox.column(&["log"], field)).to_vec()
+    ["at", "kind", "label", "text", "session", "host", "files_read"]
+        .map(|field| sandbox.column(&["log"], field))
+        .to_vec()
 }
 
 #[test]

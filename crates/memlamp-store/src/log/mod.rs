@@ -156,7 +156,8 @@ impl Store {
         self.atomically(|| {
             let mut added = 0;
             let mut last_session: Option<(&str, SessionId)> = None;
-            for ImportedRow { uid: given, at, kind, label, text, session: key, files_read, files_changed } in rows {
+            for ImportedRow { uid: given, at, kind, label, text, session: key, host, files_read, files_changed } in rows
+            {
                 // With the time first, new ids fall on the same few pages of their index, however large that is.
                 // Release 0.1.0 stored the id as it was given.
                 let uid = &format!("import-{at:011x}-{}", memlamp_core::text::digest(given));
@@ -169,7 +170,15 @@ impl Store {
                 }
                 let session = match last_session {
                     Some((last, session)) if last == key => session,
-                    _ => self.session_id(key, self.workspace_id(workspace)?, &workspace.worktree, false)?,
+                    _ => {
+                        let session =
+                            self.session_id(key, self.workspace_id(workspace)?, &workspace.worktree, false)?;
+                        self.execute(
+                            "UPDATE sessions SET host = ?1 WHERE id = ?2 AND host = '' AND ?1 != ''",
+                            (host, session.id),
+                        )?;
+                        session
+                    }
                 };
                 last_session = Some((key, session));
                 let label = label.as_deref();

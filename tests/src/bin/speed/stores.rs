@@ -116,5 +116,15 @@ fn row(random: &mut Rng, number: usize, at: i64) -> ImportedRow {
         _ => (LogKind::Tool, texts::output(random, length), Vec::new()),
     };
     let (uid, session) = (format!("bench-{number:08}"), format!("past-{}", number / ROWS_PER_SESSION));
-    ImportedRow { uid, at, kind, label: None, text, session, files_read: vec![subject.file()], files_changed }
+    ImportedRow {
+        uid,
+        at,
+        kind,
+        label: None,
+        text,
+        session,
+        host: String::new(),
+        files_read: vec![subject.file()],
+        files_changed,
+    }
 }

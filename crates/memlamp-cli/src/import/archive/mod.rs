@@ -120,9 +120,9 @@ impl LogImport {
             delivery.row_is_present(workspace);
             return Ok(());
         }
-        let Row { at, session, kind, label, text, files_read, files_changed } = row;
+        let Row { at, session, host, kind, label, text, files_read, files_changed } = row;
         let uid = format!("export-{}-{fingerprint}-{repeat}", self.project);
-        delivery.row(workspace, ImportedRow { uid, at, kind, label, text, session, files_read, files_changed })
+        delivery.row(workspace, ImportedRow { uid, at, kind, label, text, session, host, files_read, files_changed })
     }
 }
 

@@ -100,7 +100,7 @@ fn row(
     let [files_read, files_changed] =
         [read, changed].map(|files| files.iter().filter_map(|file| relative(file, placed)).collect());
     let uid = format!("claude-mem-{}", text::digest(identity));
-    Ok(ImportedRow { uid, at, kind, label, text, session, files_read, files_changed })
+    Ok(ImportedRow { uid, at, kind, label, text, session, host: String::new(), files_read, files_changed })
 }
 
 /// Redacts before it cuts, since half a secret would no longer be recognised.

@@ -33,6 +33,7 @@ impl Log {
                 label: None,
                 text: text.to_string(),
                 session: format!("{name}-session"),
+                host: String::new(),
                 files_read: files.iter().map(ToString::to_string).collect(),
                 files_changed: Vec::new(),
             }
