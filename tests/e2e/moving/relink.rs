@@ -92,3 +92,23 @@ fn a_project_that_is_still_there_keeps_its_pause_and_a_neighbour_its_memories() 
     assert_eq!(sandbox.json_in(&neighbour, &["list"])[0]["description"], "A fact of the neighbour");
     assert!([&old, &new].into_iter().all(|folder| sandbox.json_in(folder, &["status"])["recording"] == false));
 }
+
+#[test]
+fn neither_the_new_folder_nor_an_old_one_that_is_still_there_loses_a_setting() {
+    let sandbox = Sandbox::new();
+    let copy = sandbox.home.join("copy");
+    sandbox.create_repo(&copy);
+    sandbox.run(&["remember", "Use pnpm"]);
+    for (folder, key, value) in [
+        (&sandbox.repo, "judge.model", "tiny"),
+        (&sandbox.repo, "draft.model", "small"),
+        (&copy, "draft.model", "large"),
+        (&copy, "writer", "agent"),
+    ] {
+        sandbox.run_in(folder, &["config", "--project", key, value]);
+    }
+    sandbox.run(&["relink", ".", text_of(&copy)]);
+    let values = |folder| ["judge.model", "draft.model", "writer"].map(|key| sandbox.run_in(folder, &["config", key]));
+    assert_eq!(values(&copy).concat(), "tiny\nlarge\nagent\n");
+    assert_eq!(values(&sandbox.repo).concat(), "tiny\nsmall\nbackground\n");
+}

@@ -107,13 +107,20 @@ fn remove(item: &mut Item, keys: &[&str]) -> Option<Item> {
 /// Makes the settings of a project that moved, and its opt-in, follow it.
 pub fn move_project(paths: &Paths, old: &Path, new: &Path) -> Result<()> {
     let is_old = |path: &str| names(path, old);
+    // A project that was copied is still there, and may rely on its settings to keep its turns private.
+    let is_copy = old.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
     let new_text = new.to_string_lossy();
     edit(paths, |document| {
-        if let Some(projects) = document.get_mut("projects").and_then(Item::as_table_like_mut) {
-            let key = projects.iter().map(|(key, _)| key.to_owned()).find(|key| is_old(key));
-            key.and_then(|key| projects.remove(&key)).map(|table| projects.insert(&new_text, table));
+        let (name, new_key) = (spelling(document.as_table(), "projects"), project_table(document, new));
+        if let Some(projects) = document.get_mut(&name).and_then(Item::as_table_like_mut) {
+            let keys: Vec<String> = projects.iter().map(|(key, _)| key.to_owned()).filter(|key| is_old(key)).collect();
+            for key in keys.iter().rev() {
+                let table = if is_copy { projects.get(key).cloned() } else { projects.remove(key) };
+                add_missing(projects, &new_key, &table?);
+            }
         }
-        let recording = document.get_mut("recording").and_then(Item::as_table_like_mut);
+        let name = spelling(document.as_table(), "recording");
+        let recording = document.get_mut(&name).and_then(Item::as_table_like_mut);
         let opted_in = recording.and_then(|table| table.get_mut("opted_in")).and_then(Item::as_array_mut);
         for path in opted_in.into_iter().flat_map(|list| list.iter_mut()).filter(|v| v.as_str().is_some_and(is_old)) {
             *path = new_text.as_ref().into();
@@ -122,6 +129,21 @@ pub fn move_project(paths: &Paths, old: &Path, new: &Path) -> Result<()> {
     })?;
     let settings = SettingsFile::load(paths);
     if settings.never_recorded().iter().any(|root| root == old) { set_never_recorded(paths, new, true) } else { Ok(()) }
+}
+
+/// Puts `item` under `key`. Values that are there already stay.
+fn add_missing(table: &mut dyn TableLike, key: &str, item: &Item) {
+    let key = spelling(table, key);
+    match (table.get_mut(&key), item.as_table_like()) {
+        (None, _) => {
+            table.insert(&key, item.clone());
+        }
+        (Some(own), Some(inner)) => {
+            let Some(own) = own.as_table_like_mut() else { return };
+            inner.iter().for_each(|(key, item)| add_missing(own, key, item));
+        }
+        (Some(_), None) => {}
+    }
 }
 
 /// Puts the project at `root` in `recording.never`, or takes it out under every path that it has had.
