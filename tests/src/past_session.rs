@@ -79,10 +79,25 @@ impl PastSession {
         self.line(json!({"type": "user", "message": {"role": "user", "content": [result]}, "toolUseResult": output}))
     }
 
+    /// Writes the transcript of a subagent that starts now and makes one call.
+    pub fn subagent(&mut self, sandbox: &Sandbox, name: &str, input: Value, output: &str) -> &mut Self {
+        let mut own = Self { lines: Vec::new(), ..self.clone() };
+        own.prompt("An agent's own prompt").call(name, input, output).answer("A subagent's own answer");
+        own.lines.iter_mut().for_each(|line| line["isSidechain"] = true.into());
+        let folder = sandbox.memory_dir_of(&self.folder).with_file_name(&self.id).join("subagents");
+        sandbox.write(folder.join(format!("agent-{}.jsonl", self.at)), own.text());
+        self.at = own.at;
+        self
+    }
+
+    fn text(&self) -> String {
+        self.lines.iter().map(|line| format!("{line}\n")).collect()
+    }
+
     /// Writes it where the client would, and returns that path.
     pub fn save(&self, sandbox: &Sandbox) -> PathBuf {
         let file = sandbox.memory_dir_of(&self.folder).with_file_name(format!("{}.jsonl", self.id));
-        sandbox.write(&file, self.lines.iter().map(|line| format!("{line}\n")).collect::<String>());
+        sandbox.write(&file, self.text());
         file
     }
 }

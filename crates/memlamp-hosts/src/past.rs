@@ -6,6 +6,8 @@ use memlamp_core::clock::Millis;
 use memlamp_core::project::Workspace;
 use memlamp_core::settings::SettingsFile;
 
+use crate::Transcript;
+
 /// Nothing here writes, and what cannot be read is left out.
 pub trait Past: Sync {
     /// Differs once [`Self::projects`] may. It is much quicker to find.
@@ -19,6 +21,16 @@ pub trait Past: Sync {
 
     /// When memlamp's hooks first ran in the session, if its transcript shows that they did.
     fn first_hook(&self, transcript: &Path) -> Option<Millis>;
+
+    /// When the first of the session's own subagents began. A copy of a session has none of the original's.
+    fn first_subagent(&self, _transcript: &Path) -> Option<Millis> {
+        None
+    }
+
+    /// The transcript's events, with the tool calls of each of its subagents in the turn that started it.
+    fn with_subagents(&self, _transcript: &Path, events: Transcript) -> Transcript {
+        events
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

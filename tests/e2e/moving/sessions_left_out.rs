@@ -131,3 +131,23 @@ fn what_goes_on_with_a_private_turn_is_left_out_with_it() {
     assert_has!(sandbox.log(), "platypus");
     sandbox.assert_nowhere(&["dugong", "manatee", "narwhal", "numbat", "quokka"]);
 }
+
+#[test]
+fn a_subagent_s_calls_come_with_their_turn_and_keep_it_out_if_they_read_a_project_that_is_never_recorded() {
+    let sandbox = Sandbox::new();
+    let diary = sandbox.home.join("diary");
+    sandbox.create_repo(&diary);
+    sandbox.run_in(&diary, &["never-record"]);
+    let mut past = PastSession::new("shop", &sandbox.repo);
+    past.prompt("manatee").subagent(&sandbox, "Read", json!({"file_path": diary.join("src/auth.ts")}), "dugong");
+    past.call("Agent", json!({"prompt": "Look"}), "It says narwhal").answer("ok");
+    past.prompt("Run the tests").subagent(&sandbox, "Bash", json!({"command": "cargo test"}), "12 passed");
+    past.answer("They pass").save(&sandbox);
+    past.fork("fork").save(&sandbox);
+
+    assert_eq!(prompts(&sandbox), ["Run the tests"]);
+    assert_eq!(prompts(&sandbox), ["Run the tests"]);
+    assert_eq!(sandbox.column(&["log"], "kind"), ["answer", "tool", "prompt"]);
+    assert_has!(sandbox.log(), "12 passed");
+    sandbox.assert_nowhere(&["dugong", "manatee", "narwhal", "agent's own"]);
+}

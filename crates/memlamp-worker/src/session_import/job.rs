@@ -123,6 +123,7 @@ impl Job {
         let Ok(transcript) = host.read_transcript(&session.transcript, TranscriptPart::default()) else {
             return Ok(self.leave_out(LeftOut::Unreadable));
         };
+        let transcript = host.with_subagents(&session.transcript, transcript);
         let (mut turns, mut counts, mut is_whole) = (Turns::new(transcript), PastCounts::default(), true);
         let mut clean_sessions = HashSet::from([session.id.clone(), String::new()]);
         // The ids of the prompts of the turns that were left out. What goes on with one of those would repeat it.

@@ -47,7 +47,10 @@ pub(super) fn plan(context: &Context, request: &ImportSessions) -> Result<Job> {
         one.cutoff = connected.of(one.host).unwrap_or(Millis::MAX);
     }
     // A turn belongs to the first session that has it, so an original comes before its resumes and forks.
-    planned.sort_by_key(|Planned { session, .. }| (session.began, session.is_copy, session.ended, session.size));
+    planned.sort_by_cached_key(|Planned { host, session, .. }| {
+        let first_subagent = host.first_subagent(&session.transcript);
+        (session.began, session.is_copy, first_subagent.unwrap_or(Millis::MAX), session.ended, session.size)
+    });
     Ok(Job::new(request, planned, moves))
 }
 

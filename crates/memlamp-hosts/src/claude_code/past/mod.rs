@@ -2,6 +2,7 @@
 
 mod outline;
 mod slug_path;
+mod subagents;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use memlamp_core::{paths, project, text};
 
 use self::outline::Outline;
 use super::{ClaudeCode, folders};
-use crate::{FoundProject, Past, PastSession};
+use crate::{FoundProject, Past, PastSession, Transcript};
 
 /// This many transcripts of a folder are tried for its path.
 const TRANSCRIPTS_TRIED: usize = 20;
@@ -78,6 +79,14 @@ impl Past for ClaudeCode {
 
     fn first_hook(&self, transcript: &Path) -> Option<Millis> {
         outline::first_hook(transcript)
+    }
+
+    fn first_subagent(&self, transcript: &Path) -> Option<Millis> {
+        subagents::of(transcript).first().map(|(began, _)| *began)
+    }
+
+    fn with_subagents(&self, transcript: &Path, events: Transcript) -> Transcript {
+        subagents::join(transcript, events)
     }
 }
 

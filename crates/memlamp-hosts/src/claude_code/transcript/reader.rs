@@ -1,4 +1,4 @@
-//! Turns the lines of a transcript into events. Lines that are damaged, unknown or a subagent's are skipped.
+//! Turns the lines of a transcript into events. Lines that are damaged, unknown or another agent's are skipped.
 
 use std::collections::{HashMap, VecDeque};
 use std::path::Path;
@@ -29,6 +29,10 @@ impl Reader {
     pub fn open(file: &Path, part: TranscriptPart) -> std::io::Result<Self> {
         Ok(Self { lines: Lines::open(file, part.from)?, state: State { part, ..State::default() } })
     }
+
+    pub fn of_subagent(file: &Path) -> std::io::Result<Self> {
+        Ok(Self { lines: Lines::open(file, 0)?, state: State { is_subagent: true, ..State::default() } })
+    }
 }
 
 impl Iterator for Reader {
@@ -52,6 +56,7 @@ impl Iterator for Reader {
 #[derive(Default)]
 struct State {
     part: TranscriptPart,
+    is_subagent: bool,
     ready: VecDeque<TranscriptEvent>,
     /// Of the line that is being read.
     place: Place,
@@ -80,7 +85,7 @@ struct Words {
 
 impl State {
     fn read(&mut self, line: &Line) {
-        if line.is_sidechain.is_true() {
+        if line.is_sidechain.is_true() && !self.is_subagent {
             return;
         }
         match line.r#type.raw().trim_matches('"') {
