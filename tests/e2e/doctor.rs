@@ -126,3 +126,30 @@ fn a_frozen_worker_a_damaged_database_and_a_bad_setting_are_reported() {
     assert_has!(report, "warning database: The database was damaged");
     assert_has!(report, "failed settings: config.toml: budget.daily_usd");
 }
+
+#[test]
+fn the_client_s_own_background_writers_are_named_and_their_remedies_work() {
+    let sandbox = Sandbox::new();
+    assert_lacks!(doctor(&sandbox), "wasted");
+    let features = json!({"tengu_passport_quail": true, "tengu_onyx_plover": {"enabled": true}});
+    sandbox.write(sandbox.config_dir.join(".claude.json"), json!({"cachedGrowthBookFeatures": features}).to_string());
+    let report = doctor(&sandbox);
+    assert_has!(report, "warning auto memory: Claude Code's own extraction is on");
+    assert_has!(
+        report,
+        r#"own consolidation is on; memlamp refuses its writes, so its calls are wasted Put "autoDreamEnabled": false"#
+    );
+
+    let with_settings = |settings: Value| {
+        sandbox.write(sandbox.config_dir.join("settings.json"), settings.to_string());
+        doctor(&sandbox)
+    };
+    let report = with_settings(json!({"autoDreamEnabled": false}));
+    assert_lacks!(report, "consolidation");
+    assert_has!(report, r#"Put "autoMemoryEnabled": false"#);
+    assert_lacks!(with_settings(json!({"autoMemoryEnabled": false})), "wasted");
+
+    // Where the agent writes the memories, nothing is refused.
+    sandbox.set("writer", "agent");
+    assert_lacks!(with_settings(json!({"autoDreamEnabled": true})), "wasted");
+}
