@@ -25,6 +25,11 @@ pub fn lines_changed((added, removed): (u32, u32)) -> String {
     format!("{} {}", paint(GREEN, format!("+{added}")), paint(RED, format!("−{removed}")))
 }
 
+/// Such as `3 times`.
+pub fn times(count: u32) -> String {
+    memlamp_core::text::count(count as usize, "time", "times")
+}
+
 /// Such as `2 calls, 5,310 tokens, $0.01`.
 pub fn usage(usage: memlamp_core::history::Usage) -> String {
     let calls = memlamp_core::text::count(usage.calls as usize, "call", "calls");

@@ -8,7 +8,7 @@ use memlamp_ipc::{
 
 use super::memories::reference;
 use crate::here::Here;
-use crate::style::{AMBER, BOLD, DIM, GREEN, paint, printable};
+use crate::style::{AMBER, BOLD, DIM, GREEN, paint, printable, times};
 
 const HITS_SHOWN: usize = 20;
 const NO_CHECKS: &str = "No memory here has a check yet. memlamp adds one when you correct the agent in a way that a \
@@ -144,10 +144,6 @@ pub fn entry(view: &CheckView) -> String {
         _ => format!("Stopped the agent {}: {heeded} heeded, {overruled} overruled", times(*stopped)),
     };
     format!("    {}. {}\n       {state}. {author}. {counts}.", view.number, printable(&view.check.description))
-}
-
-pub fn times(count: u32) -> String {
-    text::count(count as usize, "time", "times")
 }
 
 fn try_out(here: &Here, check: String) -> Result<String> {

@@ -33,7 +33,7 @@ pub fn listing(views: &[MemoryView]) -> String {
         if lines.len() > BUDGET {
             return format!("{lines}And {} older ones. Ask with a query.", views.len() - listed);
         }
-        let used = format!("recalled {}", text::count(*times_used as usize, "time", "times"));
+        let used = format!("recalled {}", crate::style::times(*times_used));
         let alike = near_duplicates.iter().map(|name| format!("much like [{name}]"));
         let notes: Vec<String> =
             [memory.place.to_string(), used].into_iter().chain(labels.clone()).chain(alike).collect();

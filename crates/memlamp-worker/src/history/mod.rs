@@ -4,7 +4,6 @@ mod check_authors;
 mod ended;
 mod erasure;
 mod outside;
-mod purged_lines;
 mod replay;
 mod write;
 

@@ -1,120 +1,64 @@
-//! Works out the memory files, and the later history, as they would have been without the changes that a purge erases.
-//!
-//! Each memory is followed by its identity through every later write, with an [`Eraser`] that knows its purged lines.
+//! Follows each memory by its identity through every later write, with an [`Eraser`] that knows its purged lines.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use memlamp_core::file_change::FileChange;
-use memlamp_core::history::{MemoryId, RunId, RunKind};
-use memlamp_core::memory::{INDEX_NAME, Place};
+use memlamp_core::history::{MemoryId, RunKind};
+use memlamp_core::memory::Place;
 use memlamp_core::{project, text};
 use memlamp_folders::erase::{Cause, Eraser, Related};
 use memlamp_folders::{Folder, is_index};
-use memlamp_store::{Change, Identity, Store, StoredChange, Write};
+use memlamp_store::{Change, StoredChange, Write};
 
 use super::purged_lines::{PurgedLines, line_for};
-use super::replay::Transition;
-use super::{personal_folders, with_index};
-use crate::Result;
-
-#[derive(Default)]
-pub(crate) struct Erasure {
-    /// What happens to the files.
-    pub files: Vec<Change>,
-    rewritten: Vec<(RunId, Vec<StoredChange>)>,
-    index_lines: PurgedLines,
-    /// The sequence number of the first purged change.
-    first: i64,
-}
-
-impl Erasure {
-    /// `purged` holds the sequence numbers of the changes that go.
-    pub fn plan(store: &Store, purged: &HashSet<i64>) -> Result<Self> {
-        let Some(first) = purged.iter().min() else { return Ok(Self::default()) };
-        let mut tracer = Tracer::new(purged, personal_folders(store)?);
-        let mut rewritten = Vec::new();
-        for write in store.writes_from(*first)? {
-            if tracer.may_touch(&write) {
-                rewritten.push((write.run, tracer.follow(&write, &store.changes_in(&write)?)));
-            }
-        }
-        rewritten.retain(|(_, changes)| !changes.is_empty());
-        let index_lines = tracer.purged_index_lines(store)?;
-        Ok(Self { files: tracer.file_changes(store, &index_lines)?, rewritten, index_lines, first: *first })
-    }
-
-    /// Replaces the later entries' copies of the files.
-    pub fn rewrite_history(&self, store: &Store) -> memlamp_store::Result<()> {
-        for (run, changes) in &self.rewritten {
-            store.rewrite_changes(*run, changes)?;
-            if changes.iter().any(|stored| !is_index(&stored.change.file.path)) {
-                store.forget_reason(*run)?;
-            }
-        }
-        if self.index_lines.indexes().next().is_none() {
-            return Ok(());
-        }
-        for write in store.writes_from(self.first)? {
-            let mut changes = store.changes_in(&write)?;
-            changes.retain_mut(|StoredChange { change: Change { file, .. }, .. }| {
-                let stored = file.clone();
-                self.index_lines.apply(&stored.path, &mut file.before);
-                self.index_lines.apply(&stored.path, &mut file.after);
-                *file != stored
-            });
-            store.rewrite_changes(write.run, &changes)?;
-        }
-        Ok(())
-    }
-}
+use crate::history::replay::Transition;
 
 /// A memory that has held purged text.
 #[derive(Clone)]
-struct Traced {
-    eraser: Eraser,
+pub(super) struct Traced {
+    pub eraser: Eraser,
     /// Where it last was.
-    path: PathBuf,
-    place: Place,
-    link: Option<PathBuf>,
+    pub path: PathBuf,
+    pub place: Place,
+    pub link: Option<PathBuf>,
     /// The name that a purged change gave it, without its extension.
     purged_stem: Option<String>,
 }
 
 /// All that a line of the index may have been made from, for one memory that has held purged text.
 #[derive(Default)]
-struct LineSources {
-    paths: HashSet<PathBuf>,
+pub(super) struct LineSources {
+    pub paths: HashSet<PathBuf>,
     /// Each version with purged text, and what it is without.
-    versions: HashMap<Vec<u8>, Option<Vec<u8>>>,
+    pub versions: HashMap<Vec<u8>, Option<Vec<u8>>>,
 }
 
 impl Traced {
     /// What others added to it stays, but not under a name that came from the purged turns.
-    fn clean_path(&self, id: MemoryId, path: &Path) -> PathBuf {
+    pub fn clean_path(&self, id: MemoryId, path: &Path) -> PathBuf {
         let has_purged_name = self.purged_stem.as_ref().is_some_and(|stem| project::name_of(path).starts_with(stem));
         if has_purged_name { neutral_path(id, path) } else { path.to_owned() }
     }
 }
 
-fn neutral_path(id: MemoryId, path: &Path) -> PathBuf {
+pub(super) fn neutral_path(id: MemoryId, path: &Path) -> PathBuf {
     path.with_file_name(format!("memory-{id}.md"))
 }
 
-struct Tracer<'a> {
+pub(super) struct Tracer<'a> {
     purged: &'a HashSet<i64>,
-    traced: HashMap<MemoryId, Traced>,
+    pub traced: HashMap<MemoryId, Traced>,
     /// Each version that held purged text, by its digest, since a copy of the file is a new memory with the same text.
     versions: HashMap<String, Traced>,
     quotes: HashSet<String>,
-    related: Related,
-    line_sources: HashMap<MemoryId, LineSources>,
-    index_lines: PurgedLines,
-    folders: Vec<Folder>,
+    pub related: Related,
+    pub line_sources: HashMap<MemoryId, LineSources>,
+    pub index_lines: PurgedLines,
+    pub folders: Vec<Folder>,
 }
 
 impl<'a> Tracer<'a> {
-    fn new(purged: &'a HashSet<i64>, folders: Vec<Folder>) -> Self {
+    pub fn new(purged: &'a HashSet<i64>, folders: Vec<Folder>) -> Self {
         Self {
             folders,
             purged,
@@ -127,14 +71,14 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn may_touch(&self, write: &Write) -> bool {
+    pub fn may_touch(&self, write: &Write) -> bool {
         let is_known = |memory: &Option<MemoryId>| memory.is_some_and(|memory| self.traced.contains_key(&memory));
         (copies_files(write.kind) && !self.versions.is_empty())
             || write.changes.iter().any(|(sequence, memory)| self.purged.contains(sequence) || is_known(memory))
     }
 
     /// Takes in one write, and returns those of its changes that are different without the purged text.
-    fn follow(&mut self, write: &Write, changes: &[StoredChange]) -> Vec<StoredChange> {
+    pub fn follow(&mut self, write: &Write, changes: &[StoredChange]) -> Vec<StoredChange> {
         let mut transitions = Transition::all(changes);
         // An index's lines are made from the memories, so it comes last.
         transitions.sort_by_key(|transition| transition.last().is_some_and(|last| is_index(&last.change.file.path)));
@@ -244,75 +188,6 @@ impl<'a> Tracer<'a> {
         let original = copied.and_then(|bytes| self.versions.get(&text::digest(bytes))).cloned();
         let (path, eraser) = (file.path.clone(), Eraser::new(transition.before()));
         Some(original.unwrap_or(Traced { eraser, path, place: *place, link: link.clone(), purged_stem: None }))
-    }
-
-    /// Any version of a memory may have been under any of its names.
-    fn purged_index_lines(&mut self, store: &Store) -> Result<PurgedLines> {
-        let mut lines = std::mem::take(&mut self.index_lines);
-        for path in self.line_sources.values().flat_map(|sources| &sources.paths) {
-            if let Some(namesake) = store.memory_at(path)?.filter(|known| !self.traced.contains_key(&known.id)) {
-                lines.keep(&self.folders, path, line_for(&self.folders, path, &namesake.bytes));
-            }
-        }
-        for (id, LineSources { paths, versions }) in &self.line_sources {
-            let Some(traced) = self.traced.get(id) else { continue };
-            for path in paths {
-                for (real, clean) in versions {
-                    let replacement =
-                        clean.as_ref().map(|clean| line_for(&self.folders, &traced.clean_path(*id, path), clean));
-                    lines.replace(&self.folders, path, line_for(&self.folders, path, real), replacement);
-                }
-            }
-        }
-        Ok(lines)
-    }
-
-    fn file_changes(self, store: &Store, index_lines: &PurgedLines) -> Result<Vec<Change>> {
-        let mut traced: Vec<_> = self.traced.into_iter().collect();
-        traced.sort_by_key(|(id, _)| *id);
-        let (mut changes, mut stale) = (Vec::new(), Vec::new());
-        for (id, mut traced) in traced {
-            let known = store.memory(id)?;
-            let (path, place) =
-                known.as_ref().map_or((traced.path.clone(), traced.place), |k| (k.path.clone(), k.place));
-            let on_disk = Folder::holding(&path, place).bytes(&project::name_of(&path))?;
-            let current = on_disk.clone().filter(|_| known.is_some());
-            traced.eraser.advance(current.as_deref(), Cause::Outside, &self.related);
-            let clean = traced.eraser.clean();
-            // A memory that a purged change deleted comes back, even if another has taken its name.
-            let is_taken = known.is_none() && on_disk.is_some();
-            if is_taken && is_index(&path) {
-                continue;
-            }
-            let clean_path = if is_taken { neutral_path(id, &path) } else { traced.clean_path(id, &path) };
-            let change = |path, before, after| Change {
-                identity: Identity::Known(id),
-                link: traced.link.clone(),
-                ..Change::new(FileChange { path, before, after }, place)
-            };
-            if clean_path != path && clean.is_some() {
-                changes.extend(current.map(|current| change(path, Some(current), None)));
-                changes.push(change(clean_path, None, clean));
-            } else if current != clean {
-                changes.push(change(path, current, clean));
-            } else if known.is_some_and(|known| Some(known.bytes) != clean) {
-                // The file is clean already, but our own copy of it is from before that.
-                stale.push(change(path, current, clean));
-            }
-        }
-        for index in index_lines.indexes() {
-            if !changes.iter().any(|change| change.file.path == *index) {
-                let folder = Folder::holding(index, Place::Personal);
-                changes.push(Change::new(folder.change(INDEX_NAME, folder.bytes(INDEX_NAME)?)?, folder.place));
-            }
-        }
-        for Change { file, .. } in &mut changes {
-            index_lines.apply(&file.path, &mut file.after);
-        }
-        let mut changes = with_index(changes, &self.folders)?;
-        stale.retain(|stale| !changes.iter().any(|change| change.file.path == stale.file.path));
-        changes.extend(stale);
-        Ok(changes)
     }
 }
 
