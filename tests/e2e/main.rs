@@ -16,6 +16,7 @@ mod failures;
 #[cfg(unix)]
 mod faults;
 #[cfg(target_os = "linux")]
+mod first_steps;
 mod folders;
 #[cfg(unix)]
 mod forks;

@@ -83,7 +83,7 @@ pub enum Command {
     /// Erase a stretch of the log, and take back the runs made from it. This cannot be undone
     Purge(purge::Purge),
 
-    /// Bring in claude-mem's log, aide's memories, a Markdown list of rules, or an export
+    /// Bring in your agents' old sessions, rule files such as CLAUDE.md, an export, or claude-mem's or aide's data
     Import(import::Import),
     /// Write the memories, and with --log the log, to a file for another machine
     Export(export::Export),

@@ -130,3 +130,26 @@ fn the_number_of_an_entry_that_was_lost_to_damage_goes_to_no_other() {
     // A purge of what the suggestion rested on would otherwise take this one back.
     assert!(sandbox.json(&["remember", "Deploy on Tuesdays"])["run"]["id"].as_i64().unwrap() > lost);
 }
+
+#[test]
+fn the_user_s_own_patterns_keep_accepted_words_out_of_the_index() {
+    let sandbox = with_duplicates();
+    sandbox.set("privacy.patterns", r"ACME-\d+");
+    sandbox.run(&["accept", &only_id(&sandbox), "--text", "Only pnpm for ACME-4711."]);
+    assert_has!(sandbox.memory("b.md").unwrap(), "ACME-4711");
+    assert_lacks!(sandbox.memory("MEMORY.md").unwrap(), "ACME-4711");
+}
+
+#[cfg(unix)]
+#[test]
+fn what_was_accepted_before_a_failure_is_still_reported() {
+    let sandbox = with_duplicates();
+    old_memory(&sandbox, "c.md", 9, "Run the linter before committing.\n");
+    old_memory(&sandbox, "d.md", 2, "Run the linter before you commit.\n");
+    sandbox.run(&["tidy", "--no-model"]);
+    let ids = sandbox.column(&["inbox"], "id");
+    let mut accept = sandbox.memlamp(&["accept", &ids[0], &ids[1], "--edit"]);
+    let output = Output::of(accept.env("EDITOR", "grep -q pnpm"), b"");
+    assert_has!(output.out, "Merge a.md into b.md");
+    assert_has!(output.errors, format!("suggestion {}: the editor failed", ids[1]));
+}

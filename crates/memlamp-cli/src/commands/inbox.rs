@@ -14,6 +14,7 @@ use crate::here::Here;
 use crate::style::{self, AMBER, BOLD, CYAN, DIM, paint, printable};
 
 const QUOTATIONS_IN_BRIEF: usize = 2;
+const EMPTY: &str = "The inbox is empty.";
 
 #[derive(clap::Args)]
 pub struct Inbox {
@@ -75,24 +76,26 @@ impl Chosen {
 }
 
 fn find(waiting: &[Suggestion], id: SuggestionId) -> Result<&Suggestion> {
-    let missing = || format!("there is no suggestion {id} in the inbox: it was decided, or its memory has changed");
+    let missing =
+        || format!("there is no suggestion {id} in the inbox: it may have been decided, or its memory has changed");
     waiting.iter().find(|suggestion| suggestion.id == id).with_context(missing)
 }
 
 pub fn list(here: &Here, Inbox { id, within }: &Inbox) -> Result<String> {
     let inbox = within.inbox(here)?;
-    let Some(id) = id else { return here.show(&inbox.suggestions, |_| in_words(here, &inbox)) };
+    let if_empty = "No suggestions. `memlamp learn` and `memlamp tidy` look for some.";
+    let Some(id) = id else { return here.show(&inbox.suggestions, |_| in_words(here, &inbox, if_empty)) };
     let choice = here.hint(format_args!(
         "`memlamp accept {id}` writes this, with --edit in your words; `memlamp dismiss {id}` drops it."
     ));
     here.show(&[find(&inbox.suggestions, *id)?], |[suggestion]| in_full(suggestion) + &choice)
 }
 
-pub fn in_words(here: &Here, inbox: &ipc::Inbox) -> String {
+pub fn in_words(here: &Here, inbox: &ipc::Inbox, if_empty: &str) -> String {
     let mut words: String =
         inbox.suggestions.iter().map(|suggestion| heading(suggestion, QUOTATIONS_IN_BRIEF)).collect();
     words += &match inbox.suggestions.is_empty() {
-        true => "No suggestions. `memlamp learn` and `memlamp tidy` look for some.".to_owned(),
+        true => if_empty.to_owned(),
         false => {
             here.hint("`memlamp inbox ID` shows one's diff. Then `memlamp accept ID`, `dismiss ID` or `accept --all`.")
         }
@@ -126,9 +129,16 @@ pub fn accept(here: &Here, Accept { chosen, edit, text, force }: &Accept) -> Res
     let (mut written, mut failures) = (Vec::<Run>::new(), Vec::new());
     for suggestion in chosen.suggestions(here)? {
         let edits = match text {
-            Some(text) => vec![with_text(&suggestion, text)?],
-            None if *edit => written_files(&suggestion).map(|file| in_editor(here, file)).collect::<Result<_>>()?,
-            None => Vec::new(),
+            Some(text) => with_text(here, &suggestion, text).map(|file| vec![file]),
+            None if *edit => written_files(&suggestion).map(|file| in_editor(here, file)).collect(),
+            None => Ok(Vec::new()),
+        };
+        let edits = match edits {
+            Ok(edits) => edits,
+            Err(error) => {
+                failures.push(format!("suggestion {}: {error:#}", suggestion.id));
+                break;
+            }
         };
         match here.call(ipc::Accept { id: suggestion.id, edits: edits.clone(), force: *force }) {
             Ok(run) => written.push(run),
@@ -143,8 +153,11 @@ pub fn accept(here: &Here, Accept { chosen, edit, text, force }: &Accept) -> Res
         format!("{reason} ({lines}). `memlamp undo {}` takes it back.\n", run.id)
     };
     let report: String = written.iter().map(line).collect();
-    ensure!(failures.is_empty(), "{report}{}", failures.join("\n"));
-    here.show(&written, |_| if report.is_empty() { "The inbox is empty.".to_owned() } else { report })
+    if !failures.is_empty() {
+        crate::print(&here.show(&written, |_| report)?)?;
+        bail!(failures.join("\n"));
+    }
+    here.show(&written, |_| if report.is_empty() { EMPTY.to_owned() } else { report })
 }
 
 pub fn dismiss(here: &Here, chosen: &Chosen) -> Result<String> {
@@ -152,7 +165,10 @@ pub fn dismiss(here: &Here, chosen: &Chosen) -> Result<String> {
     for id in &ids {
         here.call(ipc::Dismiss { id: *id })?;
     }
-    here.show(&ids, |ids| format!("Dismissed {} for good.", text::count(ids.len(), "suggestion", "suggestions")))
+    here.show(&ids, |ids| match ids.len() {
+        0 => EMPTY.to_owned(),
+        count => format!("Dismissed {} for good.", text::count(count, "suggestion", "suggestions")),
+    })
 }
 
 /// Those that would be there afterwards, except an index whose notes only move.
@@ -160,14 +176,14 @@ fn written_files(suggestion: &Suggestion) -> impl Iterator<Item = &SuggestedFile
     suggestion.files.iter().filter(|file| file.content.is_some() && !memlamp_folders::is_index(&file.change.path))
 }
 
-fn with_text(suggestion: &Suggestion, text: &str) -> Result<EditedFile> {
+fn with_text(here: &Here, suggestion: &Suggestion, text: &str) -> Result<EditedFile> {
     ensure!(!text.trim().is_empty(), "the text is empty");
     let [file] = written_files(suggestion).collect::<Vec<_>>()[..] else {
         bail!("--text needs a suggestion that writes one memory; try --edit");
     };
     let mut document = Document::parse(file.content.as_deref().unwrap_or_default());
     // Half a secret in the index would no longer be recognised.
-    let redactor = memlamp_core::redact::Redactor::default();
+    let redactor = memlamp_core::redact::Redactor::new(&here.settings.general.patterns.0);
     document.set_text("description", Some(&memory::describe(&redactor.redact(text))));
     document.set_body(text);
     Ok(EditedFile { path: file.change.path.clone(), content: document.render() })

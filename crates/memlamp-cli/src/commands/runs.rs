@@ -81,9 +81,11 @@ pub fn list(here: &Here, Runs { id, within, mut state, memory, limit }: Runs) ->
     let memory = memory.map(|name| MemoryRef { workspace: workspace.clone(), ..memories::reference(here, &name) });
     // A global memory's changes come from every project.
     let workspace = workspace.filter(|_| memory.is_none());
+    let is_filtered = memory.is_some() || session.is_some() || !state.is_empty();
     let page =
         here.call(RunQuery { workspace, session, states: state, memory, limit: Some(limit), ..RunQuery::default() })?;
     show(here, page.runs, |runs| match runs.is_empty() {
+        true if is_filtered => "No run matches.".to_owned(),
         true => "No runs yet. There is one after each turn of a coding agent.".to_owned(),
         false => runs.iter().map(|run| in_brief(run, names_project)).collect::<String>() + "\n" + &totals(&page.totals),
     })

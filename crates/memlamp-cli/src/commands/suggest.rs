@@ -77,7 +77,13 @@ pub fn learn(here: &Here, arguments: &Learn) -> Result<String> {
     }
     // With nothing to ask about, only --yes agrees to learning from later prompts.
     let plan = here.call(ipc::Learn { dry_run: !arguments.yes && plan.projects.is_empty(), ..request })?;
-    report(here, &plan, &plan.runs, &[], project)
+    // Where nothing was read, the plan has said why.
+    let if_empty = if plan.runs.is_empty() {
+        ""
+    } else {
+        "No suggestions. A rule is suggested once you have said it in two sessions."
+    };
+    report(here, &plan, &plan.runs, &[], project, if_empty)
 }
 
 pub fn tidy(here: &Here, Tidy { project, all, no_model }: &Tidy) -> Result<String> {
@@ -85,7 +91,7 @@ pub fn tidy(here: &Here, Tidy { project, all, no_model }: &Tidy) -> Result<Strin
     let project = workspace.as_ref().map(|workspace| workspace.root.clone());
     let accounts = memlamp_worker::own_accounts(&here.settings);
     let tidying = here.call(ipc::Tidy { workspace, with_model: !no_model, accounts })?;
-    report(here, &tidying, &tidying.runs, &tidying.left_out, project)
+    report(here, &tidying, &tidying.runs, &tidying.left_out, project, "No suggestions: nothing was found to tidy.")
 }
 
 fn report(
@@ -94,12 +100,14 @@ fn report(
     runs: &[RunId],
     left_out: &[SkippedProject],
     project: Option<PathBuf>,
+    if_empty: &str,
 ) -> Result<String> {
     let problems = wait_for(here, runs)?;
     let inbox = here.call(GetInbox { project })?;
     here.show(&Report { started, problems: &problems, suggestions: &inbox.suggestions }, |_| {
         let problems = problems.iter().map(|problem| paint(AMBER, format!("{problem}.")) + "\n");
-        left_out.iter().map(left_out_line).chain(problems).collect::<String>() + &inbox::in_words(here, &inbox)
+        left_out.iter().map(left_out_line).chain(problems).collect::<String>()
+            + &inbox::in_words(here, &inbox, if_empty)
     })
 }
 

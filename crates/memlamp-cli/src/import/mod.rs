@@ -79,6 +79,11 @@ fn import_file(delivery: &mut Delivery, mapping: &mut Mapping, file: &Path, plac
     if file.is_dir() {
         return rules::import_folder(delivery, file, place);
     }
+    ensure!(
+        file.exists(),
+        "there is no file {}; besides files, it imports sessions, claude-mem and aide",
+        file.display()
+    );
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let has_extension = |wanted: &str| file.extension().is_some_and(|own| own.eq_ignore_ascii_case(wanted));
     ensure!(!has_extension("db"), "{name} is a database; for claude-mem's, run `memlamp import claude-mem FILE`");

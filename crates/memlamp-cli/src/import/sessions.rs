@@ -32,7 +32,8 @@ pub fn run(here: &Here, all: bool, dry_run: bool) -> Result<String> {
     here.show(&report, |report| match report.transcripts {
         0 if all => "There are no transcripts to import.".to_owned(),
         0 => "This project has no transcripts to import. Add --all for those of every project.".to_owned(),
-        _ => in_words(report),
+        _ if report.dry_run || report.total.prompts == 0 => in_words(report),
+        _ => in_words(report) + &here.hint("`memlamp learn` suggests memories for what you kept saying in them."),
     })
 }
 

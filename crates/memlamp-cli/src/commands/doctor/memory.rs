@@ -130,8 +130,13 @@ fn index_faults(folder: &Folder) -> impl Iterator<Item = Check> {
         let finding = format!("it links to files that are gone: {}", text::one_line(&dead.join(", "), 300));
         Check::warning("index", finding, format!("Remove those lines from {file}."))
     });
-    let too_long = (!index::fits(&text))
-        .then(|| Check::warning("index", "it is longer than a session is given", format!("Shorten {file}.")));
+    let too_long = (!index::fits(&text)).then(|| {
+        Check::warning(
+            "index",
+            "it is longer than a session is given",
+            format!("Shorten {file}; `memlamp tidy` can move its notes out."),
+        )
+    });
     dead.into_iter().chain(too_long)
 }
 

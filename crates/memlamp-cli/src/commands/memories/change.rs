@@ -106,7 +106,12 @@ impl Fields {
                     &mut std::io::Read::take(std::io::stdin(), limits::MEMORY_FILE as u64 + 1),
                     &mut bytes,
                 )?;
-                Some(text::decode(&bytes).into_owned())
+                anyhow::ensure!(
+                    bytes.len() <= limits::MEMORY_FILE,
+                    "the text is over the limit of {} MB for a memory",
+                    limits::MEMORY_FILE >> 20
+                );
+                Some(text::decode_whole(Path::new("standard input"), &bytes)?.into_owned())
             }
             words => Some(words.join(" ")),
         };
@@ -183,9 +188,18 @@ fn report(here: &Here, saved: &Saved, verb: &str) -> Result<String> {
             return format!("Held for the user's review: {}.", printable(&run.reason));
         }
         let is_redacted = here.actor.is_agent() && run.kind != RunKind::Forget && memory.body.contains(REDACTED);
+        // No index lists it, so it would surprise someone who meant a standing instruction.
+        let waits_for_a_match = run.kind == RunKind::Remember
+            && memory.place != Place::Personal
+            && memory.scope.is_empty()
+            && !memory.is_rule();
         let notes = [
             (memory.place == Place::Shared, " Commit that for the team to get it."),
             (memory.place == Place::Global && run.kind != RunKind::Forget, " It applies to every project."),
+            (
+                waits_for_a_match,
+                " As a fact, it comes when a prompt fits it; a rule needs --layer guidelines or preferences.",
+            ),
             (is_redacted, " What looked like a secret was redacted."),
         ];
         let mut notes: String = notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect();

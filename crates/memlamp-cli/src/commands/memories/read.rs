@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use memlamp_core::memory::{Layer, Priority};
-use memlamp_core::{clock, text};
+use memlamp_core::{clock, project, text};
 use memlamp_ipc::{self as ipc, MemoryDetail, MemoryView};
 
 use super::{Named, PlaceChoice, layer};
@@ -120,10 +120,13 @@ pub fn search(here: &Here, Search { words, limit }: &Search) -> Result<String> {
 }
 
 fn listing(here: &Here, views: &Vec<MemoryView>, if_none: &str) -> Result<String> {
-    let entry = |MemoryView { memory, labels, times_used, near_duplicates, .. }: &MemoryView| {
+    let entry = |MemoryView { memory, project, labels, times_used, near_duplicates }: &MemoryView| {
+        let place = match project.as_deref().filter(|root| *root != here.workspace.root) {
+            Some(root) => format!("{} in {}", memory.place, project::name_of(root)),
+            None => memory.place.to_string(),
+        };
         let pinned = (memory.priority == Priority::Always).then(|| "always".to_owned());
-        let traits =
-            [memory.place.to_string(), memory.layer.to_string()].into_iter().chain(pinned).chain(memory.scope.clone());
+        let traits = [place, memory.layer.to_string()].into_iter().chain(pinned).chain(memory.scope.clone());
         let traits = traits.chain((*times_used > 0).then(|| format!("recalled {}", times(*times_used))));
         let alike = (!near_duplicates.is_empty()).then(|| format!("much like {}", near_duplicates.join(", ")));
         let labels: String = labels.iter().chain(&alike).map(|label| paint(AMBER, format!(" [{label}]"))).collect();

@@ -43,7 +43,7 @@ pub fn import_folder(delivery: &mut Delivery, given: &Path, place: Place) -> Res
     let holds_rules = |folder: &Path| RULE_FOLDERS.iter().any(|(_, rules)| folder.ends_with(rules));
     ensure!(
         folder.ancestors().take(3).any(holds_rules),
-        "{} is a folder, and not one of rules such as .cursor/rules; for aide's, run `memlamp import aide FOLDER`",
+        "{} is a folder, and not one of rules such as .cursor/rules; give a file such as CLAUDE.md, or for aide's, run `memlamp import aide FOLDER`",
         given.display()
     );
     let mut found = Vec::new();
