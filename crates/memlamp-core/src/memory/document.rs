@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use super::value;
 
 const METADATA: &str = "metadata";
+/// None of these can stand inside another, so an uneven indent between them means nothing.
+const SIBLING_KEYS: [&str; 8] = ["type", "layer", "scope", "priority", "tags", "contributor", "checks", "repeated"];
 /// A deeper indent is not copied to the lines that are added, since each would grow by that much.
 const DEEPEST_INDENT: usize = 32;
 
@@ -47,8 +49,10 @@ fn fields<'a>(lines: impl IntoIterator<Item = &'a str>) -> Vec<Field> {
     for line in lines {
         let field = Field::new(line);
         let begins = !field.key.is_empty() && indent(line).len() <= *depth.get_or_insert(indent(line).len());
+        let is_sibling_of =
+            |last: &Field| [&last.key, &field.key].iter().all(|key| SIBLING_KEYS.contains(&key.as_str()));
         match fields.last_mut() {
-            Some(last) if !begins => last.lines.push(line.to_owned()),
+            Some(last) if !begins && !is_sibling_of(last) => last.lines.push(line.to_owned()),
             _ => fields.push(field),
         }
     }

@@ -117,7 +117,9 @@ pub(super) fn scalar(value: &Yaml) -> Option<String> {
 
 fn plain(raw: &str, may_have_comment: bool) -> String {
     let lines = raw.lines().enumerate().filter(|(number, line)| *number == 0 || !line.trim_start().starts_with('#'));
-    let lines = lines.map(|(_, line)| if may_have_comment { line.split(" #").next().unwrap_or(line) } else { line });
+    // In a name or a description, only what is set well apart is a comment.
+    let mark = if may_have_comment { " #" } else { "  # " };
+    let lines = lines.map(|(_, line)| line.split(mark).next().unwrap_or(line));
     lines.map(str::trim).collect::<Vec<_>>().join(" ").trim().to_owned()
 }
 

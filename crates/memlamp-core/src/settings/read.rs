@@ -161,8 +161,10 @@ impl SettingsFile {
                     let word = value.split(" #").next().unwrap_or_default().trim().trim_matches(['“', '”', '‘', '’']);
                     format!("{header}\n{name}= '{word}'")
                 });
+            // Text that is pasted from a web page has no-break spaces.
+            let mut mended = [alone.replace('\u{a0}', " ")].into_iter().chain(quoted);
             let parsed =
-                Document::parse(alone).or_else(|error| quoted.and_then(|text| Document::parse(text).ok()).ok_or(error));
+                Document::parse(alone).or_else(|error| mended.find_map(|text| Document::parse(text).ok()).ok_or(error));
             let Err(error) = parsed.map(|parsed| self.take_table(parsed.as_table(), &mut Vec::new())) else { continue };
             let table = header.split('#').next().unwrap_or_default().trim().trim_matches(['[', ']']);
             let name = statement.split_once('=').filter(|_| !is_header).map_or("", |(name, _)| name.trim());

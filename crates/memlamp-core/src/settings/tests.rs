@@ -34,6 +34,19 @@ fn a_word_without_quotes_is_read_in_the_middle_of_the_template() {
 }
 
 #[test]
+fn a_file_with_no_break_spaces_can_be_read_and_one_with_carriage_returns_alone_can_be_changed() {
+    let file = read::parse("[judge]\nmodel\u{a0}=\u{a0}\"tiny\"\n");
+    assert_eq!((file.general.judge_model.as_str(), file.problems), ("tiny", Vec::new()));
+
+    let folder = tempfile::tempdir().unwrap();
+    let paths = Paths::under(folder.path().to_owned());
+    std::fs::write(paths.settings(), "# Mine\rwriter = \"agent\"\r").unwrap();
+    set(&paths, "budget.daily_calls", &7.into(), None).unwrap();
+    let settings = SettingsFile::load(&paths).general;
+    assert_eq!((settings.writer, settings.daily_calls), (Writer::Agent, 7));
+}
+
+#[test]
 fn an_unreadable_privacy_setting_pauses_recording() {
     for text in [
         "[privacy]\npatterns = [\"\\d+\"]",

@@ -173,12 +173,13 @@ fn edit(paths: &Paths, change: impl FnOnce(&mut DocumentMut) -> Option<()>) -> R
     let text =
         before.as_deref().map(|bytes| text::decode_whole(&path, bytes)).transpose()?.map_or_else(template, Into::into);
     let refusal = |cause: &str| Error::Invalid(format!("correct {} by hand first: {cause}", path.display()));
-    let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
-        let line = error.span().map_or(1, |span| text::line_at(&text, span.start));
+    let source = text::with_line_feeds(&text);
+    let mut document: DocumentMut = source.parse().map_err(|error: toml_edit::TomlError| {
+        let line = error.span().map_or(1, |span| text::line_at(&source, span.start));
         refusal(&format!("line {line}: {}", text::one_line(error.message(), 100)))
     })?;
     change(&mut document).ok_or_else(|| refusal("a value stands where the setting's table belongs"))?;
-    let after = document.to_string().replace("\r\n", "\n");
+    let after = document.to_string();
     let after = if text.contains("\r\n") { after.replace('\n', "\r\n") } else { after };
     FileChange { path, before, after: Some(after.into_bytes()) }.apply()
 }
