@@ -70,7 +70,7 @@ impl Hooks {
             event.body = EventBody::Proposal(call.clone());
         }
         if let Some(reason) = self.guard_checks(&event) {
-            return Ok(HookAnswer { decision: Some(Decision::Refuse(reason)), ..HookAnswer::default() });
+            return Ok(HookAnswer::refusal(reason));
         }
         let mut prompt = None;
         let mut read_prompt = |event: &Event| {
