@@ -143,6 +143,11 @@ struct Daemon<'a>(&'a Sandbox);
 impl Drop for Daemon<'_> {
     fn drop(&mut self) {
         Output::of(self.0.command("codex").args(["app-server", "daemon", "stop"]), b"");
+        // That leaves the daemon's updater, even with updates switched off.
+        let record = fs::read(self.0.codex_dir().join("app-server-daemon/daemon-updater.pid")).unwrap_or_default();
+        if let Some(pid) = serde_json::from_slice::<serde_json::Value>(&record).unwrap_or_default()["pid"].as_u64() {
+            signal(pid, "KILL");
+        }
     }
 }
 
