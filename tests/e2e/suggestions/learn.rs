@@ -136,6 +136,25 @@ fn nothing_is_sent_from_a_paused_project_or_session_or_from_a_turn_that_a_pause_
 }
 
 #[test]
+fn a_turn_that_a_pause_cut_is_not_sent_from_a_second_machine_either() {
+    let (first, second) = (Sandbox::new(), Sandbox::new());
+    say(&first, &first.repo, "a", &["sign the commit"]);
+    let cut = first.session("cut");
+    cut.prompt("about the numbat");
+    first.run(&["pause"]);
+    cut.stop("Done.");
+    first.run(&["resume"]);
+    second.write("shop.json", first.run(&["export", "--log"]));
+    second.run(&["import", "shop.json"]);
+    assert_has!(second.log(), "about the numbat");
+
+    second.run(&["learn", "--yes"]);
+    let [request] = &second.api.from(Caller::Learner)[..] else { panic!("not one call") };
+    assert_has!(request.text(), "sign the commit");
+    assert_lacks!(request.raw, "numbat");
+}
+
+#[test]
 fn a_pause_cancels_a_call_and_the_cap_holds_the_next_until_it_is_stopped() {
     let sandbox = Sandbox::new();
     say(&sandbox, &sandbox.repo, "a", &["sign the commit", "sign the commit"]);

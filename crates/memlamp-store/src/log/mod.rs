@@ -38,9 +38,14 @@ pub struct SessionId {
     project: i64,
 }
 
+/// The label of a prompt whose turn a pause cut short. An export has no turns, and this keeps the prompt from a model
+/// on the other machine too.
+pub(crate) const BEFORE_A_PAUSE: &str = "before a pause";
+
 /// Selects a [`LogRow`] from `events e`.
 const ROW: &str =
-    "SELECT e.id, e.at, e.kind, e.label, e.text, p.root, s.key, e.files_read, e.files_changed, e.output, s.host
+    "SELECT e.id, e.at, e.kind, e.label, e.text, p.root, s.key, e.files_read, e.files_changed, e.output, s.host,
+    CASE e.kind WHEN 'prompt' THEN (SELECT is_cut FROM turns WHERE id = e.turn) END
     FROM events e JOIN projects p ON p.id = e.project JOIN sessions s ON s.id = e.session";
 
 fn log_row(row: &rusqlite::Row) -> Read<LogRow> {
@@ -52,7 +57,11 @@ fn log_row(row: &rusqlite::Row) -> Read<LogRow> {
         id: row.get(0)?,
         at: row.get(1)?,
         kind: row.parsed(2)?,
-        label: row.get(3)?,
+        label: if row.get::<_, Option<bool>>(11)? == Some(true) {
+            Some(BEFORE_A_PAUSE.to_owned())
+        } else {
+            row.get(3)?
+        },
         text,
         project: row.path(5)?,
         session: row.get(6)?,

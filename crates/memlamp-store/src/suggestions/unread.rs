@@ -8,6 +8,7 @@ use memlamp_core::project::Workspace;
 use memlamp_core::suggestion::UserMessage;
 
 use crate::database::{Columns, Filter, to_json};
+use crate::log::BEFORE_A_PAUSE;
 use crate::{Result, Store, projects};
 
 /// A session's unread messages.
@@ -38,7 +39,7 @@ impl Store {
                 WHERE {} AND NOT EXISTS (SELECT 1 FROM learned_rows l WHERE l.event = e.id AND (l.run IS NULL
                     OR NOT {retrying} OR EXISTS (SELECT 1 FROM runs r
                         WHERE r.id = l.run AND r.state IN ('queued', 'waiting', 'judging', 'drafting'))))
-                AND {IS_MESSAGE} GROUP BY e.session) found
+                AND {IS_MESSAGE} AND e.label IS NOT '{BEFORE_A_PAUSE}' GROUP BY e.session) found
              JOIN sessions s ON s.id = found.session JOIN workspaces w ON w.id = s.workspace
              JOIN projects p ON p.id = w.project ORDER BY found.first, s.id",
             filter.sql()
