@@ -36,7 +36,7 @@ fn an_update_is_announced_as_text_and_its_button_undoes_it() {
 }
 
 #[test]
-fn a_burst_becomes_one() {
+fn a_burst_becomes_one_whose_button_undoes_the_newest() {
     let sandbox = Sandbox::new();
     let desktop = Desktop::start(&sandbox);
     let _lamp = welcomed(&desktop);
@@ -46,7 +46,9 @@ fn a_burst_becomes_one() {
         sandbox.run(&["remember", fact]);
     }
     assert_has!(desktop.notification("4 memory updates in shop").body, "Logs rotate nightly");
-    assert_eq!(titles(&desktop).len(), 1);
+    wait_until("one notification on the screen", || desktop.notifications_on_screen() == 1);
+    desktop.press_notification_button();
+    assert_has!(sandbox.wait_for_run("undone")["reason"], "Logs rotate nightly");
 }
 
 #[test]

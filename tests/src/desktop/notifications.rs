@@ -1,27 +1,25 @@
 //! The notifications that the daemon has received, read from what it prints.
 
 use super::Desktop;
-use crate::wait_for;
+use crate::{wait_for, wait_until};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Notification {
-    id: String,
     pub title: String,
     /// As markup.
     pub body: String,
 }
 
 impl Desktop<'_> {
-    /// Oldest first. One that was rewritten counts once, with its latest text.
+    /// Oldest first.
     pub fn notifications(&self) -> Vec<Notification> {
         let printed = std::fs::read(self.folder.join("dunst.log")).unwrap();
         let mut all: Vec<Notification> = Vec::new();
         for record in String::from_utf8_lossy(&printed).split("\n}\n") {
             let between = |start, end| Some(record.split_once(start)?.1.split_once(end)?.0.to_owned());
-            let fields = (between("\tid: ", "\n"), between("\tsummary: '", "'\n\t"), between("\tbody: '", "'\n\t"));
-            if let (Some(id), Some(title), Some(body)) = fields {
-                all.retain(|earlier| earlier.id != id);
-                all.push(Notification { id, title, body });
+            let fields = (between("\tsummary: '", "'\n\t"), between("\tbody: '", "'\n\t"));
+            if let (Some(title), Some(body)) = fields {
+                all.push(Notification { title, body });
             }
         }
         all
@@ -36,11 +34,14 @@ impl Desktop<'_> {
         self.tool("dunstctl", &["close-all"]).expect("dunstctl failed");
     }
 
+    pub fn notifications_on_screen(&self) -> usize {
+        let count = self.tool("dunstctl", &["count", "displayed"]).expect("dunstctl failed");
+        String::from_utf8_lossy(&count).trim().parse().unwrap()
+    }
+
     /// Presses the button of the topmost notification.
     pub fn press_notification_button(&self) {
-        wait_for("a notification on the screen", || {
-            self.tool("dunstctl", &["count", "displayed"]).filter(|n| n != b"0\n")
-        });
+        wait_until("a notification on the screen", || self.notifications_on_screen() > 0);
         self.tool("dunstctl", &["action", "0"]).expect("dunstctl failed");
     }
 }

@@ -18,8 +18,9 @@ use crate::tray::actions::Action;
 
 const SERVICE: &str = "org.freedesktop.Notifications";
 const ICON: &[u8] = include_bytes!("../../../../icons/rendered/recording.png");
-/// The specification's names for a click on the notification itself, and for the server's own timeout.
+/// The specification's values for a click on the notification itself, for rewriting none, and for the server's timeout.
 const CLICK: &str = "default";
+const NEW: u32 = 0;
 const USUAL_TIMEOUT: i32 = -1;
 const BUTTON: &str = "button";
 const TIMEOUT: Duration = Duration::from_secs(5);
@@ -42,7 +43,7 @@ impl Notifier {
         Self { server, icon: icon.to_string_lossy().into_owned(), offers }
     }
 
-    /// The id by which it can be rewritten, if it was shown.
+    /// The id by which it can be replaced, if it was shown.
     pub fn show(&self, notification: &Notification, replaces: Option<u32>) -> Option<u32> {
         let server = self.server.as_ref()?;
         let mut actions = vec![(CLICK, Action::Open(notification.page))];
@@ -55,8 +56,11 @@ impl Notifier {
         let reads_markup = capabilities.iter().any(|capability| capability == "body-markup");
         let body = if reads_markup { escape_markup(&notification.body) } else { notification.body.clone() };
         let hints = HashMap::from([("suppress-sound", Value::from(true)), ("desktop-entry", Value::from("memlamp"))]);
-        let call =
-            ("memlamp", replaces.unwrap_or(0), &self.icon, &notification.title, body, labels, hints, USUAL_TIMEOUT);
+        let call = ("memlamp", NEW, &self.icon, &notification.title, body, labels, hints, USUAL_TIMEOUT);
+        // A notification that GNOME rewrites in place loses its button, and reports a click once for each rewrite.
+        if let Some(id) = replaces {
+            let _: zbus::Result<()> = block_on(server.call("CloseNotification", &id));
+        }
 
         // Held across the call, so that the listener cannot hear of the notification before it is listed.
         let mut offers = self.offers.lock().ok()?;

@@ -18,7 +18,7 @@ use super::Event;
 
 /// Updates this close to the first are shown together.
 const GATHERING: Duration = Duration::from_secs(1);
-/// Where a notification can be rewritten, an update this soon after the last joins the one on the screen.
+/// Where a notification can be replaced, an update this soon after the last joins the one on the screen.
 const JOINING: Duration = Duration::from_secs(30);
 
 pub struct Announcer {
@@ -33,7 +33,7 @@ struct Burst {
     runs: Vec<Run>,
     /// When to show it, if it holds a run that has not been shown.
     due: Option<Instant>,
-    /// The notification's id, and when it was last written.
+    /// The notification's id, and when it was shown.
     shown: Option<(u32, Instant)>,
 }
 

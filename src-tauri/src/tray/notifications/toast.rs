@@ -1,4 +1,4 @@
-//! Notifications on Windows and macOS. Neither can rewrite one, and each needs a thread to wait for its answer.
+//! Notifications on Windows and macOS. Neither can replace one, and each needs a thread to wait for its answer.
 
 use std::sync::mpsc::Sender;
 
