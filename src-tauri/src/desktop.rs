@@ -1,6 +1,7 @@
 //! What the desktop offers. Windows and macOS always have a display and a tray.
 
 use serde::Serialize;
+use tauri::WebviewWindow;
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -31,6 +32,27 @@ pub fn has_tray_host() -> bool {
         Ok(zbus::fdo::DBusProxy::new(&bus).await?.name_has_owner(watcher).await?)
     });
     answer.unwrap_or(false)
+}
+
+/// Brings a covered or minimised window to the front. Tauri's way of asking is ignored by GNOME and on Wayland.
+#[cfg(target_os = "linux")]
+pub fn raise(window: &WebviewWindow) -> tauri::Result<()> {
+    use gtk::prelude::*;
+    let handle = window.clone();
+    window.run_on_main_thread(move || {
+        let Ok(window) = handle.gtk_window() else { return };
+        // On Wayland a window may not take the focus, but one that has just appeared is given it.
+        if window.display().backend().is_wayland() && !window.is_active() {
+            window.hide();
+        }
+        // On X11 the request must be newer than the user's last input, by the server's clock of milliseconds.
+        window.present_with_time((gtk::glib::monotonic_time() / 1000) as u32);
+    })
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn raise(window: &WebviewWindow) -> tauri::Result<()> {
+    window.unminimize().and_then(|()| window.set_focus())
 }
 
 #[cfg(not(target_os = "linux"))]

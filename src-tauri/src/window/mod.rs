@@ -128,6 +128,6 @@ fn answer_open_request(app: &AppHandle) {
         let _ = channel.send(Message::Show(page));
     }
     if let Some(window) = app.get_webview_window(LABEL) {
-        let _ = window.unminimize().and_then(|()| window.set_focus());
+        let _ = crate::desktop::raise(&window);
     }
 }

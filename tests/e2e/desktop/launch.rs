@@ -75,6 +75,11 @@ fn the_tray_takes_over_from_a_headless_worker_and_a_second_launch_opens_the_wind
     assert!(desktop.launch(&[]).ends_well());
     assert_eq!((desktop.windows().len(), desktop.tray_icons().len()), (1, 1));
 
+    desktop.input(&format!("windowminimize --sync {}", desktop.windows()[0]));
+    wait_until("the window to be minimised", || desktop.windows().is_empty());
+    assert!(desktop.launch(&[]).ends_well());
+    wait_until("the window to come back", || desktop.windows().len() == 1);
+
     desktop.close_window();
     assert!(second.ends_well() && lamp.process.is_running());
 }
