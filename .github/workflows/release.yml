@@ -25,6 +25,7 @@ jobs:
           - { name: linux-aarch64, os: ubuntu-24.04-arm, container: "debian:12" }
           - { name: windows-x86_64, os: windows-latest }
           - { name: macos-aarch64, os: macos-latest }
+          - { name: macos-x86_64, os: macos-15-intel }
     runs-on: ${{ matrix.os }}
     container: ${{ matrix.container }}
     timeout-minutes: 90
@@ -49,6 +50,16 @@ jobs:
           choco install nsis --no-progress
           printf '%s\n' 'C:\Program Files (x86)\NSIS' >>"$GITHUB_PATH"
       - run: installer/package.sh
+      - name: Check that the programs start
+        run: |
+          target/release/memlamp --version
+          target/release/memlamp-tray --version
+          target/release/memlamp-hook hook </dev/null
+        env:
+          MEMLAMP_HOME: ${{ runner.temp }}/memlamp
+      - name: Check that they need no runtime that a clean Windows lacks
+        if: runner.os == 'Windows'
+        run: test -z "$(grep -il vcruntime140 target/release/memlamp*.exe)"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.name }}
@@ -72,10 +83,13 @@ jobs:
           merge-multiple: true
       - name: Publish the packages with their checksums
         run: |
-          cd packages
-          sha256sum -- * >../SHA256SUMS
-          mv ../SHA256SUMS .
-          awk -v heading="## ${GITHUB_REF_NAME#v}" '/^## / { on = $0 == heading; next } on' ../CHANGELOG.md >../notes.md
+          # No release is made if every platform failed.
+          ls packages/*
+          awk -v heading="## ${GITHUB_REF_NAME#v}" '/^## / { on = $0 == heading; next } on' CHANGELOG.md >notes.md
           gh release view "$GITHUB_REF_NAME" >/dev/null 2>&1 ||
-            gh release create "$GITHUB_REF_NAME" --verify-tag --notes-file ../notes.md
-          gh release upload "$GITHUB_REF_NAME" --clobber -- *
+            gh release create "$GITHUB_REF_NAME" --verify-tag --notes-file notes.md
+          gh release upload "$GITHUB_REF_NAME" --clobber packages/*
+          # The checksums also cover what an earlier run published.
+          gh release download "$GITHUB_REF_NAME" --pattern 'memlamp*' --dir published
+          (cd published && sha256sum memlamp*) >SHA256SUMS
+          gh release upload "$GITHUB_REF_NAME" --clobber SHA256SUMS
