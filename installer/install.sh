@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds memlamp, installs it for the current user, connects Claude Code and starts it. Run it again to upgrade.
+# Builds memlamp, installs it for the current user, connects the coding agents and starts it. Run it again to upgrade.
 set -euo pipefail
 
 usage() {
