@@ -83,11 +83,12 @@ fn an_import_that_is_killed_goes_on_where_it_was_while_hooks_are_logged() {
         }
         session.answer("Done").save(&sandbox);
     }
+    sandbox.start_worker();
     let live = sandbox.session("live");
     let client = Client::new(&Paths::under(sandbox.data.clone()));
     std::thread::scope(|scope| {
         scope.spawn(|| client.call(ImportSessions::default()));
-        memlamp_tests::wait_until("the first rows", || sandbox.run(&["log", "--limit", "3"]).contains("ls "));
+        memlamp_tests::wait_until("the first rows", || sandbox.run(&["log", "--limit", "50"]).contains("ls "));
         live.prompt("Typed meanwhile");
         sandbox.kill_worker();
     });

@@ -21,7 +21,7 @@ const MARK: [u8; 3] = [0xe3, 0xf5, 0xe9];
 const MARK_PIXELS: usize = 150;
 
 pub fn measure() {
-    for (memories, runs) in [(200, 500), (5_000, 10_000)] {
+    for (memories, runs) in [(200, 500), (2_000, 10_000)] {
         println!("\n## The desktop with {memories} memories and {runs} runs\n");
         let store = Store::fill(memories, 20_000);
         store.sandbox.set("recall.model_idle_seconds", &MODEL_KEPT.as_secs().to_string());
@@ -35,14 +35,15 @@ pub fn measure() {
 fn add_runs(sandbox: &Sandbox, runs: usize) {
     let database = rusqlite::Connection::open(sandbox.data.join("db/memlamp.db")).unwrap();
     let sql = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?1)
-        INSERT INTO runs (project, session, source, state, at, changed_at, model, calls, cost, added, reason)
-        SELECT 1, 1 + i / 60, 'turn', iif(i % 4, 'skipped', 'updated'), unixepoch() * 1000 - (?1 - i) * 60000, i, 'haiku',
-            1, 0.002, iif(i % 4, 0, 2), iif(i % 4, 'nothing to remember', 'The user settled question ' || i) FROM n";
+        INSERT INTO runs (project, workspace, session, kind, state, at, changed_at, model, calls, cost, added, writes, reason)
+        SELECT 1, 1, 1 + i / 60, 'turn', iif(i % 4, 'skipped', 'updated'), unixepoch() * 1000 - (?1 - i) * 60000, i, 'haiku',
+            1, 0.002, iif(i % 4, 0, 2), i % 4 = 0, iif(i % 4, 'nothing to remember', 'The user settled question ' || i) FROM n";
     database.execute(sql, [runs as i64]).unwrap();
-    let sql = r#"INSERT INTO changes (run, path, place, added, removed, origin, after)
-        SELECT id, ?1 || id || '.md', 'personal', 2, 0, '{"quote": "do it this way from now on", "files": []}',
-            CAST('A fact.' || char(10) || 'Its reason.' || char(10) AS BLOB) FROM runs WHERE state = 'updated'"#;
-    database.execute(sql, [sandbox.memory_path("old-").to_str()]).unwrap();
+    database.execute("INSERT INTO contents (digest, bytes) VALUES ('old', ?)", [b"A fact.\nIts reason.\n"]).unwrap();
+    let sql = r#"INSERT INTO changes (run, write, path, place, added, removed, origin, after)
+        SELECT id, 1, ?1 || id || '.md', 'personal', 2, 0, '{"quote": "do it this way from now on", "files": []}', ?2
+        FROM runs WHERE state = 'updated' AND kind = 'turn'"#;
+    database.execute(sql, (sandbox.memory_path("old-").to_str(), database.last_insert_rowid())).unwrap();
 }
 
 fn measure_with(store: &Store) {

@@ -39,8 +39,8 @@ return (async () => {
   await time("An older page of History", () => press("Older"), () => find(".run h3").textContent !== newest);
   await time("Opening Memories", () => press("Memories"), () => find("[role=option]"));
   await scroll("Scrolling Memories", find("[role=listbox]"));
-  const all = find(".toolbar [role=status]").textContent;
-  await time("Narrowing Memories by a word", () => search("pnpm"), () => find(".toolbar [role=status]").textContent !== all);
+  const all = find(".tally").textContent;
+  await time("Narrowing Memories by a word", () => search("pnpm"), () => find(".tally").textContent !== all);
   await time("Opening Activity", () => press("Activity"), () => find(".entry"));
   await time("Opening Settings", () => press("Settings"), () => find(".setting"));
   return figures;
