@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 npm ci --prefix tests/client --ignore-scripts --no-audit --no-fund >/dev/null
-cargo build --locked --release --workspace
+cargo build --locked --release --workspace --bin memlamp --bin memlamp-hook --bin memlamp-tray --bin speed
 
 peer=$PWD/target/peers/deja
 if [ ! -x "$peer/package/bin/deja" ]; then

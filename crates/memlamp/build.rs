@@ -21,8 +21,20 @@ fn main() -> std::io::Result<()> {
     let is_one_library = find("libpthread.so").is_none();
     if is_one_library && link_statically("memlamp-hook", &["libc.so", "libm.so", "libgcc_s.so"], &archives)? {
         println!("cargo::rustc-link-arg-bin=memlamp-hook=-static");
+        order_hook();
     }
     Ok(())
+}
+
+/// Each stretch of the file that a hook touches costs a page fault, so the code that it runs is kept together. Only the
+/// usual linkers take such a script.
+fn order_hook() {
+    let flags = variable("CARGO_ENCODED_RUSTFLAGS");
+    let has_own_linker = flags.contains("fuse-ld") || flags.contains("ld-path") || !variable("RUSTC_LINKER").is_empty();
+    if variable("PROFILE") == "release" && !has_own_linker {
+        println!("cargo::rerun-if-changed=hook-order.ld");
+        println!("cargo::rustc-link-arg-bin=memlamp-hook=-T{}/hook-order.ld", variable("CARGO_MANIFEST_DIR"));
+    }
 }
 
 fn variable(name: &str) -> String {

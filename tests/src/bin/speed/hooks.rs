@@ -58,6 +58,14 @@ fn script(store: &Store, random: &mut Rng) -> Vec<(&'static str, &'static str, V
     ]
 }
 
+pub fn script_for(host: &str, store: &Store, random: &mut Rng) -> Vec<(&'static str, &'static str, Value)> {
+    let mut script = script(store, random);
+    for (_, _, fields) in script.iter_mut().filter(|_| host == "codex") {
+        as_codex(fields);
+    }
+    script
+}
+
 /// Codex reads a file with a command, and edits one with a patch.
 fn as_codex(fields: &mut Value) {
     let input = fields.get("tool_input").cloned().unwrap_or_default();
@@ -81,10 +89,7 @@ pub fn measure(store: &Store, program: &'static str, host: &'static str) {
     for number in 0..SESSIONS {
         let mut session = Session::new(sandbox, &format!("{program}-{host}-{number}"), &sandbox.repo).in_host(host);
         session.program = program;
-        for (name, event, mut fields) in script(store, &mut random) {
-            if host == "codex" {
-                as_codex(&mut fields);
-            }
+        for (name, event, fields) in script_for(host, store, &mut random) {
             let (mut command, payload) = session.hook_command(event, fields);
             ours.add(TRUE, time(&mut sandbox.command(TRUE), &payload).0);
             let (elapsed, output) = time(&mut command, &payload);

@@ -4,7 +4,7 @@
 //! Arguments choose among `hooks`, `codex`, `opencode`, `commands`, `load`, `cold`, `idle`, `memory`, `alone`, `import`,
 //! `spend`, `turn` and `huge`, and among the stores
 //! `empty`, `usual` and `large`. `DEJA=PROGRAM` adds that peer. `fetch` only downloads the embedding model, and
-//! `desktop` measures the tray and the window instead.
+//! `desktop` measures the tray and the window instead. `hook-order` writes the order of the hook's code.
 
 mod checks;
 mod commands;
@@ -12,6 +12,7 @@ mod deja;
 #[cfg(target_os = "linux")]
 mod desktop;
 mod footprint;
+mod hook_order;
 mod hooks;
 mod import;
 mod opencode;
@@ -28,6 +29,9 @@ fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     if arguments == ["fetch"] {
         return memlamp_tests::Sandbox::new().install_model();
+    }
+    if arguments == ["hook-order"] {
+        return hook_order::write();
     }
     #[cfg(target_os = "linux")]
     if arguments == ["desktop"] {
