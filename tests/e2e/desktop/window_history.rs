@@ -220,7 +220,12 @@ fn a_search_of_the_history_has_pages() {
     }
     let desktop = Desktop::start(&sandbox);
     let window = desktop.open_window("history");
-    window.fill("Search the history", "staging");
+    // The word goes in at once. Typed slowly, its start finds the same runs, and its end then returns to the first page.
+    window.script(
+        "const field = document.querySelector('input[type=search]');
+         field.value = 'staging';
+         field.dispatchEvent(new Event('input'));",
+    );
     window.shows(".totals", "102");
     window.shows_count(".run", 100);
     window.press("Older");
